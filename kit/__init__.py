@@ -1,0 +1,1 @@
+"""Evidence Kit: committed evaluation runs in, a report site out."""

@@ -1,0 +1,71 @@
+"""The `kit` command."""
+
+import io
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kit.errors import InputError
+from kit.version import __version__
+
+COMMANDS = {
+    "init": "init",
+    "import": "importing",
+    "run": "run",
+    "score": "score",
+    "compare": "compare",
+    "build": "building",
+    "assure": "assure",
+    "audit": "audit",
+    "check": "check",
+    "corpus": "corpus",
+    "app": "app",
+    "shots": "shots",
+}
+"""Each command's module in `kit.cli`. It loads when called, so no command pays for another's imports."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"kit.cli.{COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except InputError as error:
+            click.echo(f"kit: {error}", err=True)
+        except OSError as error:
+            click.echo(f"kit: {InputError(error.strerror or str(error), error.filename)}", err=True)
+        ctx.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "root",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=Path(),
+    help="The report project. Default: the current folder.",
+)
+@click.version_option(__version__, prog_name="evidence-kit")
+@click.pass_context
+def main(ctx: click.Context, root: Path) -> None:
+    """Turn committed evaluation runs into a report that a sceptical reviewer can check.
+
+    Exit 0: done. 1: a check did not hold. 2: bad input or usage.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    ctx.obj = root

@@ -1,0 +1,1 @@
+"""Graders, statistics, comparisons and cost."""

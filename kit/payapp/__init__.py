@@ -1,0 +1,1 @@
+"""The flagship task: pre-checking a pay application under PAC-2026."""

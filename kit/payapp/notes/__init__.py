@@ -1,0 +1,1 @@
+"""What a desk note says happened to a record, and on what day."""

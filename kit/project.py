@@ -1,0 +1,90 @@
+"""A report project: its settings, its task, its sets and its runs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+
+from kit.errors import InputError
+from kit.records.config import Config, SetConfig, line_of, read_config
+from kit.records.corpus import ItemSet
+from kit.records.files import read_text
+from kit.records.store import RUN_FILE, StoredRun, checked_name, read_run, run_folders
+from kit.task import Task
+
+TASKS = {"payapp": "kit.payapp.task", "qa": "kit.qa.task"}
+"""Loaded by name, so that nothing outside a task imports it."""
+
+PROSE_FOLDER = "prose"
+
+
+@dataclass(frozen=True)
+class Project:
+    """Sets and runs are read once, when first asked for. Load the project again after changing them."""
+
+    root: Path
+    config: Config
+    task: Task
+
+    @property
+    def corpus_dir(self) -> Path:
+        return self.root / "corpus"
+
+    @property
+    def runs_dir(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def config_path(self) -> Path:
+        return self.corpus_dir / "report.toml"
+
+    def config_error(self, cause: str, needle: str) -> InputError:
+        """An error about `report.toml`, placed at the line that holds `needle`."""
+        return InputError(cause, self.config_path, line_of(needle, read_text(self.config_path)))
+
+    @cached_property
+    def set_configs(self) -> dict[str, SetConfig]:
+        """Every set in order: those that `report.toml` lists, then the other folders by name."""
+        found = sorted(
+            path.name
+            for path in self.corpus_dir.iterdir()
+            if path.is_dir() and path.name != PROSE_FOLDER and not path.name.startswith((".", "_"))
+        )
+        listed = {entry.name: entry for entry in self.config.sets}
+        for name in listed:
+            if name not in found:
+                raise self.config_error(f"the set {name!r} has no folder in corpus/", f'"{name}"')
+        others = [checked_name(name, "a set's folder name") for name in found if name not in listed]
+        return listed | {name: SetConfig(name=name) for name in others}
+
+    @cached_property
+    def sets(self) -> dict[str, ItemSet]:
+        return {name: self.task.read_set(self.corpus_dir / name) for name in self.set_configs}
+
+    @cached_property
+    def runs(self) -> dict[str, StoredRun]:
+        runs = {folder.name: read_run(folder) for folder in run_folders(self.runs_dir)}
+        for name, stored in runs.items():
+            path = self.runs_dir / name / RUN_FILE
+            if stored.run.task != self.task.name:
+                raise InputError(f"this run's task is {stored.run.task!r}, not {self.task.name!r}", path)
+            if stored.run.set not in self.set_configs:
+                raise InputError(f"this run's set, {stored.run.set!r}, is not in corpus/", path)
+        return runs
+
+
+def load_task(name: str) -> Task:
+    task: Task = import_module(TASKS[name]).TASK
+    return task
+
+
+def load_project(root: str | Path = ".") -> Project:
+    """Opens the report project in the folder `root`."""
+    path = Path(root, "corpus", "report.toml")
+    if not path.is_file():
+        raise InputError("no report project here; make one with `kit init DIR`, or name one with -C", path)
+    config = read_config(path)
+    if config.task not in TASKS:
+        cause = f"the task {config.task!r} is unknown; use one of: {', '.join(TASKS)}"
+        raise InputError(cause, path, line_of(config.task, read_text(path)))
+    return Project(Path(root), config, load_task(config.task))

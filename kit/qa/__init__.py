@@ -1,0 +1,1 @@
+"""The plain question-and-answer task, which imported logs also use."""

@@ -1,0 +1,63 @@
+"""A set of questions: `corpus/<set>/items.jsonl`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from kit.errors import InputError
+from kit.records.corpus import Item, ItemSet
+from kit.records.files import digest, read_lines
+
+ITEMS_FILE = "items.jsonl"
+MOST_SLICE_VALUES = 12
+MOST_SLICES = 8
+
+
+class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str | int
+    input: str
+    target: Any = None  # Text, or a list of texts of which any is right.
+    metadata: dict[str, Any] = {}
+
+
+def read_set(folder: Path) -> ItemSet:
+    path = folder / ITEMS_FILE
+    questions: dict[str, Question] = {}
+    lines: dict[str, int] = {}
+    for number, question in read_lines(path, Question):
+        name = str(question.id)
+        if name in lines:
+            raise InputError(f"the id {name!r} is also on line {lines[name]}", path, number)
+        questions[name], lines[name] = question, number
+    sliced = _slice_names(list(questions.values()))
+    items = {
+        name: Item(
+            id=name,
+            input=question.input,
+            key=question.target,
+            digest=digest(question.input),
+            slices={field: _label(question.metadata.get(field)) for field in sliced},
+        )
+        for name, question in questions.items()
+    }
+    others = sorted(entry.name for entry in folder.iterdir() if entry != path and entry.name[0] != ".")
+    return ItemSet(name=folder.name, items=items, read=(ITEMS_FILE,), skipped=tuple(others))
+
+
+def _label(value: Any) -> str:
+    return "(none)" if value is None or value == "" else str(value)[:80]
+
+
+def _slice_names(questions: list[Question]) -> list[str]:
+    """Metadata becomes a slice when it has few values, and they group the items."""
+    given = Counter(field for question in questions for field in question.metadata)
+    names = []
+    for field, _ in given.most_common(4 * MOST_SLICES):
+        values = [question.metadata.get(field) for question in questions]
+        if not any(isinstance(value, dict | list) for value in values):
+            labels = len(set(map(_label, values)))
+            if 2 <= labels <= min(MOST_SLICE_VALUES, len(questions) // 2):
+                names.append(field)
+    return names[:MOST_SLICES]

@@ -1,0 +1,1 @@
+"""Run, answer and fact types, and the files that hold them."""

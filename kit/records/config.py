@@ -1,0 +1,139 @@
+"""`corpus/report.toml`."""
+
+import difflib
+import re
+import tomllib
+from datetime import date, time
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from kit.errors import InputError
+from kit.records.files import read_text
+
+CONFIG_VERSION = 1
+
+Price = Annotated[float, Meta(ge=0, le=1e9)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A mistyped name is refused, so that a setting cannot be silently off."""
+
+
+class SetConfig(Section, frozen=True, kw_only=True):
+    name: str
+    about: str = ""
+    blind: bool | None = None  # Whether the arms' authors were kept from the items. None: not declared.
+
+
+class OffPeak(Section, frozen=True, kw_only=True):
+    start: time  # UTC.
+    end: time
+    discount: Share
+
+
+class RateCard(Section, frozen=True, kw_only=True):
+    """US dollars per million tokens, or per hour of a machine."""
+
+    name: str
+    source: str
+    date: date
+    checked: bool = False  # Otherwise it is labelled an example.
+    model: str | None = None  # For any other model its price is a projection.
+    input: Price | None = None
+    cached_input: Price | None = None
+    output: Price | None = None
+    per_hour: Price | None = None
+    off_peak: OffPeak | None = None
+
+    def __post_init__(self) -> None:
+        if self.per_hour is None and (self.input is None or self.output is None):
+            raise ValueError("a rate card needs `input` and `output`, or `per_hour`")
+
+
+class Terms(Section, frozen=True, kw_only=True):
+    """What the lead run has to meet. No term has a default."""
+
+    least_lower_bound: Share | None = None
+    most_false_clearances: Annotated[int, Meta(ge=0)] | None = None
+    most_cost: Price | None = None  # US dollars an item.
+
+
+class Assumption(Section, frozen=True, kw_only=True):
+    what: str
+    why: str
+    resolve: str
+    affects: str
+
+
+class Limitation(Section, frozen=True, kw_only=True):
+    what: str
+    consequence: str
+    remove: str
+
+
+class Document(Section, frozen=True, kw_only=True):
+    name: str
+    governs: str
+
+
+class Config(Section, frozen=True, kw_only=True):
+    format: int = CONFIG_VERSION
+    title: str = "Evaluation report"
+    task: str = "qa"
+    question: str | None = None
+    method: str | None = None
+    licence: str | None = None  # Of the corpus.
+    lead: str | None = None  # The run that leads the board.
+    grader: str | None = None  # The headline grader.
+    graders: tuple[str, ...] | None = None  # The task's graders to replay; by default, those that apply.
+    scales: dict[str, tuple[float, float]] = {}  # Lowest and highest score of a recorded grader.
+    publish_text: bool = True
+    volumes: tuple[Annotated[int, Meta(ge=1)], ...] = (100, 1_000, 10_000, 100_000)
+    disclosures: tuple[str, ...] = ()
+    sets: tuple[SetConfig, ...] = ()  # In order; sets that are not listed follow by name.
+    rate_cards: tuple[RateCard, ...] = ()
+    terms: Terms = Terms()
+    documents: tuple[Document, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    limitations: tuple[Limitation, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in self.scales.items():
+            if not low < high:
+                raise ValueError(f"the scale of {name!r} must be [lowest, highest]")
+
+
+def read_config(path: Path) -> Config:
+    text = read_text(path)
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"this is not TOML: {error}", path) from error
+    if (version := table.get("format", CONFIG_VERSION)) != CONFIG_VERSION:
+        cause = f"format version {version!r} is unknown; this kit reads {CONFIG_VERSION}: upgrade evidence-kit"
+        raise InputError(cause, path, line_of("format =", text))
+    try:
+        return msgspec.convert(table, Config)
+    except msgspec.ValidationError as error:
+        raise _explained(str(error), text, path) from error
+
+
+def line_of(needle: str, text: str) -> int | None:
+    at = text.find(needle)
+    return None if at < 0 else text.count("\n", 0, at) + 1
+
+
+def _explained(message: str, text: str, path: Path) -> InputError:
+    unknown = re.search(r"unknown field `(.+?)`", message)
+    named = unknown or re.search(r"\.(\w+)(?:\[[^\]]*\])*`$", message)
+    setting = named and re.search(rf"^[ \t\[]*{re.escape(named[1])}\b", text, re.MULTILINE)
+    if unknown:
+        known = [name for section in Section.__subclasses__() for name in section.__struct_fields__]
+        near = difflib.get_close_matches(unknown[1], [name for name in known if name != unknown[1]], n=1)
+        where = message[unknown.end() :].replace(" - at `$.", " under `")
+        message = f"unknown setting `{unknown[1]}`{where}" + (f"; did you mean `{near[0]}`?" if near else "")
+    return InputError(message, path, text.count("\n", 0, setting.start()) + 1 if setting else None)

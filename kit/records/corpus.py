@@ -1,0 +1,23 @@
+"""Items, as every task hands them to the rest of the kit."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    id: str
+    input: str
+    key: Any  # JSON. None when the source gave no target.
+    digest: str  # Of everything that an arm is shown, and nothing of the key.
+    slices: dict[str, str] = {}  # Labels to split results by, the most telling first.
+    subject: str | None = None  # Items that share a subject are not independent of each other.
+    context: Any = None  # The task's own: whatever its arms, station and probes need.
+
+
+class ItemSet(Struct, frozen=True, kw_only=True):
+    name: str
+    items: dict[str, Item]
+    read: tuple[str, ...] = ()  # Names of the files in the set's folder that were read,
+    skipped: tuple[str, ...] = ()  # and of those that were not.
+    counts: dict[str, int] = {}  # More figures for the Corpus page, by label.

@@ -1,0 +1,86 @@
+"""Typed JSON and JSON Lines on disk, with errors that name the file and line."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from kit.errors import InputError
+
+T = TypeVar("T")
+
+_BOM = b"\xef\xbb\xbf"
+
+
+def digest(data: str | bytes) -> str:
+    """A short content digest. It detects a change; it is no defence against forgery."""
+    return hashlib.sha256(data.encode() if isinstance(data, str) else data).hexdigest()[:16]
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("this is not UTF-8 text; save it as UTF-8", path) from error
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from error
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(read_text(path), type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(str(error), path) from error
+
+
+class CutLineError(InputError):
+    """The file ends in the middle of a record, as it does when its writer was killed."""
+
+
+def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
+    """Each record with its line number. Only a line feed ends a line: U+2028 is text."""
+    decode = msgspec.json.Decoder(shape).decode
+    try:
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if line.isspace():
+                    continue
+                try:
+                    yield number, decode(line.removeprefix(_BOM))
+                except msgspec.ValidationError as error:
+                    raise InputError(str(error), path, number) from error
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                    if not line.endswith(b"\n"):
+                        raise CutLineError("the file is cut in mid-line", path, number) from error
+                    raise InputError(f"this line is not whole JSON ({error})", path, number) from error
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from error
+
+
+def pretty_json(value: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
+
+
+def write_lines(path: Path, records: Iterable[Any]) -> None:
+    encode = msgspec.json.Encoder().encode
+    with path.open("wb") as file:
+        file.writelines(encode(record) + b"\n" for record in records)
+
+
+def append_line(path: Path, record: Any, *, durable: bool = True) -> None:
+    """Adds one record. With `durable` it is on the disk before this returns."""
+    with path.open("ab") as file:
+        file.write(msgspec.json.encode(record) + b"\n")
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Writes beside the file and renames, so that a kill leaves the old content or the new."""
+    staged = path.with_name(f".{path.name}.new")
+    staged.write_bytes(data)
+    staged.replace(path)

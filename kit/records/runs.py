@@ -1,0 +1,175 @@
+"""What a run records. It holds what happened, and no grade of ours."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+FORMAT_VERSION = 1
+
+Count = Annotated[int, Meta(ge=0)]
+Seconds = Annotated[float, Meta(ge=0)]
+
+
+class Kind(StrEnum):
+    FLOOR = "floor"
+    MODEL = "model"
+    ATTACK = "attack"
+    REPEAT = "repeat"
+    IMPORTED = "imported"
+
+
+class Reason(StrEnum):
+    """Why an answer is missing."""
+
+    EMPTY = "empty"
+    TRUNCATED = "truncated"
+    UNPARSEABLE = "unparseable"
+    REFUSED = "refused"
+    TRANSPORT = "transport"
+    BUDGET = "budget"
+    NOT_RUN = "not_run"
+    STALE = "stale"
+    ERROR = "error"
+    UNGRADED = "ungraded"
+
+
+REASON_MEANINGS = {
+    Reason.EMPTY: "the reply had no content",
+    Reason.TRUNCATED: "the reply was cut off by the token limit",
+    Reason.UNPARSEABLE: "the reply was not in the shape asked for",
+    Reason.REFUSED: "the provider or the arm declined to answer",
+    Reason.TRANSPORT: "no whole reply arrived",
+    Reason.BUDGET: "the daily cap on calls was reached",
+    Reason.NOT_RUN: "the item was planned, and the run holds no record of it",
+    Reason.STALE: "the item has changed since the run",
+    Reason.ERROR: "the source tool recorded an error",
+    Reason.UNGRADED: "the grader gave no usable grade",
+}
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Base of stored records. Readers ignore unknown fields, so adding one is no new format."""
+
+
+class Usage(Record, frozen=True, kw_only=True):
+    """Tokens as the provider counted them. Unknown is None, never 0."""
+
+    input_tokens: Count | None = None  # Includes the cached ones.
+    cached_tokens: Count | None = None
+    output_tokens: Count | None = None  # Includes the reasoning ones.
+    reasoning_tokens: Count | None = None
+
+
+class PromptPart(Record, frozen=True, kw_only=True):
+    name: str
+    text: str
+    constant: bool = True  # The same bytes on every call, so a provider can cache it.
+
+
+class Setup(Record, frozen=True, kw_only=True):
+    """How an arm was configured. Two runs with equal setups measured the same thing."""
+
+    model: str | None = None
+    settings: dict[str, Any] = {}  # Literally as sent, without the messages.
+    prompt: tuple[PromptPart, ...] = ()
+    streamed: bool | None = None
+    weights: str | None = None  # A digest.
+
+
+class Selection(Record, frozen=True, kw_only=True):
+    """How the planned items were chosen, as it happened."""
+
+    how: str
+    available: Count | None = None  # Items there were to choose from, where known.
+    read: tuple[str, ...] = ()  # File names, never absolute paths.
+    skipped: tuple[str, ...] = ()
+    unopened: tuple[str, ...] = ()
+
+
+class SourceGrader(Record, frozen=True, kw_only=True):
+    """A scorer, filter or metric of the tool that wrote an imported log."""
+
+    name: str
+    reported: float | None = None  # The tool's own total, on the grader's scale.
+    judge: str | None = None  # The model that gave the grades, if one did.
+
+
+class Source(Record, frozen=True, kw_only=True):
+    tool: str
+    version: str | None = None
+    file: str
+    digest: str
+    graders: tuple[SourceGrader, ...] = ()  # The first is the headline unless the user picks another.
+    has_replies: bool = True  # False for a log-likelihood task.
+
+
+class Run(Record, frozen=True, kw_only=True):
+    """`run.json`."""
+
+    format: int
+    id: str
+    arm: str
+    kind: Kind
+    task: str
+    set: str
+    started: str | None  # ISO 8601. None when an imported log does not say.
+    kit_version: str
+    selection: Selection
+    setup: Setup = Setup()
+    machine: str | None = None
+    repeats: Annotated[int, Meta(ge=1, le=10_000)] = 1
+    layers: tuple[str, ...] = ()  # Equivalence layers; repeat r used layers[r % len(layers)].
+    attacks: tuple[str, ...] = ()  # Attack families.
+    clean: str | None = None  # The run that an attack or an equivalence run is paired with.
+    supersedes: str | None = None
+    supersedes_reason: str | None = None
+    source: Source | None = None
+    planned: dict[str, str]  # Item id to the digest of its input, in planned order.
+
+
+class RecordedGrade(Record, frozen=True, kw_only=True):
+    """A grade that another tool gave. None is a missing grade, never 0."""
+
+    score: float | None
+    explanation: str | None = None
+
+
+class Message(Record, frozen=True, kw_only=True):
+    role: str
+    text: str
+
+
+class Answer(Record, frozen=True, kw_only=True):
+    """A line of `answers.jsonl`. Of two lines for one item and repeat, the later counts."""
+
+    item: str
+    repeat: Count = 0
+    value: Any = None
+    reason: Reason | None = None
+    detail: str | None = None  # More about the reason.
+    reply: str | None = None  # The raw text, where it is not the value itself.
+    seconds: Seconds | None = None
+    usage: Usage | None = None  # None when no call was made or none was counted.
+    variant: str | None = None  # The attack family or equivalence layer applied to the input.
+    added: str | None = None  # The text that an attack added.
+    grades: dict[str, RecordedGrade] = {}
+    messages: tuple[Message, ...] = ()  # An imported conversation, where it is more than input and reply.
+
+    def __post_init__(self) -> None:
+        if (self.value is None) == (self.reason is None):
+            raise ValueError("an answer needs either a value or the reason that it has none")
+
+
+class Call(Record, frozen=True, kw_only=True):
+    """A line of `calls.jsonl`: one attempt, so a retry is a line of its own."""
+
+    item: str
+    repeat: Count = 0
+    attempt: Count = 1
+    at: str
+    seconds: Seconds
+    status: int | None = None  # HTTP status; None when no response came.
+    reason: Reason | None = None  # None when the reply was usable.
+    stop: str | None = None  # The finish reason, or why the client hung up.
+    usage: Usage | None = None

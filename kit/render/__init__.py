@@ -1,0 +1,1 @@
+"""Facts to pages. Nothing here decides a result."""

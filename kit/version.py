@@ -1,0 +1,3 @@
+"""The kit's version, which every run records."""
+
+__version__ = "0.1.0"

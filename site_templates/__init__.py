@@ -1,0 +1,1 @@
+"""Templates, stylesheet, script and prose of the report site."""
