@@ -23,6 +23,7 @@ _BLOCKS = (
     "NOTES",
 )
 _NOT_ROWS = {"ROW", "ITEM", "TICKET", "(NONE)"}
+_PLAIN_AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})*\.\d\d")
 _AMOUNT = re.compile(r"(-|\()?\$?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d\d?))?(\))?")
 _TWO_DECIMALS = re.compile(r"\d\.\d\d\)?$")
 
@@ -90,6 +91,8 @@ class Pack:
 
 def hundredths(text: str) -> int:
     """Read an amount or a percent exactly; a negative is -1,200.00 or (1,200.00)."""
+    if _PLAIN_AMOUNT.fullmatch(text):  # Nearly every cell, so it gets a short path.
+        return int(text.replace(",", "").replace(".", ""))
     match = _AMOUNT.fullmatch(text)
     if match is None or (match[1] == "(") != (match[4] == ")"):
         raise ValueError(f"{text!r} is not an amount such as 1,200.00")
