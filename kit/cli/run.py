@@ -1,0 +1,90 @@
+"""`kit run`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kit.cli.output import tell
+from kit.errors import InputError
+from kit.project import load_project
+from kit.records.runs import REASON_MEANINGS, Reason
+from kit.running import Progress, Request, record
+
+INTERRUPTED = 130
+_BAR = 30
+
+
+class _Display:
+    """A bar on a terminal. Elsewhere a line every few seconds, so that a log stays readable."""
+
+    def __init__(self, run_id: str) -> None:
+        self.latest = Progress(total=0)
+        self._run_id = run_id
+        self._terminal = sys.stderr.isatty()
+        self._shown = time.monotonic()
+
+    def __call__(self, progress: Progress) -> None:
+        previous, self.latest = self.latest, progress
+        if progress.stopping and not previous.stopping:
+            self.clear()
+            tell("Stopping once the calls in flight are kept. Press Ctrl-C again to leave them.")
+        if time.monotonic() - self._shown < (0.1 if self._terminal else 5) or not progress.total:
+            return
+        self._shown = time.monotonic()
+        bar = ("#" * (_BAR * progress.done // progress.total)).ljust(_BAR, "-")
+        line = f"{self._run_id} [{bar}] {progress.done}/{progress.total}"
+        click.echo(f"\r{line}" if self._terminal else line, err=True, nl=not self._terminal)
+
+    def clear(self) -> None:
+        if self._terminal:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+    def summary(self, advice: str | None = None) -> None:
+        self.clear()
+        progress = self.latest
+        for reason, count in sorted(progress.missing.items()):
+            setting = " (MAX_CALLS_PER_DAY)" if reason is Reason.BUDGET else ""
+            tell(f"{count} missing, `{reason}`: {REASON_MEANINGS[reason]}{setting}")
+        if advice:
+            tell(advice)
+        answered = progress.done - sum(progress.missing.values())
+        done = f"{answered} of {progress.total} answered" if progress.total else "nothing left to ask for"
+        calls = f"{progress.calls} {'call' if progress.calls == 1 else 'calls'}"
+        retries = f"{progress.retries} {'retry' if progress.retries == 1 else 'retries'}"
+        tell(f"{self._run_id}: {done}; {calls}, {retries}")
+
+
+@click.command("run")
+@click.option("--arm", required=True, metavar="NAME", help="The way of answering.")
+@click.option("--id", required=True, metavar="RUN", help="The run's name, and its folder under runs/.")
+@click.option("--set", metavar="NAME", help="The set to answer. Default: the first.")
+@click.option("--limit", type=int, metavar="N", help="Answer only the first N planned items, as a canary.")
+@click.option("--resume", is_flag=True, help="Go on with a run, asking only for what had no reply.")
+@click.option("--repeat", type=int, default=1, metavar="N", help="Answer each item N times.")
+@click.option("--vary", multiple=True, metavar="LAYER|all", help="Answer equivalent input; may be repeated.")
+@click.option("--attack", metavar="FAMILY|all", help="Add hostile text to each input, in memory.")
+@click.option("--clean", metavar="RUN", help="The plain run to pair with. Default: the latest that fits.")
+@click.option("--supersedes", metavar="RUN", help="The run that this one replaces; it stays in the history.")
+@click.option("--reason", metavar="TEXT", help="Why it is replaced.")
+@click.option("--jobs", type=int, default=1, metavar="N", help="Calls to an endpoint at once. Default: 1.")
+@click.pass_context
+def command(ctx: click.Context, /, **flags: Any) -> None:
+    """Record one arm's answers to a set, under runs/."""
+    root: Path = ctx.obj
+    request = Request(**flags)
+    display = _Display(request.id)
+    try:
+        recorded = record(load_project(root), request, display)
+    except KeyboardInterrupt:
+        display.summary("Interrupted. Add --resume to go on." if display.latest.calls else "Interrupted.")
+        ctx.exit(INTERRUPTED)
+    except InputError:
+        if display.latest.done or display.latest.retries:
+            display.summary()
+        display.clear()
+        raise
+    left = recorded.unanswered
+    display.summary(f"{left} still without a reply; add --resume to ask for them." if left else None)

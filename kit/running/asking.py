@@ -1,0 +1,116 @@
+"""Puts a run's turns to a reader, and writes each answer and call as soon as it exists."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kit.records.files import append_line
+from kit.records.runs import Call, Reason
+from kit.records.store import ANSWERS_FILE, CALLS_FILE
+from kit.running.plan import Turn
+from kit.task import Reader
+
+
+class Progress(Struct, frozen=True, kw_only=True):
+    """Counts for this process alone: a resumed run starts from zero."""
+
+    total: int
+    done: int = 0
+    missing: dict[Reason, int] = {}
+    calls: int = 0
+    retries: int = 0
+    stopping: bool = False  # Interrupted, and waiting for the calls in flight.
+
+
+class _NoRetryError(Exception):
+    """Ends a turn that would try again after the run was told to stop."""
+
+
+class Asking:
+    def __init__(
+        self, reader: Reader, folder: Path, total: int, report: Callable[[Progress], None], *, paid: bool
+    ) -> None:
+        self.progress = Progress(total=total)
+        self._reader, self._folder, self._report, self._paid = reader, folder, report, paid
+        self._lock = threading.Lock()
+        self._stop = threading.Event()
+        self._failures: list[Exception] = []
+
+    def ask(self, turns: Iterator[Turn], jobs: int) -> None:
+        self._report(self.progress)
+        if not self._paid:
+            for turn in turns:
+                self._take(turn)
+            return
+        # Even one job gets a thread: Ctrl-C reaches only the main one, so a call in flight can finish.
+        finished = [threading.Event() for _ in range(jobs)]
+        for event in finished:
+            threading.Thread(target=self._work, args=(turns, event), daemon=True).start()
+        try:
+            _wait(finished)
+        except KeyboardInterrupt:
+            self._stop.set()
+            with self._lock:
+                self._advance(replace(self.progress, stopping=True))
+            _wait(finished)
+            raise
+        if self._failures:
+            raise self._failures[0]
+
+    def _work(self, turns: Iterator[Turn], finished: threading.Event) -> None:
+        try:
+            while not self._stop.is_set():
+                with self._lock:
+                    turn = next(turns, None)
+                if turn is None:
+                    break
+                self._take(turn)
+        except _NoRetryError:
+            pass
+        except Exception as failure:
+            self._failures.append(failure)
+            self._stop.set()
+        finally:
+            finished.set()
+
+    def _take(self, turn: Turn) -> None:
+        began = time.perf_counter()
+        answer = self._reader.answer(turn.item, lambda call: self._log(turn, call))
+        answer = replace(
+            answer,
+            item=turn.item.id,
+            repeat=turn.repeat,
+            seconds=round(time.perf_counter() - began, 6),
+            variant=turn.variant,
+            added=turn.added,
+        )
+        with self._lock:
+            append_line(self._folder / ANSWERS_FILE, answer, durable=self._paid)
+            missing = Counter(self.progress.missing) + Counter([answer.reason] if answer.reason else [])
+            self._advance(replace(self.progress, done=self.progress.done + 1, missing=dict(missing)))
+
+    def _log(self, turn: Turn, call: Call) -> None:
+        with self._lock:
+            # Not synced: that wait would stand between a reply's arrival and its being kept.
+            line = replace(call, item=turn.item.id, repeat=turn.repeat)
+            append_line(self._folder / CALLS_FILE, line, durable=False)
+            calls, retries = self.progress.calls + 1, self.progress.retries + (call.attempt > 1)
+            self.progress = replace(self.progress, calls=calls, retries=retries)
+        if call.reason is Reason.TRANSPORT and self._stop.is_set():
+            raise _NoRetryError
+
+    def _advance(self, progress: Progress) -> None:
+        self.progress = progress
+        self._report(progress)
+
+
+def _wait(events: list[threading.Event]) -> None:
+    for event in events:
+        # On Windows a wait with no timeout does not hear Ctrl-C.
+        while not event.wait(0.2):
+            pass

@@ -1,0 +1,183 @@
+"""Records a run in its folder. Nothing that was paid for is overwritten or bought twice."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.project import Project
+from kit.records.corpus import ItemSet
+from kit.records.runs import Kind, Reason, Run
+from kit.records.store import (
+    ANSWERS_FILE,
+    CALLS_FILE,
+    RUN_FILE,
+    StoredRun,
+    read_header,
+    read_run,
+    run_folders,
+    write_header,
+)
+from kit.running.asking import Asking, Progress
+from kit.running.earlier import check_resumable, check_same_setup, clean_run
+from kit.running.plan import new_run, open_slots, turns
+from kit.running.request import Request, known
+from kit.task import Arm, Reader
+
+NO_REPLY = frozenset({Reason.TRANSPORT, Reason.BUDGET, Reason.NOT_RUN})
+"""All that a resumed run asks for again. A second try at a bad reply would flatter the arm."""
+
+
+class Recorded(Struct, frozen=True):
+    run: Run
+    progress: Progress
+    unanswered: int  # Planned answers that still have no reply.
+
+
+def record(
+    project: Project, request: Request, progress: Callable[[Progress], None] = lambda progress: None
+) -> Recorded:
+    """Records the run in `runs/<id>/`. Load the project again to see it."""
+    arm = project.task.arms[known(request.arm, project.task.arms, "arm")]
+    recording = _Recording(project, request, arm, progress)
+    with _sole_writer(project.root, request.id):
+        return recording.resume() if request.resume else recording.start()
+
+
+@contextmanager
+def _sole_writer(root: Path, run_id: str) -> Iterator[None]:
+    locks = root / ".kit" / "locks"
+    locks.mkdir(parents=True, exist_ok=True)
+    (locks / ".gitignore").write_text("*\n", encoding="utf-8")
+    try:
+        held = FileLock(locks / f"{run_id}.lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"another process is recording {run_id!r}; wait for it, or use another --id"
+        ) from None
+    with held:
+        yield
+
+
+@dataclass(frozen=True)
+class _Recording:
+    project: Project
+    request: Request
+    arm: Arm
+    report: Callable[[Progress], None]
+
+    @property
+    def folder(self) -> Path:
+        return self.project.runs_dir / self.request.id
+
+    def start(self) -> Recorded:
+        request = self.request
+        self._check_free()
+        others = self._others()
+        related = [known(name, others, "run") for name in (request.clean, request.supersedes) if name]
+        item_set = self._read_set(request.set or (others[related[0]].set if related else None))
+        run = new_run(self.project.task, item_set, request)
+        reader = self.arm.open(self.project.root, item_set)
+        run = replace(run, setup=reader.setup)
+        run = replace(run, clean=clean_run(run, request.clean, others))
+        if self.arm.kind is not Kind.FLOOR:
+            write_header(self.folder, run)
+            return self._ask(run, item_set, reader, self.folder, set())
+        with _staged(self.folder) as stage:
+            write_header(stage, run)
+            return self._ask(run, item_set, reader, stage, set())
+
+    def resume(self) -> Recorded:
+        if not (self.folder / RUN_FILE).is_file():
+            raise InputError("there is no run here to resume; check --id, or leave out --resume", self.folder)
+        run = read_header(self.folder)
+        item_set = self._read_set(run.set)
+        check_resumable(self.project.task, run, item_set, self.request)
+        reader = self.arm.open(self.project.root, item_set)
+        check_same_setup(run, reader.setup)
+        return self._ask(run, item_set, reader, self.folder, _replied(read_run(self.folder)))
+
+    def _ask(
+        self, run: Run, item_set: ItemSet, reader: Reader, folder: Path, replied: set[tuple[str, int]]
+    ) -> Recorded:
+        for name in (ANSWERS_FILE, CALLS_FILE):
+            _mend_last_line(folder / name)
+        (folder / ANSWERS_FILE).touch()
+        slots = open_slots(run, self.request.limit, replied)
+        asking = Asking(reader, folder, len(slots), self.report, paid=self.arm.calls)
+        asking.ask(turns(self.project.task, run, item_set, slots), self.request.jobs)
+        unanswered = len(run.planned) * run.repeats - len(replied) - asking.progress.done
+        unanswered += sum(asking.progress.missing.get(reason, 0) for reason in NO_REPLY)
+        return Recorded(run, asking.progress, unanswered)
+
+    def _check_free(self) -> None:
+        if not self.folder.exists() or not any(self.folder.iterdir()):
+            return
+        old = read_run(self.folder)
+        old_arm = self.project.task.arms.get(old.run.arm)
+        was_floor = old.run.kind is not Kind.IMPORTED and old_arm is not None and old_arm.kind is Kind.FLOOR
+        if was_floor and self.arm.kind is Kind.FLOOR:
+            return
+        # A wrong key or model name stops a run before its first answer. It may begin again, ledger kept.
+        if old.run.kind is not Kind.IMPORTED and old_arm is self.arm and not old.answers:
+            return
+        raise InputError(
+            "this run exists and is never overwritten; go on with --resume, "
+            f"or use another --id with --supersedes {old.run.id} --reason TEXT",
+            self.folder,
+        )
+
+    def _others(self) -> dict[str, Run]:
+        request = self.request
+        if not (request.supersedes or request.attack or request.vary or request.repeat > 1):
+            return {}
+        folders = [folder for folder in run_folders(self.project.runs_dir) if (folder / RUN_FILE).is_file()]
+        return {folder.name: read_header(folder) for folder in folders if folder.name != request.id}
+
+    def _read_set(self, name: str | None) -> ItemSet:
+        names = self.project.set_configs
+        if not names:
+            raise InputError("there is no set of items to answer; add a folder here", self.project.corpus_dir)
+        chosen = next(iter(names)) if name is None else known(name, names, "set")
+        return self.project.task.read_set(self.project.corpus_dir / chosen)
+
+
+def _replied(stored: StoredRun) -> set[tuple[str, int]]:
+    return {slot for slot, answer in stored.answers.items() if answer.reason not in NO_REPLY}
+
+
+def _mend_last_line(path: Path) -> None:
+    """A kill can leave half a line, and the next record must not be glued to it."""
+    data = path.read_bytes() if path.exists() else b""
+    if not data or data.endswith(b"\n"):
+        return
+    start = data.rfind(b"\n") + 1
+    with path.open("ab") as file:
+        try:
+            msgspec.json.decode(data[start:])
+            file.write(b"\n")
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            file.truncate(start)
+
+
+@contextmanager
+def _staged(folder: Path) -> Iterator[Path]:
+    """A folder that takes the place of `folder` only once it is whole."""
+    stage, old = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
+    for leftover in (stage, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    try:
+        yield stage
+        if folder.exists():
+            folder.rename(old)
+        stage.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
