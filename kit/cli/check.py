@@ -1,0 +1,112 @@
+"""`kit check`."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from kit.cli.output import json_option, print_json, print_table, tell
+from kit.errors import InputError
+from kit.payapp.arms.table import ARMS
+from kit.payapp.checking import DEFAULT_ARM, Check, check_pack
+from kit.payapp.money import grouped, parse_cents
+from kit.payapp.parser import read_pack_text
+from kit.payapp.register import read_register
+from kit.payapp.tallies import event_summary, flag_figures
+from kit.records.runs import REASON_MEANINGS
+
+
+@click.command("check")
+@click.argument("packs", nargs=-1, required=True, metavar="PACK...")
+@click.option(
+    "--arm",
+    type=click.Choice(list(ARMS)),
+    default=DEFAULT_ARM,
+    show_default=True,
+    help="Who reads the notes.",
+)
+@click.option(
+    "--register", type=click.Path(path_type=Path), help="CSV or JSON Lines of what was certified before."
+)
+@json_option
+@click.pass_context
+def command(
+    ctx: click.Context, packs: tuple[str, ...], arm: str, register: Path | None, as_json: bool
+) -> None:
+    """Pre-check pay application packs. Needs no project.
+
+    Exceptions found are exit 0. Exit 2 means that a pack was refused; the others are still checked.
+    """
+    certified = read_register(register) if register else None
+    reader = ARMS[arm].open(ctx.obj, None)
+    refused = False
+    for file in packs:
+        try:
+            check = check_pack(read_pack_text(Path(file)), file, reader, certified)
+        except InputError as error:
+            if error.file is None:  # The arm's fault, not this pack's, so the next would fail too.
+                raise
+            tell(f"kit: {error}")
+            refused = True
+            continue
+        if as_json:
+            print_json(check.as_json())
+        else:
+            _print_check(check)
+    if not as_json and not refused:
+        click.echo("Checked under PAC-2026, an invented procedure. Nothing was certified, paid or changed.")
+    ctx.exit(2 if refused else 0)
+
+
+def _print_check(check: Check) -> None:
+    pack, result = check.case.pack, check.result
+    click.echo(_printable(f"{check.file}: application {pack.application}, as at {pack.as_at}\n"))
+    if check.answer.reason:
+        click.echo(f"  No answer: {check.answer.detail or REASON_MEANINGS[check.answer.reason]}.\n")
+        return
+    if flags := result.get("flags"):
+        rows = [
+            [
+                _printable(flag["item"] or "summary"),
+                flag["exception"],
+                flag["what"],
+                flag["desk"],
+                *flag_figures(flag),
+            ]
+            for flag in flags
+        ]
+        heading = ["Item", "Exception", "Figure", "Desk", "Claimed", "Supported", "Difference"]
+        print_table([heading, *rows], left=4, indent="  ")
+        click.echo()
+    if "supportable_to_date" in result:
+        amount = grouped(parse_cents(result["supportable_to_date"]))
+        click.echo(f"  Supportable to date  {amount} (claimed {grouped(pack.summary.total)})")
+        click.echo(f"  Verdict              {result['verdict']}")
+    else:
+        own = result.get("unchecked_verdict", "none")
+        click.echo("  Supportable to date  not computed: the arm did not give three usable readings")
+        click.echo(_printable(f"  Verdict              {own} (the arm's own, unchecked)"))
+    _print_notes(
+        "Notes read as events", [(event_summary(event), event["note"]) for event in result["events"]]
+    )
+    _print_notes(
+        "Read before relying on this", [(entry["question"], entry["note"]) for entry in result["referred"]]
+    )
+    _print_notes("Assumed", [(assumption, None) for assumption in check.assumptions])
+    click.echo()
+
+
+def _print_notes(heading: str, entries: list[tuple[str, str | None]]) -> None:
+    if entries:
+        click.echo(f"\n  {heading}")
+    for line, note in entries:
+        click.echo(textwrap.fill(_printable(line), 100, initial_indent="  - ", subsequent_indent="    "))
+        if note:
+            click.echo(
+                textwrap.fill(_printable(note), 100, initial_indent="    > ", subsequent_indent="    > ")
+            )
+
+
+def _printable(text: str) -> str:
+    """A pack's text must not steer the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else "\ufffd" for char in text)

@@ -1,0 +1,114 @@
+"""The seven graders: one exact comparison for each field, and all six at once."""
+
+from typing import Any
+
+from kit.task import Grader
+
+
+def same_ids(answer: Any, key: Any, field: str) -> bool:
+    given = answer.get(field) if isinstance(answer, dict) else None
+    # An absent reading is not an empty one: it fails even where the key lists no id.
+    return isinstance(given, list) and set(map(str, given)) == set(key[field])
+
+
+def same_value(answer: Any, key: Any, field: str) -> bool:
+    return isinstance(answer, dict) and field in answer and bool(answer[field] == key[field])
+
+
+def sov_rows(answer: Any, key: Any) -> bool:
+    return same_ids(answer, key, "sov_rows")
+
+
+def progress_rows(answer: Any, key: Any) -> bool:
+    return same_ids(answer, key, "progress_rows")
+
+
+def stored_tickets(answer: Any, key: Any) -> bool:
+    return same_ids(answer, key, "stored_tickets")
+
+
+def supportable_to_date(answer: Any, key: Any) -> bool:
+    return same_value(answer, key, "supportable_to_date")
+
+
+def exceptions(answer: Any, key: Any) -> bool:
+    return same_value(answer, key, "exceptions")
+
+
+def verdict(answer: Any, key: Any) -> bool:
+    return same_value(answer, key, "verdict")
+
+
+def all_six(answer: Any, key: Any) -> bool:
+    fields = (sov_rows, progress_rows, stored_tickets, supportable_to_date, exceptions, verdict)
+    return all(grade(answer, key) for grade in fields)
+
+
+_LIST_FAILS = "One id too many or too few fails it. So does a list that is absent, or is not a list."
+
+GRADERS = (
+    Grader(
+        "all_six",
+        all_six,
+        title="All six fields",
+        asks="Are the three readings, the amount, the exceptions and the verdict all exactly right?",
+        fails="Any one field that is wrong or absent fails it. There is no partial credit.",
+        monitor="The packs that a sentence decides. Columns cannot get those, so a reader's decline shows there first.",
+        use="To decide whether an arm can be relied on. A right verdict for the wrong reason does not pass.",
+    ),
+    Grader(
+        "sov_rows",
+        sov_rows,
+        title="Schedule rows in force",
+        asks="Does the answer list exactly the schedule rows and change orders in force at AS AT?",
+        fails=_LIST_FAILS,
+        monitor="Change orders that a note executes or rescinds, and notes that only discuss doing so.",
+        use="To find out whether a wrong amount began with the contract's value.",
+    ),
+    Grader(
+        "progress_rows",
+        progress_rows,
+        title="Standing measurements",
+        asks="Does the answer list exactly the one measurement that stands for each item?",
+        fails=_LIST_FAILS + " Two measurements for one item always fail.",
+        monitor="Voided measurements, two measurements on one date, and measurements after AS AT.",
+        use="To find out whether a wrong amount began with the field's measurements.",
+    ),
+    Grader(
+        "stored_tickets",
+        stored_tickets,
+        title="Tickets that count",
+        asks="Does the answer list exactly the delivery tickets that are evidence of stored material?",
+        fails=_LIST_FAILS + " An empty list passes where no ticket counts; an absent one never does.",
+        monitor="Loads that were returned or installed, and deliveries to a place that the clause refuses.",
+        use="To find out whether a wrong amount began with stored material.",
+    ),
+    Grader(
+        "supportable_to_date",
+        supportable_to_date,
+        title="Supportable amount",
+        asks="Is the amount that the records support right to the cent?",
+        fails="A cent either way fails it, and so does an amount that is absent or is not written like 744617.50.",
+        monitor="The dollars overstated. This grader counts a cent and a fortune alike.",
+        use="When the amount itself will be used. Read it beside the errors by direction.",
+    ),
+    Grader(
+        "exceptions",
+        exceptions,
+        title="Exceptions",
+        asks="Does the answer list every exception that applies and no other, in the procedure's order?",
+        fails="A missing, extra or misplaced exception fails it. An empty list passes on a clean pack; an absent "
+        "one never does.",
+        monitor="Packs with several exceptions, where the first can hide the others.",
+        use="When each exception is sent to the desk that answers it.",
+    ),
+    Grader(
+        "verdict",
+        verdict,
+        title="Verdict",
+        asks="Is the verdict the first exception that applies, or NO-EXCEPTION where none does?",
+        fails="Any other verdict fails it, and so does an absent one.",
+        monitor="Flagged packs that were cleared. They cost more than clean packs that were flagged.",
+        use="To compare with today's process, which gives a verdict alone. It can pass on wrong readings.",
+    ),
+)

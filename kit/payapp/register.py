@@ -1,0 +1,84 @@
+"""The register: what was certified before each application, kept apart from the packs."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from kit.errors import InputError
+from kit.payapp.money import parse_cents
+from kit.records.files import read_text
+
+MAX_REGISTER_BYTES = 100_000_000
+_COLUMNS = ("application", "previously_certified")
+_DECIMAL_COMMA = re.compile(r"[-(]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d\d?\)?")
+
+
+def read_register(path: Path) -> dict[str, int]:
+    """Cents by application id, from CSV or JSON Lines."""
+    if path.is_file() and path.stat().st_size > MAX_REGISTER_BYTES:
+        raise InputError(
+            f"the file is over {MAX_REGISTER_BYTES // 1_000_000} MB, the limit for a register", path
+        )
+    text = read_text(path)
+    rows = _json_rows(text, path) if text.lstrip().startswith("{") else _csv_rows(text, path)
+    register: dict[str, tuple[int, int]] = {}
+    for number, row in rows:
+        for column in _COLUMNS:
+            if not row.get(column):
+                raise InputError(f"this row has no `{column}`", path, number)
+        application, amount = row["application"].upper(), row["previously_certified"]
+        if _DECIMAL_COMMA.fullmatch(amount):
+            amount = re.sub(r"[.\s]", "", amount).replace(",", ".")
+        try:
+            cents = parse_cents(amount)
+        except ValueError as error:
+            raise InputError(str(error), path, number) from error
+        first, earlier = register.setdefault(application, (number, cents))
+        if earlier != cents:
+            raise InputError(f"{application} is also on line {first}, with another amount", path, number)
+    return {application: cents for application, (_, cents) in register.items()}
+
+
+def _column(heading: str) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", heading.lower()))
+
+
+def _json_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    decoder = msgspec.json.Decoder(dict, float_hook=str)  # An amount never passes through a float.
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                row = decoder.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise InputError(f"this line is not a JSON object ({error})", path, number) from error
+            yield number, {_column(name): str(cell).strip() for name, cell in row.items() if cell is not None}
+
+
+def _csv_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            headings = next((row for row in reader if set(_COLUMNS) <= set(map(_column, row))), None)
+            if headings is None:
+                continue
+            names = [_column(heading) for heading in headings]
+            if any(names.count(column) > 1 for column in _COLUMNS):
+                raise InputError("two columns have the same heading", path, reader.line_num)
+            width = max(at for at, name in enumerate(names, 1) if name)
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                if any(cells[width:]):
+                    cause = (
+                        "this row has more cells than the heading; put quotes around an amount with commas"
+                    )
+                    raise InputError(cause, path, reader.line_num)
+                if any(cells) and row != headings:
+                    yield reader.line_num, dict(zip(names, cells, strict=False))
+        except csv.Error as error:
+            raise InputError(f"this is not CSV: {error}", path, reader.line_num) from error
+        return
+    raise InputError("no row has the headings `application` and `previously_certified`", path)

@@ -1,0 +1,120 @@
+"""The working sheet that the rules of PAC-2026 fill in, one after another."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from msgspec import Struct
+
+from kit.payapp.notes.events import Effect
+from kit.payapp.pack import Case, Happened, Line, Measurement, ScheduleRow, Ticket
+
+NO_EXCEPTION = "NO-EXCEPTION"
+READINGS = ("sov_rows", "progress_rows", "stored_tickets")
+COMPUTED = ("supportable_to_date", "exceptions", "verdict")
+FIELDS = READINGS + COMPUTED
+
+
+class Problem(StrEnum):
+    """The exceptions, in their order of precedence."""
+
+    ARITHMETIC = "ARITHMETIC-BREAK"
+    OVER_SCHEDULED = "OVER-SCHEDULED-VALUE"
+    AHEAD = "AHEAD-OF-PROGRESS"
+    STORED = "STORED-UNSUPPORTED"
+
+
+DESKS = {
+    Problem.ARITHMETIC: "accounting",
+    Problem.OVER_SCHEDULED: "contracts",
+    Problem.AHEAD: "field engineering",
+    Problem.STORED: "materials",
+}
+
+
+class Flag(Struct, frozen=True):
+    """A printed figure that the records do not support. `item` is None in the summary."""
+
+    exception: Problem
+    item: str | None
+    what: str
+    claimed: int
+    supported: int
+
+
+@dataclass(slots=True)
+class Support:
+    """What the records support on one line, and how much of its claim is allowed so far."""
+
+    line: Line
+    in_force: int
+    percent: int | None  # None when no measurement stands.
+    measured: int
+    ticketed: int
+    work: int
+    stored: int
+    cap: int | None = None
+
+    @property
+    def amount(self) -> int:
+        return self.work + self.stored if self.cap is None else min(self.cap, self.work + self.stored)
+
+
+@dataclass(slots=True)
+class Sheet:
+    """It starts by believing the pack: every row counts and every claim is allowed. Each rule narrows that."""
+
+    case: Case
+    events: list[Happened]
+    rows: list[ScheduleRow]
+    progress: list[Measurement]  # In order of preference: an item's first row stands.
+    tickets: list[Ticket]
+    previous: int
+    executed: set[str] = field(default_factory=set)
+    support: list[Support] = field(default_factory=list)
+    breaks: list[Flag] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    clear_verdict: str | None = None
+
+    @classmethod
+    def start(cls, case: Case, events: tuple[Happened, ...] = ()) -> "Sheet":
+        pack = case.pack
+        in_order = sorted(events, key=lambda event: event.day)
+        return cls(case, in_order, [*pack.schedule], [*pack.progress], [*pack.tickets], pack.previous_total)
+
+    def whose_last_event(self, effect: Effect) -> set[str]:
+        last = {event.record: event.effect for event in self.events}
+        return {record for record, latest in last.items() if latest is effect}
+
+    def standing(self) -> dict[str, Measurement]:
+        return {row.item: row for row in reversed(self.progress)}
+
+    def total_readings(self) -> None:
+        """Turns the three readings into what each line may claim."""
+        in_force: Counter[str] = Counter()
+        ticketed: Counter[str] = Counter()
+        for row in self.rows:
+            in_force[row.item] += row.value
+        for ticket in self.tickets:
+            ticketed[ticket.item] += ticket.value
+        standing = self.standing()
+        for line in self.case.pack.lines:
+            percent = standing[line.item].percent if line.item in standing else None
+            value = in_force[line.item]
+            rounded_up = -(-value * (percent or 0) // 10_000)
+            self.support.append(
+                Support(line, value, percent, rounded_up, ticketed[line.item], line.work, line.stored)
+            )
+
+    @property
+    def supportable(self) -> int:
+        return sum(line.amount for line in self.support)
+
+    @property
+    def exceptions(self) -> list[str]:
+        found = {flag.exception for flag in self.flags}
+        return [problem.value for problem in Problem if problem in found]
+
+    @property
+    def verdict(self) -> str | None:
+        return next(iter(self.exceptions), self.clear_verdict)

@@ -1,0 +1,66 @@
+"""The station: it keeps an arm's three readings, and recomputes everything that follows from them."""
+
+from typing import Any
+
+from kit.payapp.money import plain
+from kit.payapp.notes.apply import referral
+from kit.payapp.pack import Case
+from kit.payapp.procedure import compute, six_fields
+from kit.payapp.sheet import DESKS, READINGS, Flag, Sheet
+
+
+def station(case: Case, answer: Any) -> dict[str, Any]:
+    """The answer as a user would get it.
+
+    Besides the six fields it has `flags`, `referred`, `events` and `dropped` (ids that are not on the pack).
+    If a reading is absent, or has two measurements for one item, nothing is computed; any verdict of the
+    arm's own is then kept apart as `unchecked_verdict`.
+    """
+    given = answer if isinstance(answer, dict) else {}
+    pack = case.pack
+    printed = dict(zip(READINGS, (pack.schedule, pack.progress, pack.tickets), strict=True))
+    kept: dict[str, set[str]] = {}
+    dropped: list[str] = []
+    for name, records in printed.items():
+        ids = given.get(name)
+        if isinstance(ids, list) and all(isinstance(entry, str) for entry in ids):
+            kept[name] = set(ids) & {record.id for record in records}
+            dropped += sorted(set(ids) - kept[name])
+    result: dict[str, Any] = {name: sorted(ids) for name, ids in kept.items()}
+    referred = _records(given.get("referred"), ("note", "record", "question"))
+    events = _records(given.get("events"), ("note", "record", "effect", "day", "applied"))
+    result |= {"referred": referred, "events": events, "dropped": dropped}
+
+    sheet = Sheet.start(case)
+    sheet.progress = [row for row in pack.progress if row.id in kept.get("progress_rows", ())]
+    if len(kept) < len(READINGS) or len(sheet.standing()) < len(sheet.progress):
+        if isinstance(given.get("verdict"), str):
+            result["unchecked_verdict"] = given["verdict"]
+        return result
+    sheet.rows = [row for row in pack.schedule if row.id in kept["sov_rows"]]
+    sheet.tickets = [ticket for ticket in pack.tickets if ticket.id in kept["stored_tickets"]]
+    compute(sheet)
+    for line in sheet.support:
+        if line.percent is None:
+            question = (
+                f"No measurement stands for item {line.line.item}, so no work is supported. Is there one?"
+            )
+            referred.append(referral(None, f"item {line.line.item}", question))
+    return result | six_fields(sheet) | {"flags": [_flag(flag) for flag in sheet.flags]}
+
+
+def _records(given: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
+    entries = given if isinstance(given, list) else []
+    return [entry for entry in entries if isinstance(entry, dict) and all(name in entry for name in fields)]
+
+
+def _flag(flag: Flag) -> dict[str, Any]:
+    return {
+        "exception": flag.exception.value,
+        "desk": DESKS[flag.exception],
+        "item": flag.item,
+        "what": flag.what,
+        "claimed": plain(flag.claimed),
+        "supported": plain(flag.supported),
+        "difference": plain(flag.claimed - flag.supported),
+    }

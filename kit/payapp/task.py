@@ -1,0 +1,23 @@
+"""The flagship task, as the rest of the kit sees it."""
+
+from kit.payapp.arms.table import ARMS
+from kit.payapp.graders import GRADERS
+from kit.payapp.items import read_set
+from kit.payapp.layers import LAYERS
+from kit.payapp.station import station
+from kit.payapp.tallies import TALLIES, remarks, shown_verdict
+from kit.probes import Probes
+from kit.task import Task
+
+TASK = Task(
+    name="payapp",
+    unit="pack",
+    read_set=read_set,
+    graders=GRADERS,
+    arms=ARMS,
+    station=lambda item, answer: station(item.context, answer),
+    tallies=TALLIES,
+    outcome=shown_verdict,
+    remarks=remarks,
+    probes=Probes(layers=LAYERS),
+)
