@@ -1,0 +1,201 @@
+"""The right answer for a pack, from the structure that made it and never from its printed text."""
+
+from collections.abc import Set
+from enum import Enum, StrEnum, auto
+
+from msgspec import Struct
+
+from kit.payapp.corpus import sheet
+from kit.payapp.corpus.draft import WHOLE, Effect, Line, Measurement, Order, Pack, Record, Ticket
+
+NO_EXCEPTION = "NO-EXCEPTION"
+
+
+class Flag(StrEnum):
+    ARITHMETIC = "ARITHMETIC-BREAK"
+    SCHEDULE = "OVER-SCHEDULED-VALUE"
+    PROGRESS = "AHEAD-OF-PROGRESS"
+    STORED = "STORED-UNSUPPORTED"
+
+
+class Condition(Enum):
+    """A single condition of PAC-2026. Leaving one out shows which packs it decides."""
+
+    ORDER_STATUS = auto()
+    ORDER_DATE = auto()
+    MEASUREMENT_DATE = auto()
+    LATEST_MEASUREMENT = auto()
+    SAME_DATE_TIE = auto()
+    TICKET_DATE = auto()
+    REFUSED_LOCATION = auto()
+    ACCEPTED_YARD = auto()
+    UNCLAIMED_TICKET = auto()
+    NOTES = auto()
+    EVENT_DATE = auto()
+    REGISTER = auto()
+    CAP_AT_VALUE = auto()
+    CAP_AT_WORK = auto()
+    CAP_AT_MEASURED = auto()
+    CAP_AT_STORED = auto()
+    CAP_AT_TICKETS = auto()
+    ROUND_DOWN = auto()
+    HALF_UP = auto()
+    LINE_TOTAL = auto()
+    BALANCE = auto()
+    PERCENT = auto()
+    FROM_PREVIOUS = auto()
+    SUM_AGAINST_LINES = auto()
+    SUM_AGAINST_CHANGES = auto()
+    TOTAL_AGAINST_LINES = auto()
+    PREVIOUS_TOTAL = auto()
+    PAYMENT_DUE = auto()
+    SCHEDULED_ABOVE_VALUE = auto()
+    TOTAL_ABOVE_VALUE = auto()
+    WORK_ABOVE_MEASURED = auto()
+    STORED_ABOVE_TICKETS = auto()
+
+
+NAIVE = frozenset(
+    {
+        Condition.NOTES,
+        Condition.ORDER_DATE,
+        Condition.MEASUREMENT_DATE,
+        Condition.LATEST_MEASUREMENT,
+        Condition.TICKET_DATE,
+        Condition.REFUSED_LOCATION,
+        Condition.REGISTER,
+    }
+)
+"""What accounting's check leaves out: it takes printed statuses, the last row and every ticket."""
+
+
+class Answer(Struct, frozen=True):
+    sov_rows: list[str]
+    progress_rows: list[str]
+    stored_tickets: list[str]
+    supportable_to_date: str
+    exceptions: list[Flag]
+    verdict: str
+
+
+class _Reading:
+    def __init__(self, pack: Pack, without: Set[Condition]) -> None:
+        self.pack = pack
+        self.without = without
+        self.overridden = {
+            note.record
+            for note in pack.notes
+            if note.wording.effect is not Effect.NONE
+            and Condition.NOTES not in without
+            and self.passes(Condition.EVENT_DATE, note.day <= pack.as_at)
+        }
+
+    def passes(self, condition: Condition, met: bool) -> bool:
+        return met or condition in self.without
+
+    def in_time(self, condition: Condition, record: Record) -> bool:
+        return self.passes(condition, record.day <= self.pack.as_at)
+
+    def in_force(self, order: Order) -> bool:
+        if order in self.overridden:
+            return not order.executed
+        executed = self.passes(Condition.ORDER_STATUS, order.executed)
+        return executed and self.in_time(Condition.ORDER_DATE, order)
+
+    def standing(self, line: Line) -> Measurement | None:
+        rows = [
+            row
+            for row in line.measurements
+            if row not in self.overridden and self.in_time(Condition.MEASUREMENT_DATE, row)
+        ]
+        if Condition.LATEST_MEASUREMENT not in self.without:
+            rows = [row for row in rows if row.day == max(other.day for other in rows)]
+        return rows[0 if Condition.SAME_DATE_TIE in self.without else -1] if rows else None
+
+    def evidence(self, line: Line) -> list[Ticket]:
+        yard = self.pack.yard_accepted and Condition.ACCEPTED_YARD not in self.without
+        return [
+            ticket
+            for ticket in line.tickets
+            if ticket not in self.overridden
+            and self.in_time(Condition.TICKET_DATE, ticket)
+            and self.passes(Condition.REFUSED_LOCATION, ticket.on_site or yard)
+            and (line.stored > 0 or Condition.UNCLAIMED_TICKET not in self.without)
+        ]
+
+    def least(self, caps: dict[Condition, int]) -> int:
+        return min(cents for condition, cents in caps.items() if condition not in self.without)
+
+    def all_pass(self, checks: dict[Condition, bool]) -> bool:
+        return all(self.passes(condition, met) for condition, met in checks.items())
+
+    def line_adds(self, line: Line) -> bool:
+        row = sheet.row_of(line)
+        percent = sheet.half_up_percent(row.total, line.scheduled)
+        if Condition.HALF_UP in self.without:
+            # Half to even differs from half up on an exact tie only, so this is the hardest slip to catch.
+            percent = round(row.total * WHOLE / line.scheduled)
+        return self.all_pass(
+            {
+                Condition.LINE_TOTAL: row.total == row.from_previous + row.this_period + line.stored,
+                Condition.BALANCE: row.balance == line.scheduled - row.total,
+                Condition.PERCENT: row.percent == percent,
+                Condition.FROM_PREVIOUS: row.from_previous == line.previous_work,
+            }
+        )
+
+    def summary_adds(self) -> bool:
+        pack, summary = self.pack, sheet.summary_of(self.pack)
+        previous = sheet.certificate_total if Condition.REGISTER in self.without else sheet.register_total
+        return self.all_pass(
+            {
+                Condition.SUM_AGAINST_LINES: summary.sum_to_date == sum(x.scheduled for x in pack.lines),
+                Condition.SUM_AGAINST_CHANGES: summary.sum_to_date == summary.original + summary.net_change,
+                Condition.TOTAL_AGAINST_LINES: summary.total
+                == sum(sheet.row_of(x).total for x in pack.lines),
+                Condition.PREVIOUS_TOTAL: summary.previous == previous(pack),
+                Condition.PAYMENT_DUE: summary.due == summary.total - summary.previous,
+            }
+        )
+
+    def assess(self, line: Line) -> tuple[int, set[Flag]]:
+        """What the records support on one line, and the exceptions that it raises."""
+        value = line.base + sum(change.cents for change in line.changes if self.in_force(change.order))
+        standing = self.standing(line)
+        nudge = WHOLE // 2 if Condition.ROUND_DOWN in self.without else 0
+        measured = (value * standing.percent + nudge) // WHOLE if standing else 0
+        delivered = sum(ticket.cents for ticket in self.evidence(line))
+        work = self.least({Condition.CAP_AT_WORK: line.work, Condition.CAP_AT_MEASURED: measured})
+        stored = self.least({Condition.CAP_AT_STORED: line.stored, Condition.CAP_AT_TICKETS: delivered})
+        supported = work + stored if Condition.CAP_AT_VALUE in self.without else min(value, work + stored)
+        within_value = {
+            Condition.SCHEDULED_ABOVE_VALUE: line.scheduled <= value,
+            Condition.TOTAL_ABOVE_VALUE: sheet.row_of(line).total <= value,
+        }
+        passed = {
+            Flag.ARITHMETIC: self.line_adds(line),
+            Flag.SCHEDULE: self.all_pass(within_value),
+            Flag.PROGRESS: self.passes(Condition.WORK_ABOVE_MEASURED, line.work <= measured),
+            Flag.STORED: self.passes(Condition.STORED_ABOVE_TICKETS, line.stored <= delivered),
+        }
+        return supported, {flag for flag, ok in passed.items() if not ok}
+
+
+def answer(pack: Pack, without: Set[Condition] = frozenset()) -> Answer:
+    """The six fields under PAC-2026, or under PAC-2026 less some of its conditions."""
+    reading = _Reading(pack, without)
+    assessed = [reading.assess(line) for line in pack.lines]
+    raised = {flag for _, flags in assessed for flag in flags}
+    if not reading.summary_adds():
+        raised.add(Flag.ARITHMETIC)
+    exceptions = [flag for flag in Flag if flag in raised]
+    rows = [line.item for line in pack.lines]
+    rows += [change.row for line in pack.lines for change in line.changes if reading.in_force(change.order)]
+    return Answer(
+        sov_rows=sorted(pack.row_id(row) for row in rows),
+        progress_rows=sorted(row.id for line in pack.lines if (row := reading.standing(line))),
+        stored_tickets=sorted(ticket.id for line in pack.lines for ticket in reading.evidence(line)),
+        supportable_to_date=sheet.decimal(sum(cents for cents, _ in assessed)),
+        exceptions=exceptions,
+        verdict=exceptions[0] if exceptions else NO_EXCEPTION,
+    )
