@@ -10,7 +10,7 @@ import click
 from kit.cli.output import tell
 from kit.errors import InputError
 from kit.project import load_project
-from kit.records.runs import REASON_MEANINGS, Reason
+from kit.records.runs import REASON_MEANINGS
 from kit.running import Progress, Request, record
 
 INTERRUPTED = 130
@@ -46,8 +46,8 @@ class _Display:
         self.clear()
         progress = self.latest
         for reason, count in sorted(progress.missing.items()):
-            setting = " (MAX_CALLS_PER_DAY)" if reason is Reason.BUDGET else ""
-            tell(f"{count} missing, `{reason}`: {REASON_MEANINGS[reason]}{setting}")
+            detail = f" ({progress.details[reason]})" if reason in progress.details else ""
+            tell(f"{count} missing, `{reason}`: {REASON_MEANINGS[reason]}{detail}")
         if advice:
             tell(advice)
         answered = progress.done - sum(progress.missing.values())

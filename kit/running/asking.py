@@ -22,6 +22,7 @@ class Progress(Struct, frozen=True, kw_only=True):
     total: int
     done: int = 0
     missing: dict[Reason, int] = {}
+    details: dict[Reason, str] = {}  # The latest for each reason.
     calls: int = 0
     retries: int = 0
     stopping: bool = False  # Interrupted, and waiting for the calls in flight.
@@ -92,7 +93,11 @@ class Asking:
         with self._lock:
             append_line(self._folder / ANSWERS_FILE, answer, durable=self._paid)
             missing = Counter(self.progress.missing) + Counter([answer.reason] if answer.reason else [])
-            self._advance(replace(self.progress, done=self.progress.done + 1, missing=dict(missing)))
+            details = dict(self.progress.details)
+            if answer.reason and answer.detail:
+                details[answer.reason] = answer.detail
+            done = self.progress.done + 1
+            self._advance(replace(self.progress, done=done, missing=dict(missing), details=details))
 
     def _log(self, turn: Turn, call: Call) -> None:
         with self._lock:

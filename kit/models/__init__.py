@@ -1,0 +1,1 @@
+"""Calls to a chat model. Only `client`, `stream` and `cap` need the `models` extra."""

@@ -1,0 +1,38 @@
+"""What an arm sees of a chat model. Importing this needs no extra; `open_chat` does."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kit.errors import InputError
+from kit.models.endpoint import Shape
+from kit.models.settings import load_settings
+from kit.records.runs import Message, PromptPart
+
+if TYPE_CHECKING:
+    from kit.models.client import Client
+
+NEEDS = "The `models` extra, and an OpenAI-compatible endpoint named by BASE_URL and MODEL."
+
+Read = Callable[[Any], Any]
+"""Makes an answer's value from the reply's object, or from its text if the shape has no schema."""
+
+
+class ShapeError(Exception):
+    """The reply is an object, but not the one that was asked for."""
+
+
+def open_chat(root: Path, shape: Shape) -> "Client":
+    try:
+        from kit.models.client import Client
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this arm needs the `models` extra ({error.name} is missing); run: pip install ".[models]"'
+        ) from error
+    return Client(load_settings(root), root, shape)
+
+
+def messages(parts: Sequence[PromptPart], text: str) -> list[Message]:
+    """The constant parts first, as the system message, so that a provider can cache them."""
+    system = "\n\n".join(part.text for part in parts if part.constant)
+    return [Message(role="system", text=system), Message(role="user", text=text)]

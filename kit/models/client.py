@@ -1,0 +1,191 @@
+"""Calls a chat model: checks the cap, retries, and says what became of each attempt."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.models.cap import DailyCap
+from kit.models.chat import Read, ShapeError
+from kit.models.endpoint import Shape, read_endpoint, request_fields
+from kit.models.redaction import Redactor
+from kit.models.reply_stop import MOST_BEFORE, HangUp, ReplyStop
+from kit.models.settings import Settings
+from kit.models.stream import Arrival, Sender
+from kit.records.runs import Answer, Call, Message, PromptPart, Reason, Setup
+
+MOST_RETRIES = 4
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 120
+_MOST_DETAIL = 300
+_MOST_NESTING = 20
+
+_FATAL = {
+    401: "check API_KEY",
+    402: "check the account's balance",
+    403: "check API_KEY, and that it may use this MODEL",
+    404: "check MODEL, and BASE_URL, which often ends in /v1",
+    405: "check BASE_URL, which often ends in /v1",
+}
+_REDIRECTED = "a redirect is never followed, so set BASE_URL to the final address"
+_FAILED_FINISHES = ("error", "abort", "insufficient_system_resource")
+_CUT_BY_US = (HangUp.NO_OBJECT, HangUp.AFTER_OBJECT, HangUp.TOO_LONG)
+
+
+class _MissingError(Exception):
+    def __init__(self, reason: Reason, detail: str | None = None) -> None:
+        self.reason, self.detail = reason, detail
+
+
+class Client:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, root: Path, shape: Shape) -> None:
+        self._endpoint = read_endpoint(settings)
+        self._fields = request_fields(settings, shape)
+        self._shape = shape
+        self._cap = DailyCap.of(settings, root)
+        self._deadline = settings.seconds("TIMEOUT_SECONDS")
+        self._sender = Sender(self._endpoint, self._deadline)
+        self._redact = Redactor(self._endpoint.key)
+        self._reached = False
+        for name in ("MODEL", "EXTRA_BODY"):
+            if self._redact.reply(text := settings.get(name) or "") != text:
+                raise InputError(f"the setting {name} holds the key, and a run would record it; take it out")
+
+    def setup(self, prompt: Sequence[PromptPart]) -> Setup:
+        return Setup(model=self._fields["model"], settings=self._fields, prompt=tuple(prompt), streamed=True)
+
+    def ask(self, item: str, messages: Sequence[Message], read: Read, log: Callable[[Call], None]) -> Answer:
+        """Raises InputError where no other item would fare better: a wrong key, say."""
+        body = self._fields | {"messages": [{"role": each.role, "content": each.text} for each in messages]}
+        attempt = 0
+        while True:
+            attempt += 1
+            now, began = datetime.now(UTC), time.perf_counter()
+            if not self._cap.take(now.date()):
+                detail = f"MAX_CALLS_PER_DAY is {self._cap.most}; raise it, or resume after midnight UTC"
+                return Answer(item=item, reason=Reason.BUDGET, detail=detail)
+            arrival = self._sender.send(body, ReplyStop() if self._shape.schema else None)
+            answer = self._answer(item, arrival, read)
+            stop = arrival.hang_up or arrival.finish
+            call = Call(
+                item=item,
+                attempt=attempt,
+                at=now.isoformat(timespec="seconds"),
+                seconds=round(time.perf_counter() - began, 3),
+                status=arrival.status,
+                reason=answer.reason,
+                stop=self._plain(stop) if stop else None,
+                usage=answer.usage,
+            )
+            log(call)
+            wait = _wait_before_retry(arrival, attempt) if self._reached or not arrival.unreachable else None
+            self._reached = self._reached or not arrival.unreachable
+            if wait is None:
+                self._stop_if_hopeless(arrival)
+                return answer
+            time.sleep(wait)
+
+    def _stop_if_hopeless(self, arrival: Arrival) -> None:
+        place, status = self._redact.reply(self._endpoint.place), arrival.status or 0
+        said = f" ({words})" if (words := self._plain(arrival.fault or "")) else ""
+        if arrival.unreachable:
+            raise InputError(f"cannot reach {place}{said}; check BASE_URL, and that the server is running")
+        if advice := _REDIRECTED if 300 <= status < 400 else _FATAL.get(status):
+            raise InputError(f"{place} answered {status}{said}; {advice}")
+
+    def _plain(self, text: str) -> str:
+        """A server's words as one short line. The key goes first, or the cut could hide half of it."""
+        words = "".join(each if each.isprintable() else " " for each in self._redact.message(text)[:2000])
+        return " ".join(words.split())[:_MOST_DETAIL]
+
+    def _answer(self, item: str, arrival: Arrival, read: Read) -> Answer:
+        reply = self._redact.reply(arrival.text or arrival.refusal) or None
+        # Some servers count as they go, and a count from before the end would understate the bill.
+        usage = arrival.usage if arrival.finish else None
+        try:
+            self._check_whole(arrival)
+            value = read(reply if arrival.watch is None else self._object(arrival, arrival.watch))
+        except ShapeError as error:
+            missing = _MissingError(Reason.UNPARSEABLE, str(error))
+        except _MissingError as error:
+            missing = error
+        else:
+            return Answer(item=item, value=value, reply=None if value == reply else reply, usage=usage)
+        answer = Answer(item=item, reason=missing.reason, reply=reply, usage=usage)
+        return replace(answer, detail=self._plain(missing.detail)) if missing.detail else answer
+
+    def _check_whole(self, arrival: Arrival) -> None:
+        if arrival.status is not None and not 200 <= arrival.status < 300:
+            raise _MissingError(Reason.TRANSPORT, f"HTTP {arrival.status} {arrival.fault or ''}")
+        if arrival.fault or arrival.finish in _FAILED_FINISHES:
+            raise _MissingError(Reason.TRANSPORT, arrival.fault or f"the server gave up: {arrival.finish}")
+        if not (arrival.finish or arrival.no_body or arrival.hang_up in _CUT_BY_US):
+            late = f"the call took over {self._deadline:g} s; TIMEOUT_SECONDS sets that deadline"
+            raise _MissingError(
+                Reason.TRANSPORT, late if arrival.hang_up else "the stream had no finish reason"
+            )
+        if arrival.refusal or arrival.finish == "content_filter":
+            raise _MissingError(Reason.REFUSED)
+        cut = arrival.finish == "length" or arrival.hang_up is HangUp.TOO_LONG
+        if not arrival.text.strip():
+            spent = "the token limit came before any content, as when a model spends it on reasoning"
+            raise _MissingError(Reason.EMPTY, spent if cut else None)
+        if arrival.hang_up is HangUp.NO_OBJECT:
+            raise _MissingError(Reason.UNPARSEABLE, f"no object began in the first {MOST_BEFORE} characters")
+        if cut and not (arrival.watch and arrival.watch.span):
+            raise _MissingError(Reason.TRUNCATED)
+
+    def _object(self, arrival: Arrival, watch: ReplyStop) -> Any:
+        if watch.span is None:
+            raise ShapeError("the reply holds no whole object")
+        try:
+            # Numbers stay as they were written: an amount must not pass through a float.
+            found = json.loads(
+                arrival.text[watch.span], strict=False, parse_float=str, parse_int=str, parse_constant=str
+            )
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ShapeError(f"the object is not JSON: {error}") from error
+        return self._storable(found, _MOST_NESTING)
+
+    def _storable(self, value: Any, depth: int) -> Any:
+        """Without the key, which an escape may have hidden until now, and without half a surrogate pair."""
+        if depth == 0:
+            raise ShapeError("the object is nested too deeply")
+        if isinstance(value, dict):
+            return {self._storable(name, 1): self._storable(each, depth - 1) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self._storable(each, depth - 1) for each in value]
+        return (
+            self._redact.reply(value.encode(errors="replace").decode()) if isinstance(value, str) else value
+        )
+
+
+def _wait_before_retry(arrival: Arrival, attempt: int) -> float | None:
+    """None for no retry. A stream that broke off may have been billed, so only a resume asks again."""
+    status = arrival.status or 0
+    if attempt > MOST_RETRIES or not (status in (408, 429) or status >= 500 or arrival.unreachable):
+        return None
+    asked = retry_after(arrival.retry_after or "", datetime.now(UTC))
+    if asked is None:
+        return FIRST_WAIT * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
+    return asked if asked <= LONGEST_WAIT else None
+
+
+def retry_after(header: str, now: datetime) -> float | None:
+    """The seconds that a Retry-After header asks for. It holds a number or a date."""
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(header)
+        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
+    return None

@@ -1,0 +1,175 @@
+"""One attempt at a call: sends the request, and keeps whatever arrives before the deadline."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+import msgspec
+from httpx_sse import EventSource
+from msgspec import Struct
+
+from kit.models.endpoint import Endpoint
+from kit.models.reply_stop import HangUp, ReplyStop
+from kit.records.runs import Usage
+
+CONNECT_SECONDS = 10
+MOST_CHARACTERS = 200_000
+_MOST_BODY_BYTES = 1_000_000
+
+
+class _Text(Struct):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Struct):
+    delta: _Text | None = None
+    message: _Text | None = None  # From a server that ignored `stream`.
+    finish_reason: str | None = None
+
+
+class _Chunk(Struct):
+    choices: list[_Choice] | None = None
+    usage: Any = None
+    error: Any = None
+
+
+@dataclass
+class Arrival:
+    """What one attempt brought. None of its text has been redacted yet."""
+
+    watch: ReplyStop | None
+    status: int | None = None
+    retry_after: str | None = None
+    pieces: list[str] = field(default_factory=list)
+    length: int = 0
+    refusal: str = ""
+    finish: str | None = None
+    usage: Usage | None = None
+    hang_up: HangUp | None = None
+    fault: str | None = None  # The server's or the network's own words.
+    unreachable: bool = False
+    no_body: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)
+
+    def take(self, data: str | bytes) -> None:
+        try:
+            chunk = msgspec.json.decode(data, type=_Chunk)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            self.fault = "what the server sent is not a chat completion; check BASE_URL"
+            return
+        if chunk.error:
+            self.fault = error_text(data)
+        self.usage = _usage(chunk.usage) or self.usage
+        for choice in (chunk.choices or [])[:1]:
+            text = choice.delta or choice.message or _Text()
+            self.finish = choice.finish_reason or self.finish
+            self.refusal += text.refusal or ""
+            self.pieces.append(piece := text.content or "")
+            self.length += len(piece)
+            self.hang_up = self.watch.feed(piece) if self.watch else None
+            if self.hang_up is None and self.length > MOST_CHARACTERS:
+                self.hang_up = HangUp.TOO_LONG
+
+
+class Sender:
+    def __init__(self, endpoint: Endpoint, deadline: float) -> None:
+        self._endpoint, self._deadline = endpoint, deadline
+        self._tls = httpx.create_ssl_context() if endpoint.url.startswith("https:") else False
+
+    def send(self, body: dict[str, Any], watch: ReplyStop | None) -> Arrival:
+        # A blocking client times each read, so a server that trickles could hold it for ever.
+        return asyncio.run(self._within_deadline(body, Arrival(watch)))
+
+    async def _within_deadline(self, body: dict[str, Any], arrival: Arrival) -> Arrival:
+        try:
+            async with asyncio.timeout(self._deadline):
+                await self._post(body, arrival)
+        except TimeoutError:
+            arrival.hang_up = arrival.hang_up or HangUp.DEADLINE
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+            arrival.unreachable, arrival.fault = True, str(error) or "no connection was made in time"
+        except httpx.HTTPError as error:
+            # After the finish reason only the token counts are still to come, and the reply stands.
+            if arrival.finish is None:
+                arrival.fault = str(error) or "the connection was lost"
+        return arrival
+
+    async def _post(self, body: dict[str, Any], arrival: Arrival) -> None:
+        endpoint = self._endpoint
+        headers = {"Content-Type": "application/json", "Accept": "text/event-stream, application/json"}
+        if endpoint.key:
+            headers["Authorization"] = f"Bearer {endpoint.key}"
+        client = httpx.AsyncClient(
+            verify=self._tls,
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            follow_redirects=False,
+            trust_env=not endpoint.loopback,  # A proxy has no business with a call to this machine.
+        )
+        content = msgspec.json.encode(body)
+        async with client, client.stream("POST", endpoint.url, content=content, headers=headers) as response:
+            arrival.status, arrival.retry_after = response.status_code, response.headers.get("Retry-After")
+            await _read(response, arrival)
+
+
+async def _read(response: httpx.Response, arrival: Arrival) -> None:
+    streamed = "text/event-stream" in response.headers.get("Content-Type", "")
+    if not response.is_success:
+        arrival.fault = error_text(await _body(response))
+    elif streamed and response.headers.get("Content-Length") != "0":
+        async for event in EventSource(response).aiter_sse():
+            if event.data.strip() == "[DONE]":
+                break
+            if event.event == "error":
+                arrival.fault = error_text(event.data) or "the stream carried an error"
+            elif event.event == "message" and event.data.strip():
+                arrival.take(event.data)
+            if arrival.hang_up or arrival.fault:
+                break
+    elif data := (await _body(response)).strip():
+        arrival.take(data)
+    else:
+        arrival.no_body = True
+
+
+async def _body(response: httpx.Response) -> bytes:
+    data = bytearray()
+    async for block in response.aiter_bytes():
+        data += block
+        if len(data) > _MOST_BODY_BYTES:
+            break
+    return bytes(data)
+
+
+def error_text(data: str | bytes) -> str:
+    """The message in an error body, wherever the provider put it."""
+    text = data if isinstance(data, str) else data.decode(errors="replace")
+    try:
+        found = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        return text
+    for name in ("error", "detail", "message"):
+        if isinstance(found, dict) and found.get(name):
+            found = found[name]
+    return found if isinstance(found, str) else text
+
+
+def _usage(given: Any) -> Usage | None:
+    def count(*path: str) -> int | None:
+        found = given
+        for name in path:
+            found = found.get(name) if isinstance(found, dict) else None
+        return found if type(found) is int and 0 <= found < 2**53 else None
+
+    cached = count("prompt_tokens_details", "cached_tokens")
+    usage = Usage(
+        input_tokens=count("prompt_tokens"),
+        cached_tokens=count("prompt_cache_hit_tokens") if cached is None else cached,  # DeepSeek's name.
+        output_tokens=count("completion_tokens"),
+        reasoning_tokens=count("completion_tokens_details", "reasoning_tokens"),
+    )
+    return None if usage == Usage() else usage

@@ -1,0 +1,28 @@
+"""The `model` arm of the question-and-answer task: a chat model answers in free text."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from kit.models.chat import NEEDS, messages, open_chat
+from kit.models.endpoint import Shape
+from kit.records.corpus import Item, ItemSet
+from kit.records.runs import Answer, Call, Kind, PromptPart
+from kit.task import Arm
+
+PROMPT = (
+    PromptPart(name="role", text="Answer the question. Give the answer alone, with no explanation."),
+    PromptPart(name="question", text="{the item's input, as it is}", constant=False),
+)
+SHAPE = Shape(most_tokens=1024)
+
+
+class ChatReader:
+    def __init__(self, root: Path, item_set: ItemSet | None) -> None:
+        self._client = open_chat(root, SHAPE)
+        self.setup = self._client.setup(PROMPT)
+
+    def answer(self, item: Item, log: Callable[[Call], None]) -> Answer:
+        return self._client.ask(item.id, messages(PROMPT, item.input), str, log)
+
+
+ARM = Arm("model", Kind.MODEL, "A chat model answers each question in free text.", ChatReader, NEEDS, True)
