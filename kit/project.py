@@ -10,7 +10,7 @@ from kit.records.config import Config, SetConfig, line_of, read_config
 from kit.records.corpus import ItemSet
 from kit.records.files import read_text
 from kit.records.store import RUN_FILE, StoredRun, checked_name, read_run, run_folders
-from kit.task import Task
+from kit.task import Grader, Task
 
 TASKS = {"payapp": "kit.payapp.task", "qa": "kit.qa.task"}
 """Loaded by name, so that nothing outside a task imports it."""
@@ -25,6 +25,7 @@ class Project:
     root: Path
     config: Config
     task: Task
+    graders: tuple[Grader, ...] = ()  # The user's own, added from Python.
 
     @property
     def corpus_dir(self) -> Path:
@@ -63,14 +64,28 @@ class Project:
 
     @cached_property
     def runs(self) -> dict[str, StoredRun]:
-        runs = {folder.name: read_run(folder) for folder in run_folders(self.runs_dir)}
-        for name, stored in runs.items():
-            path = self.runs_dir / name / RUN_FILE
-            if stored.run.task != self.task.name:
-                raise InputError(f"this run's task is {stored.run.task!r}, not {self.task.name!r}", path)
-            if stored.run.set not in self.set_configs:
-                raise InputError(f"this run's set, {stored.run.set!r}, is not in corpus/", path)
-        return runs
+        return {folder.name: self._read_run(folder) for folder in run_folders(self.runs_dir)}
+
+    def run(self, name: str) -> StoredRun:
+        """One run. It does not read the others, so a damaged one stops only what needs it."""
+        if name in vars(self).get("runs", ()):
+            return self.runs[name]
+        folders = {folder.name: folder for folder in run_folders(self.runs_dir)}
+        if name not in folders:
+            raise InputError(
+                f"there is no run {name!r}; there are: {', '.join(folders) or 'none'}", self.runs_dir
+            )
+        return self._read_run(folders[name])
+
+    def _read_run(self, folder: Path) -> StoredRun:
+        stored = read_run(folder)
+        if stored.run.task != self.task.name:
+            raise InputError(
+                f"this run's task is {stored.run.task!r}, not {self.task.name!r}", folder / RUN_FILE
+            )
+        if stored.run.set not in self.set_configs:
+            raise InputError(f"this run's set, {stored.run.set!r}, is not in corpus/", folder / RUN_FILE)
+        return stored
 
 
 def load_task(name: str) -> Task:

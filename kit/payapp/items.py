@@ -86,7 +86,7 @@ def read_set(folder: Path) -> ItemSet:
             key=key.fields(),
             digest=bare.digest,
             slices={label: value for label, value in slices.items() if value},
-            subject=bare.context.pack.subcontract or None,
+            subject=_family(name, scripts) if scripts else bare.context.pack.subcontract or None,
             context=Case(bare.context.pack, bare.context.registered, scripts.get(name)),
         )
     read = {path.name for path in packs.values()} | {KEY_FILE, EVENTS_FILE, *registers}
@@ -109,6 +109,17 @@ def _by_pack(path: Path, shape: type[Row], packs: dict[str, Path]) -> dict[str, 
             raise InputError(f"there is no pack {name}.txt beside this file", path, number)
         rows[name] = row
     return rows
+
+
+def _family(name: str, scripts: dict[str, Script]) -> str:
+    """Packs that are made from one another, to test a boundary, count as one subject."""
+    family, waiting = {name}, [name]
+    while waiting:
+        script = scripts.get(waiting.pop())
+        partners = {pair.other for pair in script.pairs} - family if script else set()
+        family |= partners
+        waiting += partners
+    return min(family)
 
 
 def _counts(items: list[Item], scripts: list[Script]) -> dict[str, int]:

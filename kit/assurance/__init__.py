@@ -1,0 +1,1 @@
+"""Findings, and the clauses that test the measurement itself."""

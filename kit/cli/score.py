@@ -1,0 +1,71 @@
+"""`kit score`."""
+
+from pathlib import Path
+
+import click
+
+from kit import formats
+from kit.cli.output import json_option, print_json, print_table, tell
+from kit.errors import InputError
+from kit.grading.scoring import ScoredRun, score_run, score_runs
+from kit.project import Project, load_project
+
+grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
+
+
+@click.command("score")
+@click.argument("runs", nargs=-1, metavar="[RUN]...")
+@grader_option
+@json_option
+@click.pass_obj
+def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool) -> None:
+    """Replay runs through their graders: a line a run.
+
+    The score is passed over all planned items, so a missing answer can only lower it.
+    """
+    project = load_project(root)
+    scored = _with_grader(project, grader) if grader and not runs else score_runs(project, runs, grader)
+    rows = [["Run", "Arm", "Grader", "Passed", "Items", "Missing", "Score", "95% interval", "On decided"]]
+    for name, run in scored.items():
+        for warning in run.warnings:
+            tell(f"kit: {warning}")
+        score = run.rate()
+        if as_json:
+            about = {"run": name, "arm": run.run.arm, "set": run.run.set, "kind": run.run.kind}
+            figures = (
+                "items",
+                "passed",
+                "errors",
+                "low",
+                "high",
+                "rate",
+                "decided_rate",
+                "coverage",
+                "standard_error",
+            )
+            graders = {"grader": run.headline, "graders": list(run.graders)}
+            print_json(about | {figure: getattr(score, figure) for figure in figures} | graders)
+        counts = map(formats.number, (score.passed, score.items, score.errors))
+        shares = formats.percent(score.rate), formats.interval(score.low, score.high)
+        rows.append(
+            [name, run.run.arm[:40], run.headline, *counts, *shares, formats.percent(score.decided_rate)]
+        )
+    if not scored:
+        tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
+    elif not as_json:
+        print_table(rows, left=3)
+
+
+def _with_grader(project: Project, grader: str) -> dict[str, ScoredRun]:
+    """Every run that has the grader. Runs from different tools seldom share one."""
+    scored, refusals = {}, []
+    for name, stored in project.runs.items():
+        try:
+            scored[name] = score_run(project, stored, grader)
+        except InputError as error:
+            refusals.append(error)
+    if refusals and not scored:
+        raise refusals[0]
+    for refusal in refusals:
+        tell(f"kit: {refusal}")
+    return scored

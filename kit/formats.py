@@ -1,0 +1,83 @@
+"""The one place where a figure becomes words."""
+
+NOT_MEASURED = "not measured"
+MINUS = "\u2212"
+
+
+def percent(share: float | None) -> str:
+    """One decimal, or as many as it takes to keep "almost" from reading as 0% or 100%."""
+    if share is None:
+        return NOT_MEASURED
+    if share in (0, 1):
+        return f"{share:.0%}"
+    places = 2 if 0 < min(share, 1 - share) < 0.001 else 1
+    while places < 10 and float(f"{share * 100:.{places}f}") in (0, 100):
+        places += 1
+    return f"{share * 100:.{places}f}%"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return NOT_MEASURED if low is None or high is None else f"{percent(low)} to {percent(high)}"
+
+
+def points(difference: float | None) -> str:
+    """A signed difference between two rates, in percentage points."""
+    if difference is None:
+        return NOT_MEASURED
+    return "0" if difference == 0 else ("+" if difference > 0 else MINUS) + size_in_points(difference)
+
+
+def size_in_points(difference: float) -> str:
+    size = abs(difference) * 100
+    return f"{size:.1f}" if size >= 0.05 or size == 0 else _significant(size, 1)
+
+
+def number(value: float | None) -> str:
+    """A count, which may be fractional with repeats or partial credit."""
+    if value is None:
+        return NOT_MEASURED
+    if value == int(value):
+        return f"{int(value):,}".replace("-", MINUS)
+    return f"{value:,.2f}".rstrip("0").replace("-", MINUS) + ("00" if round(value, 2) % 1 == 0 else "")
+
+
+def count(value: float, unit: str, plural: str | None = None) -> str:
+    return f"{number(value)} {unit if value == 1 else plural or unit + 's'}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return NOT_MEASURED
+    return "< 0.0001" if p < 0.0001 else "1" if p == 1 else f"{p:.4f}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return NOT_MEASURED
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${_significant(amount, 2)}"
+
+
+def cents(amount: int | None) -> str:
+    return NOT_MEASURED if amount is None else f"${amount // 100:,}.{amount % 100:02}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NOT_MEASURED
+    for size, unit, least in ((86_400, "days", 2), (3_600, "h", 1.5), (60, "min", 1.5), (1, "s", 1)):
+        if seconds >= size * least:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{_significant(seconds * 1000, 2)} ms" if seconds else "0 s"
+
+
+def day(timestamp: str | None) -> str:
+    return timestamp[:10] if timestamp else "an unrecorded date"
+
+
+def listed(words: list[str], joint: str = "and") -> str:
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _significant(value: float, digits: int) -> str:
+    exponent = int(f"{value:e}".partition("e")[2])
+    return f"{value:.{max(0, digits - 1 - exponent)}f}"

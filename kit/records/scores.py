@@ -1,0 +1,124 @@
+"""Facts about one run or one pair of runs. Every rate is a share from 0 to 1."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from kit.records.runs import Reason
+
+
+class Fact(Struct, frozen=True, kw_only=True):
+    """Base of everything that replay writes to `build/`."""
+
+
+class Rate(Fact, frozen=True, kw_only=True):
+    """Passed over all planned items, with its 95% Wilson interval."""
+
+    id: str  # Unique in a report.
+    passed: float
+    items: int
+    errors: int  # Items with no gradable answer.
+    rate: float
+    low: float
+    high: float
+    decided: int
+    decided_rate: float | None  # None when nothing was decided.
+    coverage: float
+    standard_error: float | None = None  # Over items; only for fractional scores.
+
+
+class Standing(StrEnum):
+    AHEAD = "ahead"
+    BEHIND = "behind"
+    NOT_SEPARATED = "not separated"
+
+
+class Comparison(Fact, frozen=True, kw_only=True):
+    """Run A against run B on the items that both planned. The four counts are None for fractional scores."""
+
+    id: str
+    a: str
+    b: str
+    grader_a: str
+    grader_b: str
+    items: int
+    unpaired: int
+    both: int | None
+    only_a: int | None
+    only_b: int | None
+    neither: int | None
+    difference: float
+    low: float
+    high: float
+    p: float
+    adjusted_p: float  # By Holm, over the comparisons made together.
+    decided: int  # Items that both runs answered, and the same test on those alone.
+    decided_difference: float | None
+    decided_p: float | None
+    standing: Standing
+    rests_on_missing: bool  # The test separates the runs only by counting missing answers.
+    interval_disagrees: bool  # The interval excludes 0 and the test does not separate the runs.
+    items_needed: int | None  # About how many would separate a gap of this size.
+
+
+class GraderScore(Fact, frozen=True, kw_only=True):
+    grader: str
+    final: Rate  # After the station, where the task has one.
+    own: Rate | None = None  # The arm's own answer, where the task has a station.
+    reported: float | None = None  # The source tool's own total, as a share.
+    disagreements: int | None = None  # Items that this grader and the headline grade differently.
+
+
+class SliceScore(Fact, frozen=True, kw_only=True):
+    value: str
+    score: Rate
+
+
+class TallyTotal(Fact, frozen=True, kw_only=True):
+    name: str
+    label: str
+    cents: bool
+    total: int | None  # None when no answer gave what it counts.
+    among: int  # Answers that could have contributed,
+    unknown: int  # and those of them that were missing or did not give it.
+
+
+class Price(Fact, frozen=True, kw_only=True):
+    """A run's measured tokens or seconds, times one rate card. US dollars."""
+
+    card: str
+    projection: bool
+    at_least: bool  # Some calls have unknown usage.
+    total: float
+    per_item: float
+    per_right: float | None
+    output_share: float | None  # Of the total.
+    off_peak_per_item: float | None = None
+
+
+class Spend(Fact, frozen=True, kw_only=True):
+    """What a run used. Anything unknown is None."""
+
+    answers: int  # Recorded, with or without a value.
+    calls: int
+    retries: int | None  # None for an imported run, whose log does not say.
+    unknown_calls: int  # With no token count.
+    stops: dict[str, int]
+    input_tokens: int | None
+    cached_tokens: int | None
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    input_per_item: float | None
+    output_per_item: float | None
+    seconds: float | None
+    mean_seconds: float | None
+    median_seconds: float | None
+    p95_seconds: float | None
+    slowest_seconds: float | None
+    prices: tuple[Price, ...] = ()
+
+
+class MissingAnswers(Fact, frozen=True, kw_only=True):
+    reason: Reason
+    answers: int
+    meaning: str
