@@ -10,6 +10,7 @@ def percent(share: float | None) -> str:
         return NOT_MEASURED
     if share in (0, 1):
         return f"{share:.0%}"
+    share += 1e-13  # So that 56.25 rounds up, as people expect.
     places = 2 if 0 < min(share, 1 - share) < 0.001 else 1
     while places < 10 and float(f"{share * 100:.{places}f}") in (0, 100):
         places += 1

@@ -1,0 +1,60 @@
+"""What the report says in words: a task's own account of itself, and the facts read from source."""
+
+from kit.records.config import Assumption, Document, Limitation, Section
+from kit.records.scores import Fact
+
+
+class Stage(Section, frozen=True, kw_only=True):
+    """A station on the way from input to report."""
+
+    name: str
+    does: str
+    module: str
+    on_failure: str
+    reasons: tuple[str, ...] = ()  # Reasons for a missing answer that are failures of this stage; or "wrong".
+
+
+class Seam(Section, frozen=True, kw_only=True):
+    name: str
+    ours: str
+    framework: str
+    trade: str
+
+
+class Entry(Section, frozen=True, kw_only=True):
+    name: str
+    text: str
+
+
+class Guardrail(Section, frozen=True, kw_only=True):
+    name: str
+    text: str
+    hits: str  # The figure that counts its hits.
+
+
+class Story(Section, frozen=True, kw_only=True):
+    """`site_templates/stories/<task>.toml`. Any text may name a figure by placeholder."""
+
+    question: str
+    passing: str  # What it takes for an item to pass.
+    bring: tuple[str, ...]
+    stops: tuple[str, ...]
+    fixed_width: bool = False  # Whether an input has columns that wrapping would spoil.
+    documents: tuple[Document, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    limitations: tuple[Limitation, ...] = ()
+    principles: tuple[str, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    seams: tuple[Seam, ...] = ()
+    modules: tuple[str, ...] = ()  # In pipeline order.
+    guardrails: tuple[Guardrail, ...] = ()
+    exposures: tuple[Entry, ...] = ()
+    signatures: tuple[Entry, ...] = ()  # Of failures.
+    prose: dict[str, str] = {}  # Markdown, by the page that it opens; `<page>-end` closes one.
+
+
+class ModuleFacts(Fact, frozen=True, kw_only=True):
+    path: str
+    job: str
+    lines: int
+    signatures: str

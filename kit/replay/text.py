@@ -1,0 +1,23 @@
+"""Users' text, made fit to publish: inline images out, and long text cut and marked as cut."""
+
+import re
+from typing import Any
+
+import msgspec
+
+_INLINE_IMAGE = re.compile(r"data:[\w.+/-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
+
+
+def cut(text: str, most: int) -> str:
+    if ";base64," in text:
+        text = _INLINE_IMAGE.sub("[inline image cut]", text)
+    return text if len(text) <= most else f"{text[:most]} [cut: {len(text) - most:,} more characters]"
+
+
+def as_text(value: Any) -> str:
+    """A value from an answer or a key, for a person to read."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+        return ", ".join(value) or "none"
+    return msgspec.json.encode(value).decode()
