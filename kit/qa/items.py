@@ -17,13 +17,12 @@ MOST_SLICES = 8
 
 class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str | int
-    input: str
+    input: str  # Empty where a log planned the item and holds no record of it.
     target: Any = None  # Text, or a list of texts of which any is right.
     metadata: dict[str, Any] = {}
 
 
-def read_set(folder: Path) -> ItemSet:
-    path = folder / ITEMS_FILE
+def read_questions(path: Path) -> dict[str, Question]:
     questions: dict[str, Question] = {}
     lines: dict[str, int] = {}
     for number, question in read_lines(path, Question):
@@ -31,6 +30,12 @@ def read_set(folder: Path) -> ItemSet:
         if name in lines:
             raise InputError(f"the id {name!r} is also on line {lines[name]}", path, number)
         questions[name], lines[name] = question, number
+    return questions
+
+
+def read_set(folder: Path) -> ItemSet:
+    path = folder / ITEMS_FILE
+    questions = read_questions(path)
     sliced = _slice_names(list(questions.values()))
     items = {
         name: Item(

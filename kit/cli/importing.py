@@ -1,0 +1,70 @@
+"""`kit import`."""
+
+from pathlib import Path
+
+import click
+
+from kit.cli.output import json_option, print_json, print_table, tell
+from kit.errors import InputError
+from kit.importers import Options, import_logs
+from kit.project import load_project
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--map",
+    "maps",
+    metavar="ROLE=COLUMN",
+    multiple=True,
+    help="A table's column for id, input, target, output, score, model or repeat. Give it once for each.",
+)
+@click.option("--set", "set_name", metavar="NAME", help="The set to add to. Default: found from the items.")
+@click.option("--model", metavar="NAME", help="What to call the model. Default: what the log says.")
+@click.option("--encoding", metavar="NAME", default=Options.encoding, help="Of CSV files. Default: UTF-8.")
+@json_option
+@click.pass_obj
+def command(
+    root: Path,
+    paths: tuple[Path, ...],
+    maps: tuple[str, ...],
+    set_name: str | None,
+    model: str | None,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Import Inspect, promptfoo and lm-eval logs, and tables as CSV, TSV or JSON Lines.
+
+    A PATH is a file or a folder, from the current folder. The format is told from the content.
+    """
+    project = load_project(root)
+    options = Options(columns=_columns(maps), set=set_name, model=model, encoding=encoding)
+    results = import_logs(project, paths, options, tell=tell)
+    if as_json:
+        for result in results:
+            print_json(result)
+    else:
+        rows = [[r.run, r.arm, r.set, "new" if r.new else "already here", f"{r.items:,}"] for r in results]
+        print_table([["run", "arm", "set", "status", "items"], *rows], left=4)
+    if not any(result.new for result in results):
+        tell("Nothing changed.")
+    elif project.config.publish_text:
+        tell(
+            "Inputs, targets, replies and explanations will be public in the site. "
+            "To keep them out of build/ and site/, set publish_text = false in corpus/report.toml."
+        )
+    else:
+        tell("publish_text is false, so text stays out of the site. It is still in corpus/ and runs/.")
+
+
+def _columns(maps: tuple[str, ...]) -> dict[str, str]:
+    """`--map a=b,c=d` is two entries, and `--map "input=Question, in full"` is one."""
+    columns = {}
+    for given in maps:
+        parts = given.split(",")
+        for entry in parts if all("=" in part for part in parts) else [given]:
+            role, _, column = entry.partition("=")
+            if not column.strip():
+                raise InputError(f"--map {entry!r} names no column; write ROLE=COLUMN, as in output=Reply")
+            columns[role.strip().lower()] = column.strip()
+    return columns

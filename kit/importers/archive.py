@@ -1,0 +1,67 @@
+"""The members of a zip, each unpacked within a limit."""
+
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kit.errors import InputError
+from kit.importers.decoding import LARGEST_RECORD
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
+_STEP = 4096  # zipfile unpacks all the zstd that it is handed, so a false size is safe only in small steps.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    ZstdError,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    OSError,
+    OverflowError,
+)
+
+
+class Archive:
+    def __init__(self, opened: zipfile.ZipFile, path: Path) -> None:
+        self._zip, self._path = opened, path
+        self._members = {
+            member.filename: member for member in opened.infolist()
+        }  # The last of a name counts.
+        for name, member in self._members.items():
+            if member.file_size > LARGEST_RECORD:
+                raise InputError(f"{name} unpacks to more than the limit of {LARGEST_RECORD >> 20} MB", path)
+            if member.compress_type not in _METHODS:
+                raise InputError(f"{name} is packed with neither zstd nor deflate", path)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._members)
+
+    def read(self, name: str) -> bytes:
+        with _damage(self._path), self._zip.open(self._members[name]) as member:
+            return b"".join(iter(lambda: member.read1(_STEP), b""))  # type: ignore[attr-defined]
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    with path.open("rb") as file:
+        with _damage(path):
+            opened = zipfile.ZipFile(file)
+        yield Archive(opened, path)
+
+
+@contextmanager
+def _damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"the zip is cut or damaged ({error}); copy the log again", path) from error

@@ -1,0 +1,141 @@
+"""What may be copied from a log. All that is stored will be published."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from kit.records.files import digest
+from kit.records.runs import Message
+
+LONGEST_LABEL = 120
+LONGEST_METADATA = 200
+MOST_METADATA = 32
+
+SETTINGS = frozenset(
+    {"temperature", "top_p", "top_k", "min_p", "seed", "do_sample", "frequency_penalty", "presence_penalty"}
+    | {"max_tokens", "max_completion_tokens", "max_output_tokens", "max_gen_toks", "max_new_tokens"}
+    | {"reasoning_effort", "reasoning_tokens", "num_choices", "best_of", "num_fewshot"}
+    | {"stop", "stop_seqs", "until"}
+)
+
+_SECRET_NAME = re.compile(
+    r"api.?key|access.?key|private.?key|secret|passw(or)?d|authori[sz]ation|cookie|credential|headers?$"
+    r"|(^|auth|access|api|bearer|session|refresh|hf).?token$",
+    re.IGNORECASE,
+)
+_INLINE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{64,}")
+_URL = re.compile(r"\b(?:https?|wss?)://(?:[^\s/]*@)?([^\s/?#]*)\S*")
+_FOLDERS = r"(?:[^\s/\\'\"]+[/\\]+)"
+_ROOTS = "home|Users|root|tmp|var|opt|mnt|usr|srv|work|workspace|data|scratch|private|app|Volumes"
+_LOCAL_PATH = re.compile(
+    rf"(?:file:///*|(?<![\w./])(?:~|/(?:{_ROOTS}))/|(?<!\w)[A-Za-z]:(?:\\+|/(?!/))){_FOLDERS}*"
+)
+_ANY_PATH = re.compile(rf"(?:^|(?<=[\s:=/]))(?:\.\.?)?/+{_FOLDERS}*(?=[^\s/])")
+_TRACEBACK = re.compile(r"Traceback \(most recent call last\)|Stack Trace:|\n {2,8}at .{1,300}:\d+:\d+")
+_ERROR_KIND = re.compile(
+    r"\b(?:[A-Z][A-Za-z]{1,40}(?:Error|Exception)|ECONN[A-Z]{4,8}|ETIMEDOUT|ENOTFOUND)\b"
+    r"|(?i:\b(?:timed out|timeout|rate limit|context length|content filter|cancelled)\b)"
+)
+_STATUS = re.compile(r"(?i:error|status|code|http)\W{1,4}([45]\d\d)\b")
+
+
+def text_of(value: Any) -> str:
+    """Text as it is and any other value as JSON. Inline media leave a mark that tells them apart."""
+    text = "" if value is None else value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    if ";base64," not in text:
+        return text
+    return _INLINE.sub(lambda found: media_mark(found[1], found[0]), text)
+
+
+def media_mark(kind: str, content: str) -> str:
+    return f"[{kind} cut: {digest(content)[:8]}]"
+
+
+def chat(value: Any) -> tuple[Message, ...]:
+    """The messages, where a value is a list of them or the JSON of one. Otherwise none."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError):
+            return ()
+    if not isinstance(value, list) or not all(isinstance(turn, dict) and "role" in turn for turn in value):
+        return ()
+    return tuple(
+        Message(role=text_of(turn["role"])[:40], text=_content(turn.get("content"))) for turn in value
+    )
+
+
+def _content(content: Any) -> str:
+    parts = content if isinstance(content, list) else [content]
+    return "\n".join(text_of(part.get("text", part) if isinstance(part, dict) else part) for part in parts)
+
+
+def transcript(messages: tuple[Message, ...]) -> str:
+    if len(messages) == 1 and messages[0].role == "user":
+        return messages[0].text
+    return "\n\n".join(f"{message.role}: {message.text}" for message in messages)
+
+
+def conversation(prompt: Any, question: str, replies: Iterable[str]) -> tuple[Message, ...]:
+    """What was sent and what came back, or nothing where that is only the question and one reply."""
+    asked = chat(prompt) or (Message(role="user", text=text_of(prompt)),)
+    given = tuple(Message(role="assistant", text=reply) for reply in replies)
+    return () if not prompt or (transcript(asked) == question and len(given) <= 1) else asked + given
+
+
+def label(name: str) -> str:
+    """A model's or a prompt's name. An address keeps only its host, and a path only its last part."""
+    name = _URL.sub(r"\1", " ".join(name[:2_000].split()))
+    name = _ANY_PATH.sub("", _LOCAL_PATH.sub("", name))
+    return name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"
+
+
+def explanation(text: str | None) -> str | None:
+    """A scorer that crashed puts its traceback here."""
+    if not text:
+        return None
+    if trace := _TRACEBACK.search(text):
+        text = text[: trace.start()].rstrip() + " [traceback cut]"
+    return _LOCAL_PATH.sub("", text_of(text)).strip()
+
+
+def error_detail(message: str) -> str | None:
+    """Only the kind of error. Its own words may quote a key, a header or a path."""
+    start = message[:2_000]
+    kinds = [f"HTTP {status}" for status in _STATUS.findall(start)[:1]] + _ERROR_KIND.findall(start)
+    return ", ".join(list(dict.fromkeys(kinds))[:3]) or None
+
+
+def is_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
+def metadata(fields: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Short plain values, which may become slices. Anything nested may hold a provider's settings."""
+    kept = [
+        (name, value)
+        for name, value in (fields or {}).items()
+        if _is_plain(value) and not name.startswith("_") and not is_secret(name)
+    ]
+    return dict(kept[:MOST_METADATA])
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, str):
+        short = 0 < len(value) <= LONGEST_METADATA
+        return short and not value.startswith("/") and "://" not in value and not _LOCAL_PATH.search(value)
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def settings(*configs: Any) -> dict[str, Any]:
+    """The generation settings among these tables. A later table wins."""
+    return {
+        name: value
+        for config in configs
+        if isinstance(config, dict)
+        for name, value in config.items()
+        if name in SETTINGS and all(map(_is_plain, value if isinstance(value, list) else [value]))
+    }

@@ -1,0 +1,117 @@
+"""Reads the files and folders that the user named."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kit.errors import InputError
+from kit.importers import lm_eval
+from kit.importers.columns import NoRepliesError
+from kit.importers.draft import Desk, Draft, Origin, file_digest
+from kit.importers.formats import KNOWN, LM_EVAL, LM_EVAL_RESULTS, OtherKindError, format_of
+from kit.records.files import digest
+
+_OWN_FOLDERS = ("corpus", "runs", "build", "site")
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A run that was read whole."""
+
+    draft: Draft
+    origin: Origin
+    file: str  # Relative to the folder that the user named.
+    digest: str
+
+
+@dataclass
+class Gathered:
+    runs: list[Logged] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    unopened: list[str] = field(default_factory=list)
+
+
+def gather(paths: Sequence[Path], project: Path, desk: Desk) -> Gathered:
+    gathered = Gathered()
+    own = {(project / name).resolve() for name in _OWN_FOLDERS}
+    done: set[Path] = set()
+    for given in paths:
+        named = not given.is_dir()
+        if named and not given.is_file():
+            raise InputError("not a plain file" if given.exists() else "no such file or folder", given)
+        base = given.parent if named else given
+        for path in [given] if named else list(_files(given, own, gathered.unopened)):
+            try:
+                for log in _logs(path, desk):
+                    if log.resolve() not in done:
+                        gathered.runs += _read(log, _shown(log, base), desk)
+                        done.add(log.resolve())
+            except (OtherKindError, NoRepliesError) as error:
+                if named:
+                    raise
+                desk.tell(f"skipped {error}")
+                gathered.skipped.append(_shown(path, base))
+    if not gathered.runs:
+        raise InputError(f"no log to import; {KNOWN}", ", ".join(map(str, paths)) or None)
+    return gathered
+
+
+def _shown(path: Path, base: Path) -> str:
+    return path.relative_to(base).as_posix().encode(errors="replace").decode()
+
+
+def _files(top: Path, own: set[Path], unopened: list[str]) -> Iterator[Path]:
+    """Every plain file, in order of name. Hidden ones, linked folders and the project's own stay unopened."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for folder, folders, files in os.walk(top, onerror=refuse):
+        inside = sorted(folders)
+        folders.clear()
+        for name in sorted(files) + inside:
+            path = Path(folder, name)
+            if not name.startswith(".") and path.is_file():
+                yield path
+            elif name.startswith(".") or not path.is_dir() or path.is_symlink() or path.resolve() in own:
+                unopened.append(_shown(path, top))
+            else:
+                folders.append(name)
+
+
+def _logs(path: Path, desk: Desk) -> list[Path]:
+    """The file itself, or the samples files that an lm-eval results file stands for."""
+    if format_of(path, desk.options) is not LM_EVAL_RESULTS:
+        return [path]
+    beside = [
+        other for other in sorted(path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size
+    ]
+    logs = [log for log in beside if lm_eval.results_for(log)[0] == path and _is_samples(log, desk)]
+    if not logs:
+        raise OtherKindError(
+            "lm-eval totals with no samples file beside them; run it with --log_samples", path
+        )
+    return logs
+
+
+def _is_samples(path: Path, desk: Desk) -> bool:
+    try:
+        return format_of(path, desk.options) is LM_EVAL
+    except OtherKindError:
+        return False
+
+
+def _read(path: Path, shown: str, desk: Desk) -> list[Logged]:
+    kind = format_of(path, desk.options)
+    desk.tell(f"reading {path} ({kind.name})")
+    found = [(draft, origin) for draft, origin in kind.read(path, desk) if draft.questions]
+    if not found:
+        raise OtherKindError("it holds no item", path)
+    content = file_digest(path)
+    mapped = sorted(desk.options.columns.items()) if kind.name == "table" else []
+    for draft, _ in found:
+        draft.flush()
+    return [
+        Logged(draft, origin, shown, digest(f"{content}{mapped}{origin.part}")) for draft, origin in found
+    ]

@@ -1,0 +1,216 @@
+"""lm-evaluation-harness: a samples file for each task, and the results file beside them.
+
+A document has a line for each filter, far apart, so the file is read twice: for grades, then for replies.
+"""
+
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from kit.errors import InputError
+from kit.importers import cleaning, values
+from kit.importers import lm_eval_samples as samples
+from kit.importers.decoding import JsonStream, open_text, records
+from kit.importers.draft import Desk, Draft, Found, Origin
+from kit.records.runs import PromptPart, RecordedGrade, Setup, SourceGrader
+
+NO_FILTER = "none"
+
+_STAMPED = re.compile(r"(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)")
+_MODEL_ARGUMENT = re.compile(r"(?:^|,)(?:pretrained|model)=([^,]+)")
+
+Measure = tuple[str, str]
+"""A metric and a filter."""
+
+
+class Filter(Struct):
+    name: str
+
+
+class TaskConfig(Struct):
+    doc_to_text: Any = None
+    description: Any = None
+    num_fewshot: Any = None
+    filter_list: list[Filter] | None = None
+
+
+class Size(Struct):
+    original: Any = None
+    effective: Any = None
+
+
+class Results(Struct):
+    results: dict[str, dict[str, Any]] = {}
+    configs: dict[str, TaskConfig] = {}
+    sizes: dict[str, Size] = field(default_factory=dict, name="n-samples")
+    higher_is_better: dict[str, dict[str, Any] | None] = {}
+    config: dict[str, Any] = {}
+    model_name: str | None = None
+    system_instruction: Any = None
+    date: Any = None
+    lm_eval_version: str | None = None
+
+
+def results_for(path: Path) -> tuple[Path | None, str]:
+    """The results file of a samples file, if it is there, and the task's name."""
+    others = sorted(other for other in path.parent.glob("*.json") if other.is_file() and other != path)
+    if stamped := _STAMPED.fullmatch(path.stem):
+        beside = [other for other in others if other.stem.endswith(f"_{stamped[2]}")]
+        found = next((other for other in beside if not other.name.startswith("samples_")), None)
+        return found, stamped[1].removeprefix("samples_")
+    # Before 2024 names had no time, and ended with the task's.
+    for other in others:
+        try:
+            tasks = [task for task in _results(other).results if f"_{path.stem}".endswith(f"_{task}")]
+        except InputError:
+            continue
+        if tasks:
+            return other, max(tasks, key=len)
+    return None, path.stem.removeprefix("samples_").strip("_")
+
+
+def read(path: Path, desk: Desk) -> Found:
+    beside, task = results_for(path)
+    results = _results(beside) if beside else Results()
+    config = results.configs.get(task, TaskConfig())
+    grades, unscored = _grades(path, [each.name for each in config.filter_list or ()])
+    names = _names(list(dict.fromkeys(measure for given in grades.values() for measure in given)))
+    draft, first = desk.draft(path), None
+    draft.plan(sorted(grades, key=lambda item: (len(item), item)))
+    for line, sample in records(path, samples.Sample):
+        if (given := grades.pop(str(sample.doc_id), None)) is not None:
+            found = samples.exchange(sample)
+            first = first or found
+            question = found.question
+            answer = values.replied(
+                str(question.id),
+                found.replies[0] if found.replies else "",
+                {names[measure]: grade for measure, grade in given.items()},
+                messages=cleaning.conversation(found.prompt, question.input, found.replies * found.generated),
+            )
+            draft.add(question, answer, line)
+    size = results.sizes.get(task, Size())
+    draft.plan_up_to(values.count(size.effective) or 0, first=0)
+    if unscored:
+        desk.tell(f"  left out, as they give no score for one document: {', '.join(sorted(unscored))}")
+    falling = [name for name, up in (results.higher_is_better.get(task) or {}).items() if up is False]
+    if falling:
+        desk.tell(f"  lower is better for {', '.join(falling)}, and a report ranks higher scores first")
+    model = _model(results)
+    available = values.count(size.original)
+    limited = available is not None and len(draft.questions) < available
+    origin = Origin(
+        tool="lm-evaluation-harness",
+        arm=model or task,
+        dataset=task,
+        declared=True,
+        version=results.lm_eval_version,
+        started=_started(results.date),
+        setup=Setup(
+            model=model,
+            settings=cleaning.settings({"num_fewshot": config.num_fewshot}, first and first.settings),
+            prompt=_prompt(results, config),
+        ),
+        graders=_graders(names, draft, results.results.get(task, {})),
+        has_replies=first is None or first.generated,
+        how="A part of the task's documents, as limited." if limited else "Every document in the log.",
+        available=available,
+        beside=(beside.name,) if beside else (),
+    )
+    return [(draft, origin)]
+
+
+def _results(path: Path) -> Results:
+    with open_text(path) as text:
+        return JsonStream(text, path).value(Results)
+
+
+def _grades(path: Path, filters: list[str]) -> tuple[dict[str, dict[Measure, RecordedGrade]], set[str]]:
+    grades: dict[str, dict[Measure, RecordedGrade]] = {}
+    unscored: set[str] = set()
+    lines: dict[tuple[str, str], int] = {}
+    seen: Counter[str] = Counter()
+    for line, fields in records(path, dict[str, Any]):
+        try:
+            sample = msgspec.convert(fields, samples.Sample)
+        except msgspec.ValidationError as error:
+            raise InputError(f"this is not an lm-eval sample: {error}", path, line) from error
+        item = str(sample.doc_id)
+        # Older lines do not name their filter, and come in the order of the task's filters.
+        applied = sample.filter or (filters[seen[item] % len(filters)] if filters else NO_FILTER)
+        seen[item] += 1
+        if (item, applied) in lines:
+            cause = f"the doc_id {item} is on line {lines[item, applied]} and again on line {line}"
+            raise InputError(f"{cause}; a document has one line for each filter", path, line)
+        lines[item, applied] = line
+        kept = sample.filtered_resps[0] if len(sample.filtered_resps) == 1 else None
+        why = f"The filter kept: {kept[:500]}" if applied != NO_FILTER and isinstance(kept, str) else None
+        given = grades.setdefault(item, {})
+        for metric in fields if sample.metrics is None else sample.metrics:
+            if metric in samples.NOT_METRICS:
+                continue
+            if samples.is_corpus_level(metric, fields.get(metric)):
+                unscored.add(metric)
+            else:
+                score = samples.metric_score(metric, fields.get(metric))
+                given[metric, applied] = RecordedGrade(score=score, explanation=why)
+    return grades, unscored
+
+
+def _names(measures: list[Measure]) -> dict[Measure, str]:
+    """A grader is named by what tells it from the others: its metric, its filter, or both."""
+    metrics, filters = {metric for metric, _ in measures}, {applied for _, applied in measures}
+    return {
+        (metric, applied): metric
+        if len(filters) == 1
+        else applied
+        if len(metrics) == 1
+        else f"{metric},{applied}"
+        for metric, applied in measures
+    }
+
+
+def _graders(names: dict[Measure, str], draft: Draft, totals: dict[str, Any]) -> tuple[SourceGrader, ...]:
+    def needs_a_scale(grader: SourceGrader) -> bool:
+        low, high = draft.ranges.get(grader.name) or (0, 1)
+        return low < 0 or high > 1
+
+    graders = [
+        SourceGrader(name=name, reported=values.number(totals.get(",".join(measure), totals.get(measure[0]))))
+        for measure, name in names.items()
+    ]
+    return tuple(sorted(graders, key=needs_a_scale))
+
+
+def _model(results: Results) -> str | None:
+    arguments = results.config.get("model_args")
+    if isinstance(arguments, dict):
+        argued = arguments.get("pretrained") or arguments.get("model")
+    else:
+        argued = (found := _MODEL_ARGUMENT.search(str(arguments))) and found[1]
+    name = results.model_name or argued or results.config.get("model")
+    return cleaning.label(name.rstrip("/")) if isinstance(name, str) else None
+
+
+def _started(date: Any) -> str | None:
+    seconds = values.amount(date)
+    return datetime.fromtimestamp(int(seconds), UTC).isoformat() if seconds and seconds < 1e11 else None
+
+
+def _prompt(results: Results, config: TaskConfig) -> tuple[PromptPart, ...]:
+    """A template that is a Python function is logged as its source or its address, and is left out."""
+    parts = {
+        "system": results.system_instruction,
+        "description": config.description,
+        "template": config.doc_to_text,
+    }
+    return tuple(
+        PromptPart(name=name, text=text, constant=name != "template")
+        for name, text in parts.items()
+        if isinstance(text, str) and text and not text.startswith(("def ", "<function", "functools."))
+    )
