@@ -36,6 +36,9 @@ class Archive:
         self._members = {
             member.filename: member for member in opened.infolist()
         }  # The last of a name counts.
+
+    def check_limits(self) -> None:
+        path = self._path
         for name, member in self._members.items():
             if member.file_size > LARGEST_RECORD:
                 raise InputError(f"{name} unpacks to more than the limit of {LARGEST_RECORD >> 20} MB", path)

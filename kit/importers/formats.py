@@ -43,7 +43,7 @@ def format_of(path: Path, options: Options) -> Format:
     with path.open("rb") as file:
         start = file.read(4096)
     if start.startswith(b"PK\x03\x04") or (path.suffix == ".eval" and b"PK\x03\x04".startswith(start)):
-        return _zip_format(path)
+        return INSPECT_ZIP if path.suffix == ".eval" else _zip_format(path)
     if not start:
         raise OtherKindError("the file is empty", path)
     opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
@@ -67,8 +67,7 @@ def _zip_format(path: Path) -> Format:
         return INSPECT_ZIP
     if "xl/workbook.xml" in names or "content.xml" in names:
         raise OtherKindError("this is a workbook; save its sheet as CSV (UTF-8)", path)
-    error = InputError if path.suffix == ".eval" else OtherKindError
-    raise error("this zip is not an Inspect log, as it has no header.json; if it holds logs, unpack it", path)
+    raise OtherKindError(inspect_log.NO_HEADER, path)
 
 
 def _has_header(path: Path, options: Options) -> bool:

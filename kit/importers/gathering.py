@@ -9,7 +9,7 @@ from kit.errors import InputError
 from kit.importers import lm_eval
 from kit.importers.columns import NoRepliesError
 from kit.importers.draft import Desk, Draft, Origin, file_digest
-from kit.importers.formats import KNOWN, LM_EVAL, LM_EVAL_RESULTS, OtherKindError, format_of
+from kit.importers.formats import KNOWN, LM_EVAL, LM_EVAL_RESULTS, Format, OtherKindError, format_of
 from kit.records.files import digest
 
 _OWN_FOLDERS = ("corpus", "runs", "build", "site")
@@ -43,9 +43,9 @@ def gather(paths: Sequence[Path], project: Path, desk: Desk) -> Gathered:
         base = given.parent if named else given
         for path in [given] if named else list(_files(given, own, gathered.unopened)):
             try:
-                for log in _logs(path, desk):
+                for log, kind in _logs(path, desk):
                     if log.resolve() not in done:
-                        gathered.runs += _read(log, _shown(log, base), desk)
+                        gathered.runs += _read(log, kind, _shown(log, base), desk)
                         done.add(log.resolve())
             except (OtherKindError, NoRepliesError) as error:
                 if named:
@@ -80,10 +80,10 @@ def _files(top: Path, own: set[Path], unopened: list[str]) -> Iterator[Path]:
                 folders.append(name)
 
 
-def _logs(path: Path, desk: Desk) -> list[Path]:
+def _logs(path: Path, desk: Desk) -> list[tuple[Path, Format]]:
     """The file itself, or the samples files that an lm-eval results file stands for."""
-    if format_of(path, desk.options) is not LM_EVAL_RESULTS:
-        return [path]
+    if (kind := format_of(path, desk.options)) is not LM_EVAL_RESULTS:
+        return [(path, kind)]
     beside = [
         other for other in sorted(path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size
     ]
@@ -92,7 +92,7 @@ def _logs(path: Path, desk: Desk) -> list[Path]:
         raise OtherKindError(
             "lm-eval totals with no samples file beside them; run it with --log_samples", path
         )
-    return logs
+    return [(log, LM_EVAL) for log in logs]
 
 
 def _is_samples(path: Path, desk: Desk) -> bool:
@@ -102,8 +102,7 @@ def _is_samples(path: Path, desk: Desk) -> bool:
         return False
 
 
-def _read(path: Path, shown: str, desk: Desk) -> list[Logged]:
-    kind = format_of(path, desk.options)
+def _read(path: Path, kind: Format, shown: str, desk: Desk) -> list[Logged]:
     desk.tell(f"reading {path} ({kind.name})")
     found = [(draft, origin) for draft, origin in kind.read(path, desk) if draft.questions]
     if not found:

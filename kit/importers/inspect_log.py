@@ -27,6 +27,7 @@ from kit.records.runs import PromptPart, Setup, SourceGrader
 HEADERS = ("header.json", "_journal/start.json")
 """A killed run has only the second."""
 
+NO_HEADER = "this zip is not an Inspect log, as it has no header.json; if it holds logs, unpack it"
 TRACED = 20
 
 _PARTS: dict[str, Any] = {"eval": Spec, "status": str, "plan": Plan | None, "results": Results | None}
@@ -35,7 +36,11 @@ _PARTS: dict[str, Any] = {"eval": Spec, "status": str, "plan": Plan | None, "res
 def read_zip(path: Path, desk: Desk) -> Found:
     with open_archive(path) as archive:
         names = archive.names
-        start = archive.read(next(name for name in HEADERS if name in names))
+        found = next((name for name in HEADERS if name in names), None)
+        if found is None:
+            raise InputError(NO_HEADER, path)
+        archive.check_limits()
+        start = archive.read(found)
         _check_version(decode(start, Versioned, path).version, path)
         header = decode(start, Header, path)
         reading = _Reading(desk.draft(path), header.eval)
@@ -139,8 +144,8 @@ class _Reading:
         names = names or list(dict.fromkeys(map(_name, totals))) or scorers
         chosen = results.headline or {}
         headline = (chosen.get("score"), f"{chosen.get('scorer')}.{chosen.get('score')}")
-        order = {name: place for place, name in enumerate(scorers)}
-        names.sort(key=lambda name: (name not in headline, order.get(name.partition(".")[0], len(order))))
+        order = [name.partition(".")[0] for name in [*ranges, *names]]
+        names.sort(key=lambda name: (name not in headline, order.index(name.partition(".")[0])))
         return tuple(
             SourceGrader(name=name, reported=_reported(name, totals), judge=self._judge(name))
             for name in names

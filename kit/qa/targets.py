@@ -14,7 +14,7 @@ _NUMBER = re.compile(
 )
 _SLASHED = re.compile(r"/(.+)/([ims]*)", re.DOTALL)
 _LETTER = re.compile(r"\(?([A-Z])[).]?")
-_ANNOUNCED = re.compile(r"(?i:answer(?: is|:| is:))[\s*($]{0,9}([A-Z])(?![\w']| [a-z])")
+_ANNOUNCED = re.compile(r"(?i:answer(?: is|:| is:))[\s*($]{0,9}(?![AI] (?!because)[a-z])([A-Z])(?![\w'])")
 _LEADING = re.compile(r"[*(]{0,3}([A-Z])(?:[).:*]|\s*$)")
 
 
@@ -67,8 +67,8 @@ def members(text: str) -> frozenset[str]:
 
 
 def is_list(text: str) -> bool:
-    if text.startswith("["):
-        return isinstance(json_in(text, "[]"), list)
+    if text.startswith(("[", "{", "/")):
+        return text[0] == "[" and isinstance(json_in(text, "[]"), list)
     parts = members(text)
     return len(parts) > 1 and all(len(part.split()) <= 3 for part in parts) and not is_number(text)
 

@@ -68,5 +68,4 @@ TASK = Task(
     graders=GRADERS,
     arms={arm.name: arm for arm in (COMMONEST, MODEL)},
     probes=Probes(layers=LAYERS),
-    modules=("kit.qa.items", "kit.qa.chat", "kit.qa.targets", "kit.qa.graders", "kit.qa.task"),
 )
