@@ -2,12 +2,12 @@
 
 import json
 import random
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
+from time import perf_counter, sleep
 from typing import Any
 
 from msgspec.structs import replace
@@ -70,7 +70,7 @@ class Client:
         attempt = 0
         while True:
             attempt += 1
-            now, began = datetime.now(UTC), time.perf_counter()
+            now, began = datetime.now(UTC), perf_counter()
             if not self._cap.take(now.date()):
                 detail = f"MAX_CALLS_PER_DAY is {self._cap.most}; raise it, or resume after midnight UTC"
                 return Answer(item=item, reason=Reason.BUDGET, detail=detail)
@@ -81,7 +81,7 @@ class Client:
                 item=item,
                 attempt=attempt,
                 at=now.isoformat(timespec="seconds"),
-                seconds=round(time.perf_counter() - began, 3),
+                seconds=round(perf_counter() - began, 3),
                 status=arrival.status,
                 reason=answer.reason,
                 stop=self._plain(stop) if stop else None,
@@ -93,7 +93,7 @@ class Client:
             if wait is None:
                 self._stop_if_hopeless(arrival)
                 return answer
-            time.sleep(wait)
+            sleep(wait)
 
     def _stop_if_hopeless(self, arrival: Arrival) -> None:
         place, status = self._redact.reply(self._endpoint.place), arrival.status or 0
