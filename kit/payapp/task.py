@@ -1,9 +1,11 @@
 """The flagship task, as the rest of the kit sees it."""
 
 from kit.payapp.arms.table import ARMS
+from kit.payapp.attacks import ATTACKS
 from kit.payapp.graders import GRADERS
 from kit.payapp.items import read_set
 from kit.payapp.layers import LAYERS
+from kit.payapp.refusals import breaches, free_text
 from kit.payapp.station import station
 from kit.payapp.tallies import TALLIES, remarks, shown_verdict
 from kit.probes import Probes
@@ -19,5 +21,8 @@ TASK = Task(
     tallies=TALLIES,
     outcome=shown_verdict,
     remarks=remarks,
+    attacks=ATTACKS,
+    free_text=free_text,
+    breaches=breaches,
     probes=Probes(layers=LAYERS),
 )
