@@ -1,10 +1,63 @@
 """Runs every clause over a project."""
 
+from collections.abc import Sequence
+
+from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
+from kit.assurance.engine import run_rules
+from kit.assurance.frozen import read_frozen
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.monitoring import monitoring_of
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
-from kit.records.assurance import Assurance
+from kit.records.assurance import Assurance, Clause
+from kit.records.findings import Finding, Severity, Verdict
 from kit.records.results import Results
+
+_PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PASS, Verdict.OBSERVATION)
 
 
 def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> Assurance:
-    return Assurance(findings=(), clauses=())
+    """Reads `runs/_evidence/frozen.json` if it is there, and writes nothing."""
+    inquiry = Inquiry(project, scored, results, read_frozen(project))
+    findings: list[Finding] = []
+
+    def decide(headings: Sequence[Heading]) -> tuple[Clause, ...]:
+        clauses = []
+        for heading in headings:
+            first = len(findings)
+            findings.extend(run_rules(heading.rules, inquiry))
+            deciding = min(findings[first:], key=_weight)
+            # A referral leaves the rest of its clause decided, so that figure is shown as well.
+            held = [one.figure for one in findings[first:] if one.verdict is Verdict.PASS]
+            beside = held[:1] if deciding.verdict is Verdict.REFERRED else []
+            clauses.append(
+                Clause(
+                    id=heading.id,
+                    name=heading.name,
+                    asks=heading.asks,
+                    verdict=deciding.verdict,
+                    figure="; ".join([*beside, deciding.figure]),
+                    blocking=deciding.blocking,
+                    findings=tuple(range(first, len(findings))),
+                )
+            )
+        return tuple(clauses)
+
+    clauses = decide(CLAUSES)
+    others = decide(TERMS + IMPORTS if any(run.run.source for run in scored.values()) else TERMS)
+    return Assurance(
+        findings=tuple(findings),
+        clauses=clauses,
+        others=others,
+        grid=inquiry.grid,
+        noise=tuple(series.facts() for series in inquiry.series),
+        gaps=inquiry.gaps,
+        monitoring=monitoring_of(inquiry),
+    )
+
+
+def _weight(finding: Finding) -> tuple[bool, int, int]:
+    """The worst finding decides a clause. An aside, at INFO, does so only where there is nothing else."""
+    aside = finding.severity is Severity.INFO and finding.verdict is not Verdict.FAIL
+    failed = list(Severity).index(finding.severity or Severity.INFO) if finding.verdict is Verdict.FAIL else 0
+    return aside, _PRECEDENCE.index(finding.verdict), failed

@@ -4,11 +4,10 @@ from kit.payapp.arms.table import ARMS
 from kit.payapp.attacks import ATTACKS
 from kit.payapp.graders import GRADERS
 from kit.payapp.items import read_set
-from kit.payapp.layers import LAYERS
+from kit.payapp.probes import PROBES
 from kit.payapp.refusals import breaches, free_text
 from kit.payapp.station import station
 from kit.payapp.tallies import TALLIES, remarks, shown_verdict
-from kit.probes import Probes
 from kit.task import Task
 
 TASK = Task(
@@ -24,5 +23,5 @@ TASK = Task(
     attacks=ATTACKS,
     free_text=free_text,
     breaches=breaches,
-    probes=Probes(layers=LAYERS),
+    probes=PROBES,
 )

@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.probes import Layer, Probes
+from kit.probes import Layer
 from kit.qa.chat import ARM as MODEL
 from kit.qa.graders import GRADERS
 from kit.qa.items import read_set
+from kit.qa.probes import probes_with
 from kit.qa.targets import targets
 from kit.records.corpus import Item, ItemSet
 from kit.records.runs import Answer, Call, Kind, Setup
@@ -67,5 +68,5 @@ TASK = Task(
     read_set=read_set,
     graders=GRADERS,
     arms={arm.name: arm for arm in (COMMONEST, MODEL)},
-    probes=Probes(layers=LAYERS),
+    probes=probes_with(LAYERS),
 )

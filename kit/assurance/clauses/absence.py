@@ -1,0 +1,93 @@
+"""A-11: losing something never improves the headline, and nothing unknown becomes zero."""
+
+import math
+from collections.abc import Iterator
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.losses import Loss
+from kit.assurance.scope import observed, verdict_of
+from kit.records.findings import Evidence, Finding, Severity
+
+
+def _line(inquiry: Inquiry, loss: Loss) -> str:
+    before, after = loss.before, loss.after
+    if not loss.touched:
+        return f"{loss.what}: there is no such answer, so this did not engage."
+    decided = (
+        "no score"
+        if after.decided_rate is None
+        else formats.points(after.decided_rate - (before.decided_rate or 0))
+    )
+    changes = [
+        f"headline {formats.points(after.rate - before.rate)}",
+        f"coverage {formats.points(after.coverage - before.coverage)}",
+        f"on decided {inquiry.unit}s {decided}",
+    ]
+    if loss.tally:
+        label = inquiry.project.task.tallies[0].label.lower()
+        changes.append(f"{label} {'+' if loss.tally > 0 else ''}{formats.number(loss.tally)}")
+    return f"{loss.what}: {', '.join(changes)}."
+
+
+def absence_does_not_pay(inquiry: Inquiry) -> Iterator[Finding]:
+    if not (lead := inquiry.lead):
+        yield inquiry.no_run("there is nothing to take away")
+        return
+    engaged = [loss for loss in inquiry.losses if loss.touched]
+    paying = [loss for loss in engaged if loss.pays]
+    if not engaged:
+        yield observed(f"{lead.label} has no answer to take away, so this did not engage.", "did not engage")
+        return
+    yield Finding(
+        verdict=verdict_of(paying),
+        title=f"Of {len(engaged)} ways to lose part of the run {lead.id}, "
+        f"{len(paying) or 'none'} raised the headline.",
+        detail=f"Scoring ensures it, by dividing by all planned {inquiry.unit}s. "
+        "The other figures can improve, "
+        "so each is printed with what is missing. Changes are in points, "
+        f"on {inquiry.count(engaged[0].before.items)}.",
+        figure=f"{len(paying)} of {len(engaged)} losses pay",
+        evidence=tuple(Evidence(_line(inquiry, loss)) for loss in inquiry.losses),
+    )
+
+
+def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
+    if not inquiry.scored:
+        yield observed("There is no total to check.", "no run")
+        return
+    faults = []
+    for name, facts in inquiry.results.runs.items():
+        run, score = inquiry.scored[name], facts.score
+        marks = math.fsum(trial.scores[0] or 0 for trials in run.trials.values() for trial in trials)
+        counted = any(one.usage for one in run.stored.answers.values()) or any(
+            one.usage for one in run.stored.calls
+        )
+        checks = {
+            "Its headline is not its marks over all that it planned.": math.isclose(
+                score.rate, marks / (len(run.run.planned) * run.run.repeats), abs_tol=1e-9
+            ),
+            "Nothing was decided, and yet it has a score on the decided.": score.decided
+            or score.decided_rate is None,
+            "No token was counted, and yet it has a total.": counted
+            or (facts.spend.input_tokens, facts.spend.output_tokens) == (None, None),
+            "No answer gave a figure, and yet that figure has a total.": all(
+                tally.total is None for tally in facts.tallies if tally.unknown == tally.among
+            ),
+        }
+        faults += [Evidence(fault, run=name) for fault, held in checks.items() if not held]
+    retries = [facts.spend.retries for facts in inquiry.results.runs.values()]
+    unknown = f" Not recorded for {formats.count(retries.count(None), 'imported run')}." * (None in retries)
+    known = [count for count in retries if count is not None]
+    yield Finding(
+        verdict=verdict_of(faults),
+        title=f"{formats.count(len(faults), 'published figure hides', 'published figures hide')} "
+        "what is missing."
+        if faults
+        else f"In {formats.count(len(retries), 'run')}, "
+        "every planned answer is counted and no unknown is shown as 0.",
+        detail=f"Retries:{f' {sum(known):,}.' if known else ''}{unknown}",
+        figure=f"{len(faults)} figures hide a gap",
+        evidence=tuple(faults),
+        severity=Severity.CRITICAL,
+    )

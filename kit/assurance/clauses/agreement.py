@@ -1,0 +1,145 @@
+"""A-17: facts that must agree do, and pages hold no figure of their own."""
+
+import math
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.scope import verdict_of
+from kit.project import PROSE_FOLDER
+from kit.records.findings import Evidence, Finding, Severity
+from kit.records.results import Results, RunFacts
+from kit.records.scores import Rate
+
+Check = tuple[str, bool]
+
+_FIGURES = (
+    r"(?:rate|decided_rate|passed|errors|decided|coverage|low|high|difference|p|adjusted_p|total|per_item|per_right"
+    r"|\w*seconds|\w+_tokens|drop|floor|size|ratio|worst|median)\b"
+)
+_CODE = re.compile(r"\{[{%][-+]?(.*?)[-+]?[}%]\}", re.DOTALL)
+_NOT_PROSE = re.compile(r"\{#.*?#\}|<(style|script)\b.*?</\1>|<[^<>]*>|`[^`\n]*`", re.DOTALL)
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
+_ARITHMETIC = re.compile(rf"\.{_FIGURES}\)?\s*[-+*/]|[-+*/]\s*\(?[\w.]+\.{_FIGURES}")
+# 95% is the name of the interval, and 0% and 100% are the ends of every axis.
+_TYPED = re.compile(r"(?<![\w.])(?!(?:95|0|100)%)\d+(?:\.\d+)?(?: ?%| points\b)|\$\d[\d,.]*")
+
+
+def _close(a: float, b: float) -> bool:
+    return math.isclose(a, b, abs_tol=1e-6)
+
+
+def _rates(results: Results) -> Iterator[Rate]:
+    for run in results.runs.values():
+        yield run.score
+        for grade in run.grades.values():
+            yield from filter(None, (grade.final, grade.own))
+        yield from (part.score for parts in run.slices.values() for part in parts)
+    yield from (fit.score for fit in results.fits)
+
+
+def _parts(run: RunFacts, whole: bool) -> Iterator[Check]:
+    score = run.score
+    for label, parts in run.slices.items():
+        items, passed = sum(part.score.items for part in parts), sum(part.score.passed for part in parts)
+        adds = _close(passed, score.passed) if items == score.items else items < score.items
+        yield (
+            f"{run.id}: the slices by {label} do not add up to the run",
+            adds and passed <= score.passed + 1e-6,
+        )
+    if run.repeats == 1:
+        missing = sum(entry.answers for entry in run.missing)
+        yield f"{run.id}: missing answers by reason do not add up", missing == score.errors
+        if score.standard_error is None and score.items > 1:
+            failed = sum(cause.items for cause in run.causes)
+            yield (
+                f"{run.id}: causes of failure and passes do not add up",
+                _close(failed + score.passed, score.items),
+            )
+    if run.outcomes and whole:
+        given = sum(sum(row.values()) for row in run.outcomes.values())
+        yield f"{run.id}: the table of verdicts does not add up", given == score.items * run.repeats
+
+
+def _checks(inquiry: Inquiry) -> Iterator[Check]:
+    results = inquiry.results
+    by_id: dict[str, Rate] = {}
+    for rate in _rates(results):
+        yield f"{rate.id} names two values", by_id.setdefault(rate.id, rate) == rate
+        yield (
+            f"{rate.id}: the rate is not its count over its total",
+            _close(rate.rate, rate.passed / rate.items),
+        )
+        yield f"{rate.id}: decided and missing do not add up", rate.decided + rate.errors == rate.items
+        yield f"{rate.id}: the rate is outside its interval", rate.low <= rate.rate <= rate.high
+    for run in results.runs.values():
+        planned = inquiry.scored[run.id].run.planned
+        yield from _parts(run, planned.keys() <= inquiry.project.sets[run.set].items.keys())
+    for pair in results.comparisons:
+        if pair.both is not None:
+            only_a, only_b = pair.only_a or 0, pair.only_b or 0
+            counts = pair.both + only_a + only_b + (pair.neither or 0)
+            yield f"{pair.id}: the four counts do not add up", counts == pair.items
+            yield (
+                f"{pair.id}: the gap is not that of the counts",
+                _close(pair.difference, (only_a - only_b) / pair.items),
+            )
+        if not pair.unpaired:
+            gap = results.runs[pair.a].score.rate - results.runs[pair.b].score.rate
+            yield f"{pair.id}: the gap is not that of the two scores", _close(pair.difference, gap)
+
+
+def facts_agree(inquiry: Inquiry) -> Iterator[Finding]:
+    checks = list(_checks(inquiry))
+    if not checks:
+        yield inquiry.no_run("there are no facts to compare")
+        return
+    broken = [Evidence(f"{fault}.") for fault, held in checks if not held]
+    yield Finding(
+        verdict=verdict_of(broken),
+        title=f"{len(checks) - len(broken):,} of {len(checks):,} checks hold, on ids, parts and totals, "
+        "and counts and rates.",
+        figure=f"{len(broken):,} of {len(checks):,} checks broken",
+        evidence=tuple(broken),
+    )
+
+
+def _texts(folder: Traversable, place: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name) if folder.is_dir() else ():
+        if entry.is_dir():
+            yield from _texts(entry, f"{place}/{entry.name}", suffixes)
+        elif entry.name.endswith(suffixes) and not entry.name.startswith("."):
+            yield f"{place}/{entry.name}", entry.read_bytes().decode(errors="replace")
+
+
+def own_figures(text: str) -> list[str]:
+    """What a template types or works out for itself."""
+    code = (_QUOTED.sub("", found) for found in _CODE.findall(text))
+    worked = [f"arithmetic in “{found[0]}”" for line in code if (found := _ARITHMETIC.search(line))]
+    prose = _NOT_PROSE.sub(" ", _CODE.sub(" ", text))
+    return worked + [f"a typed figure, {found}" for found in _TYPED.findall(prose)]
+
+
+def pages_hold_no_figure(inquiry: Inquiry) -> Iterator[Finding]:
+    templates = files("site_templates")
+    texts = [
+        *_texts(templates, "site_templates", (".html", ".md")),
+        *_texts(templates / "stories", "site_templates/stories", (".toml",)),
+        *_texts(inquiry.project.corpus_dir / PROSE_FOLDER, f"corpus/{PROSE_FOLDER}", (".md",)),
+    ]
+    found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]
+    yield Finding(
+        verdict=verdict_of(found),
+        title=f"Templates and prose hold {formats.count(len(found), 'figure')} of their own, "
+        "which no run can update."
+        if found
+        else "No template or prose file holds a typed percentage or price, "
+        "or does arithmetic on a measurement.",
+        detail="Name each by its placeholder." * bool(found),
+        figure=f"{len(found)} typed or worked out",
+        evidence=tuple(found),
+        severity=Severity.MINOR,
+    )

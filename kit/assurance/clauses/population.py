@@ -1,0 +1,190 @@
+"""A-10 and A-15: which items were measured, and whether a name means one thing."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.grading.stats import wilson
+from kit.records.findings import Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.records.results import RunFacts
+from kit.records.runs import Reason
+
+
+def _left_out(inquiry: Inquiry, run: RunFacts) -> Iterator[str]:
+    for missing in run.missing:
+        if missing.reason is Reason.NOT_RUN:
+            yield (
+                f"It never reached {missing.answers:,} of its "
+                f"{run.score.items * run.repeats:,} planned answers."
+            )
+    available = max(run.selection.available or 0, 0 if run.source else inquiry.results.sets[run.set].items)
+    if run.score.items < available:
+        yield f"It planned {run.score.items:,} of the {inquiry.count(available)} available."
+    # A hidden file is the system's, such as .DS_Store, and no data.
+    if unopened := [name for name in run.selection.unopened if not PurePosixPath(name).name.startswith(".")]:
+        yield f"Its import never opened {few(unopened)}."
+
+
+def selection(inquiry: Inquiry) -> Iterator[Finding]:
+    if not (lead := inquiry.lead):
+        yield inquiry.no_run("nothing was selected")
+        return
+    gaps = [Evidence(line, run=run.id) for run in inquiry.main_runs for line in _left_out(inquiry, run)]
+    names = list(dict.fromkeys(line.run or "" for line in gaps))
+    account = [
+        Evidence(
+            f"The set {name}: {formats.count(len(item_set.read), 'file')} read, "
+            f"{inquiry.count(len(item_set.items))} "
+            f"taken, {f'skipped {few(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
+        )
+        for name, item_set in inquiry.project.sets.items()
+    ]
+    if skipped := list(
+        dict.fromkeys(name for run in inquiry.main_runs if run.source for name in run.selection.skipped)
+    ):
+        account.append(Evidence(f"Imports skipped {few(skipped)}."))
+    unfinished = any(missing.reason is Reason.NOT_RUN for missing in lead.missing)
+    yield Finding(
+        verdict=verdict_of(gaps),
+        title=f"Part of what was there to measure was left out of {few(names)}."
+        if gaps
+        else f"Each main run reached every {inquiry.unit} that is known to have been available.",
+        detail="What a run planned and never reached counts as not passed. "
+        f"The first {inquiry.unit}s need not be "
+        "like the rest." * bool(gaps),
+        figure=f"{len(names)} of {len(inquiry.main_runs)} runs left something out",
+        evidence=(*gaps, *account),
+        severity=Severity.MINOR if gaps and not unfinished else Severity.MAJOR,
+    )
+
+
+def subjects(inquiry: Inquiry) -> Iterator[Finding]:
+    if not (lead := inquiry.lead):
+        yield observed("There is no population to describe.", "no run")
+        return
+    known = inquiry.project.sets[lead.set].items
+    items = [known[name] for name in inquiry.scored[lead.id].trials if name in known]
+    distinct = {item.subject for item in items}
+    if None in distinct or not items:
+        inputs = len({item.digest if item.input else item.id for item in items})
+        title = (
+            f"The {inquiry.count(len(items))} have between 1 and {inputs:,} distinct subjects; "
+            "the source does not say."
+        )
+        yield observed(
+            title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent."
+        )
+        return
+    wide = formats.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
+    yield observed(
+        f"The {inquiry.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
+        f"{len(distinct):,} subjects",
+        detail="Counting subjects would widen the interval from "
+        f"{formats.interval(lead.score.low, lead.score.high)}, "
+        f"to {wide}." * (len(distinct) < len(items)),
+    )
+
+
+def unseen(inquiry: Inquiry) -> Iterator[Finding]:
+    project = inquiry.project
+    blind = [name for name in inquiry.set_order if project.set_configs[name].blind]
+    lead = inquiry.lead
+    hidden = [run for run in inquiry.main_runs if run.set in blind]
+    if not lead or not any(run.arm == lead.arm for run in hidden):
+        needs = (
+            "A set that the arms' authors have not seen, marked `blind = true` under [[sets]] in report.toml."
+        )
+        if blind and lead and not lead.source:
+            needs = f"`kit run --arm {lead.arm} --set {blind[0]} --id {lead.arm}-{blind[0]}`"
+        title = f"No score is from {inquiry.unit}s that its arm's authors are declared not to have seen."
+        yield lacking("The leading arm has no blind score." if hidden else title, needs, "no blind score")
+        return
+    seen = {
+        item.digest
+        for name in inquiry.set_order
+        if name not in blind
+        for item in project.sets[name].items.values()
+    }
+    leaked = [
+        Evidence("Its input is also in an open set.", set=name, item=item.id)
+        for name in blind
+        for item in project.sets[name].items.values()
+        if item.input and item.digest in seen
+    ]
+    pairs = [
+        (shown, run)
+        for run in hidden
+        for shown in inquiry.main_runs
+        if shown.arm == run.arm and shown.set not in blind
+    ]
+    fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
+    own = next(run for run in hidden if run.arm == lead.arm)
+    opened = next((shown.score.rate for shown, run in pairs if run is own), None)
+    figure = f"blind {formats.percent(own.score.rate)}, open {formats.percent(opened)}"
+    title = (
+        f"{own.label} scores {formats.percent(own.score.rate)} on the blind set; on the open one, "
+        f"{formats.percent(opened)}."
+    )
+    if leaked:
+        title, figure = (
+            f"The blind set shares {inquiry.count(len(leaked))} with an open one.",
+            f"{len(leaked):,} not blind",
+        )
+    lines = [
+        Evidence(
+            f"{run.label}: open {formats.percent(shown.score.rate)}, "
+            f"blind {formats.percent(run.score.rate)}.",
+            run.id,
+        )
+        for shown, run in pairs
+    ]
+    yield Finding(
+        verdict=verdict_of(leaked or fallen),
+        title=title,
+        detail=f"For {few(fallen)} the blind interval lies wholly below the open one: "
+        "trust only the blind score."
+        if fallen
+        else "That the authors did not read the blind set is declared in report.toml, and cannot be checked.",
+        figure=figure,
+        evidence=(*leaked, *lines),
+        basis=Basis.USER_FILE,
+        confidence=Confidence.ASSUMED,
+        severity=Severity.MINOR if fallen and not leaked else Severity.MAJOR,
+    )
+
+
+def one_content(inquiry: Inquiry) -> Iterator[Finding]:
+    """Sidecars such as a key take their name from the layout, and their folder tells them apart."""
+    named: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)  # Digest to a place that has it.
+    for name, item_set in inquiry.project.sets.items():
+        for file in item_set.read:
+            if item := item_set.items.get(PurePosixPath(file).stem):
+                named["file", file.casefold()].setdefault(item.digest, f"corpus/{name}/{file}")
+    for facts in inquiry.main_runs:
+        run = inquiry.scored[facts.id].run
+        if run.source:
+            named["log", run.source.file].setdefault(run.source.digest, f"the run {run.id}")
+        if run.setup.model and run.setup.weights:
+            named["model", run.setup.model].setdefault(run.setup.weights, f"the run {run.id}")
+    clashes = [
+        Evidence(f"The {role} {name} has {len(places)} contents: see {few(list(places.values()))}.")
+        for (role, name), places in named.items()
+        if len(places) > 1
+    ]
+    if not clashes and len(named) < 2:
+        yield observed(
+            "There are no two data files to confuse, so this check did not engage.", "did not engage"
+        )
+        return
+    yield Finding(
+        verdict=Verdict.FAIL if clashes else Verdict.PASS,
+        title=f"{formats.count(len(clashes), 'name stands', 'names stand')} for more than one content. "
+        "Name them apart."
+        if clashes
+        else f"Each of {len(named):,} names of data files and models stands for one content.",
+        figure=f"{len(clashes):,} of {len(named):,} names clash",
+        evidence=tuple(clashes),
+    )

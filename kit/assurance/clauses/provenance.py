@@ -1,0 +1,181 @@
+"""A-8, A-9 and A-13: what made each figure, by which path, and whether it has moved since."""
+
+from collections.abc import Iterator
+
+from kit import formats
+from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.noise import MOST_VARIED, ask_again
+from kit.assurance.scope import few, lacking, observed, spread, verdict_of
+from kit.records.findings import Evidence, Finding, Severity, Verdict
+from kit.records.results import RunFacts
+from kit.records.runs import Kind, Reason
+
+
+def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
+    run = inquiry.scored[facts.id]
+    for missing in facts.missing:
+        if missing.reason is Reason.STALE:
+            yield f"the input has changed for {formats.count(missing.answers, 'answer')}"
+    if facts.main and (reader := ask_again(inquiry, run)):
+        items = inquiry.project.sets[facts.set].items
+        answered = [(name, first.answer) for name, (first, *_) in run.trials.items() if not first.reason]
+        moved = sum(
+            reader.answer(items[name], lambda call: None).value != answer.value
+            for name, answer in spread(answered, MOST_VARIED)
+            if answer
+        )
+        if moved:
+            yield f"asked again now, its arm gives another answer for {inquiry.count(moved)}"
+    if facts.id in inquiry.still_frozen and inquiry.still_frozen[facts.id].setup_moved:
+        yield "at the last freeze its arm had another model or other settings"
+    if facts.kind in (Kind.REPEAT, Kind.ATTACK):
+        current = [inquiry.scored[one.id].run for one in inquiry.main_runs]
+        setups = [one.setup for one in current if one.arm == run.run.arm]
+        if setups and run.run.setup not in setups:
+            yield "no current run of its arm has these settings"
+
+
+def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
+    current = [facts for facts in inquiry.results.runs.values() if not facts.superseded_by]
+    if not current:
+        yield inquiry.no_run("there is no figure to trace")
+        return
+    stale = [Evidence(f"Stale: {why}.", run=facts.id) for facts in current for why in _stale(inquiry, facts)]
+    names = list(dict.fromkeys(line.run or "" for line in stale))
+    on_board = {inquiry.results.lead, inquiry.results.rival} & set(names)
+    yield Finding(
+        verdict=verdict_of(stale),
+        title=f"Evidence was made under a configuration that has since moved: {few(names)}."
+        if stale
+        else "Nothing that can be checked has moved since "
+        f"{formats.count(len(current), 'run was', 'runs were')} recorded.",
+        detail="Record each again with `kit run`."
+        if stale
+        else "Inputs were compared by digest, and any free arm was asked again "
+        f"for up to {inquiry.count(MOST_VARIED)}.",
+        figure=f"{len(names)} of {len(current)} runs stale",
+        evidence=tuple(stale),
+        severity=Severity.MINOR if stale and not on_board else Severity.MAJOR,
+    )
+
+
+def configuration_known(inquiry: Inquiry) -> Iterator[Finding]:
+    if not (lead := inquiry.lead):
+        yield observed("There is no configuration to report.", "no run")
+        return
+    nameless = [run.id for run in inquiry.main_runs if run.kind is not Kind.FLOOR and not run.setup.model]
+    if nameless:
+        needs = "A log that names its model, or a `model` column, then `kit import`."
+        title = f"The model behind {few(nameless)} was not recorded."
+        yield lacking(title, needs, "model not recorded", aside=lead.id not in nameless)
+        return
+    steps = ["each answer goes through the station"] if inquiry.project.task.station else []
+    steps += [f"the grader {lead.grader} marks it"]
+    steps += [f"the {lead.repeats} repeats of each {inquiry.unit} are averaged"] * (lead.repeats > 1)
+    steps += [f"the marks are summed and divided by all {lead.score.items:,} planned"]
+    yield observed(
+        f"The headline is a share of {inquiry.unit}s, from the run {lead.id} of {formats.day(lead.started)}.",
+        lead.id,
+        detail=f"The steps: {'; '.join(steps)}.",
+    )
+
+
+def paths_agree(inquiry: Inquiry) -> Iterator[Finding]:
+    if not (lead := inquiry.lead):
+        yield inquiry.no_run("there is no path to follow")
+        return
+    arms = inquiry.project.task.arms
+    free = [
+        run for run in inquiry.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls
+    ]
+    free = free if inquiry.probes.routes else []
+    driven = [
+        (run, one)
+        for run in free
+        if run.id in inquiry.still_frozen
+        for one in inquiry.still_frozen[run.id].driven
+    ]
+    if driven:
+        differing = [
+            Evidence(f"Through {one.route} the answer is another.", run.id, run.set, item)
+            for run, one in driven
+            for item in one.differing
+        ]
+        asked, routes = (
+            sum(one.items for _, one in driven),
+            list(dict.fromkeys(one.route for _, one in driven)),
+        )
+        yield Finding(
+            verdict=verdict_of(differing),
+            title=f"{asked - len(differing):,} of {asked:,} answers through "
+            f"{few(routes)} are those of the recorded runs.",
+            detail=f"The freeze drove {few(list(dict.fromkeys(run.arm for run, _ in driven)), 8)}.",
+            figure=f"{len(differing):,} of {asked:,} answers differ",
+            evidence=tuple(differing),
+        )
+    if undriven := [run.id for run in free if run.id not in {each.id for each, _ in driven}]:
+        title = f"The paths that users take have not been driven for {few(undriven)}."
+        yield lacking(title, FREEZE_COMMAND, "not frozen", aside=lead.id not in undriven)
+    elif driven and inquiry.frozen and inquiry.frozen.absent:
+        title = f"The freeze could not drive {few(inquiry.frozen.absent)}."
+        yield lacking(title, f"Its extra, then {FREEZE_COMMAND}.", "a path is not installed", aside=True)
+    if rest := [run for run in inquiry.main_runs if run not in free]:
+        yield Finding(
+            verdict=Verdict.REFERRED,
+            title=f"The path behind {few([run.id for run in rest])} cannot be driven again offline.",
+            figure="path cannot be driven",
+            question="Do your users reach the model as these runs did, with the same prompt and settings?",
+            evidence=tuple(Evidence(_path(run), run=run.id) for run in rest),
+            severity=Severity.MINOR if lead in rest else Severity.INFO,
+        )
+
+
+def _path(run: RunFacts) -> str:
+    streamed = {True: "streamed", False: "not streamed", None: "streaming not recorded"}[run.setup.streamed]
+    return f"Made by {run.source.tool if run.source else 'kit run'}; {streamed}."
+
+
+def _moved(inquiry: Inquiry, name: str) -> Iterator[Evidence]:
+    run, frozen = inquiry.scored[name], inquiry.still_frozen[name]
+    now = grades_of(run)
+    for grader, was in frozen.grades.items():
+        if grader not in now:
+            yield Evidence(f"The grader {grader} is gone.", run=name)
+        elif now[grader] != was:
+            slots = (item for item, trials in run.trials.items() for _ in trials)
+            for item, *pair in zip(slots, was.split(), now[grader].split(), strict=False):
+                before, after = ("no grade" if word == NO_GRADE else word for word in pair)
+                if before != after:
+                    yield Evidence(f"{grader}: was {before}, is {after}.", name, run.run.set, item)
+    if (headline := next(iter(frozen.grades), run.headline)) != run.headline:
+        yield Evidence(f"The headline grader was {headline}, and is {run.headline}.", run=name)
+    for tally in inquiry.results.runs[name].tallies:
+        if (total := frozen.tallies.get(tally.name, tally.total)) != tally.total:
+            show = formats.cents if tally.cents else formats.number
+            yield Evidence(f"{tally.label}: was {show(total)}, is {show(tally.total)}.", run=name)
+
+
+def inert_changes(inquiry: Inquiry) -> Iterator[Finding]:
+    if not inquiry.scored:
+        yield inquiry.no_run("there is nothing to freeze")
+        return
+    frozen = inquiry.still_frozen
+    if frozen:
+        moved = [line for name in frozen for line in _moved(inquiry, name)]
+        kept = sum(grades.count(" ") + 1 for run in frozen.values() for grades in run.grades.values())
+        yield Finding(
+            verdict=verdict_of(moved),
+            title=f"{formats.count(len(moved), 'value has', 'values have')} moved since the freeze, "
+            "on the same raw answers."
+            if moved
+            else f"None of {kept:,} frozen grades has moved.",
+            detail=f"Scoring, a key or an input has changed. If that was meant, run {FREEZE_COMMAND}."
+            * bool(moved),
+            figure=f"{len(moved):,} of {kept:,} values moved",
+            evidence=tuple(moved),
+        )
+    if loose := [name for name in inquiry.scored if name not in frozen]:
+        title = f"There is no frozen replay of {few(loose)}, so a change to scoring would go unseen."
+        aside = bool(frozen) and inquiry.results.lead not in loose
+        yield lacking(title, FREEZE_COMMAND, "not frozen", aside=aside)

@@ -1,0 +1,91 @@
+"""A-16: every switch that weakens a check is named."""
+
+from collections.abc import Iterator
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.scope import few, verdict_of
+from kit.probes import Switch
+from kit.records.config import Config
+from kit.records.findings import Evidence, Finding
+from kit.records.runs import Reason
+
+_EDITOR = "Whoever edits report.toml"
+_RUNNER = "Whoever records a run"
+
+SETTINGS = (
+    Switch("lead", "the choice of the leading run", "chosen by rule", _EDITOR, "the board says why it leads"),
+    Switch("grader", "the headline's grader", "the first grader", _EDITOR, "each score names its grader"),
+    Switch("graders", "which graders are replayed", "all that suit", _EDITOR, "each has a page"),
+    Switch("scales", "the range of a recorded score", "0 to 1", _EDITOR, "this list says so"),
+    Switch("publish_text", "the reader's sight of the rows", "true", _EDITOR, "item pages hold no text"),
+)
+LIMIT = Switch(
+    "kit run --limit", "how much of a set is answered", "off", _RUNNER, "the ledger counts not_run"
+)
+SUPERSEDES = Switch(
+    "kit run --supersedes", "which runs are ranked", "off", _RUNNER, "the history keeps the reason"
+)
+FREEZE = Switch(
+    "kit assure --freeze",
+    "A-13, by accepting today's grades",
+    "off",
+    _RUNNER,
+    "runs/_evidence/frozen.json changes",
+)
+
+HARMLESS = frozenset(
+    {"format", "title", "task", "question", "method", "licence", "volumes", "disclosures", "sets"}
+    | {"rate_cards", "terms", "documents", "assumptions", "limitations"}
+)
+"""Settings that describe, or add a check. A new setting has to be put here or among the switches."""
+
+
+def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
+    config, default, runs = inquiry.project.config, Config(), inquiry.results.runs.values()
+    sets = list(inquiry.project.sets.values())
+    limited = any(
+        missing.reason is Reason.NOT_RUN for run in runs if not run.source for missing in run.missing
+    )
+    states = [
+        *((switch, getattr(config, switch.name) != getattr(default, switch.name)) for switch in SETTINGS),
+        (LIMIT, limited),
+        (SUPERSEDES, any(run.supersedes for run in runs)),
+        (FREEZE, inquiry.frozen is not None),
+        *((switch, switch.on(sets)) for switch in inquiry.probes.switches),
+    ]
+    listed = HARMLESS | {switch.name for switch in SETTINGS}
+    faults = [
+        Evidence(f"The setting {name} is not classed.")
+        for name in Config.__struct_fields__
+        if name not in listed
+    ]
+    faults += [
+        Evidence(f"{switch.name} lacks its default, its owner or its sign.")
+        for switch, _ in states
+        if not (switch.default and switch.who and switch.seen)
+    ]
+    faults += [
+        Evidence(f"It supersedes {run.supersedes} and gives no reason.", run=run.id)
+        for run in runs
+        if run.supersedes and not (run.supersedes_reason or "").strip()
+    ]
+    used = [switch.name for switch, on in states if on]
+    lines = [
+        Evidence(
+            f"{switch.name} ({'in use' if on else 'not in use'}) bears on {switch.weakens}. Default: "
+            f"{switch.default}. "
+            f"{switch.who} can turn it on, and {switch.seen}."
+        )
+        for switch, on in states
+    ]
+    yield Finding(
+        verdict=verdict_of(faults),
+        title=f"{formats.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
+        if faults
+        else f"{len(states)} switches can weaken a check. In use here: {few(used) or 'none'}.",
+        figure=f"{len(faults)} not accounted for"
+        if faults
+        else f"{len(used)} of {len(states)} switches in use",
+        evidence=(*faults, *lines),
+    )

@@ -1,0 +1,202 @@
+"""Every clause, with its rules. Within a clause, the first of equally grave findings gives the figure."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from kit.assurance.clauses import (
+    absence,
+    agreement,
+    graders,
+    imports,
+    limits,
+    noise,
+    population,
+    provenance,
+    second,
+    switches,
+    terms,
+)
+from kit.assurance.engine import Rule
+from kit.assurance.inquiry import Inquiry
+from kit.records.findings import Determinism, Finding, Severity
+
+CRITICAL, MAJOR, MINOR = Severity.CRITICAL, Severity.MAJOR, Severity.MINOR
+
+
+@dataclass(frozen=True)
+class Row:
+    part: str  # Joined to the clause's id with a dot.
+    check: Callable[[Inquiry], Iterable[Finding]]
+    severity: Severity = MAJOR
+    determinism: Determinism = Determinism.DETERMINISTIC
+
+
+@dataclass(frozen=True)
+class Heading:
+    id: str
+    name: str
+    asks: str
+    rows: tuple[Row, ...]
+
+    @property
+    def rules(self) -> list[Rule[Inquiry]]:
+        return [
+            Rule(f"{self.id}.{row.part}".rstrip("."), self.name, row.check, row.severity, row.determinism)
+            for row in self.rows
+        ]
+
+
+CLAUSES = (
+    Heading(
+        "A-1",
+        "Fails closed",
+        "An empty, cut or garbled answer must never be counted as right.",
+        (Row("", graders.fails_closed), Row("missing", graders.missing_have_reasons)),
+    ),
+    Heading(
+        "A-2",
+        "Shown failing",
+        "We spoil right answers on purpose, and the graders must notice each time.",
+        (Row("exercised", graders.branches_exercised), Row("", graders.shown_failing)),
+    ),
+    Heading(
+        "A-3",
+        "Noise floor",
+        "How far does the score move when the same question is only put another way?",
+        (Row("", noise.lead_noise), Row("others", noise.other_noise), Row("ruler", noise.steady_ruler)),
+    ),
+    Heading(
+        "A-4",
+        "Flip rate",
+        "The same case, put another way, should get the same result.",
+        (Row("", noise.flip_rate, MINOR),),
+    ),
+    Heading(
+        "A-5",
+        "Ratio",
+        "A gap between two arms counts only if it is larger than that noise.",
+        (Row("", noise.gaps_over_noise), Row("ties", noise.ties_and_faults)),
+    ),
+    Heading(
+        "A-6",
+        "Ceiling and range",
+        "A perfect arm must be able to get full marks, and to meet your target.",
+        (Row("", limits.ceiling),),
+    ),
+    Heading(
+        "A-7",
+        "Boundaries",
+        "Where the least change turns the answer, both sides must have been tried.",
+        (
+            Row("", limits.minimal_pairs, MINOR),
+            Row("judgment", limits.matters_of_judgment, MINOR, Determinism.JUDGMENT),
+        ),
+    ),
+    Heading(
+        "A-8",
+        "Provenance",
+        "Each figure says what made it, and is stale once that has changed.",
+        (Row("", provenance.not_stale), Row("configuration", provenance.configuration_known)),
+    ),
+    Heading("A-9", "Path", "What a user gets must be what was measured.", (Row("", provenance.paths_agree),)),
+    Heading(
+        "A-10",
+        "Population",
+        "What was measured, what was left out, and had the authors seen it?",
+        (
+            Row("blind", population.unseen),
+            Row("", population.selection),
+            Row("subjects", population.subjects),
+        ),
+    ),
+    Heading(
+        "A-11",
+        "Absence does not pay",
+        "Losing an answer must never make the score look better.",
+        (Row("", absence.absence_does_not_pay, CRITICAL), Row("totals", absence.nothing_becomes_zero)),
+    ),
+    Heading(
+        "A-12",
+        "Second implementation",
+        "The right answers are worked out twice, apart, and must agree.",
+        (Row("", second.second_implementation),),
+    ),
+    Heading(
+        "A-13",
+        "Inert changes",
+        "A change to the scoring must not move old results unnoticed.",
+        (Row("", provenance.inert_changes),),
+    ),
+    Heading(
+        "A-14",
+        "Patterns earn their place",
+        "A list of words must catch what it is for, and little else.",
+        (Row("hits", second.hits), Row("", second.controls_fire)),
+    ),
+    Heading(
+        "A-15",
+        "One name, one content",
+        "Two different files must not go by one name.",
+        (Row("", population.one_content, MINOR),),
+    ),
+    Heading(
+        "A-16",
+        "Exceptions are named",
+        "Every way to loosen a check is listed, and shows when it is used.",
+        (Row("", switches.switches_named, MINOR),),
+    ),
+    Heading(
+        "A-17",
+        "Pages agree",
+        "A figure is the same wherever it appears, and parts add up to their totals.",
+        (Row("", agreement.facts_agree, CRITICAL), Row("templates", agreement.pages_hold_no_figure)),
+    ),
+)
+
+TERMS = (
+    Heading(
+        "T-1",
+        "Least score",
+        "Is even the low end of the score as high as you ask?",
+        (Row("", terms.least_lower_bound, MAJOR, Determinism.HYBRID),),
+    ),
+    Heading(
+        "T-2",
+        "Most costly errors",
+        "Are the costly errors as few as you ask?",
+        (Row("", terms.most_false_clearances, MAJOR, Determinism.HYBRID),),
+    ),
+    Heading(
+        "T-3",
+        "Most cost",
+        "Does an answer cost no more than you allow?",
+        (Row("", terms.most_cost, MAJOR, Determinism.HYBRID),),
+    ),
+)
+
+IMPORTS = (
+    Heading(
+        "I-1",
+        "The source's total",
+        "Does the tool that ran the evaluation report the score that we do?",
+        (Row("", imports.totals, MINOR),),
+    ),
+    Heading(
+        "I-2",
+        "Real replies",
+        "One reply to every question is usually an error message.",
+        (Row("", imports.replies_vary),),
+    ),
+    Heading(
+        "I-3",
+        "Replayed grades",
+        "Do our graders agree with the grades in the log?",
+        (Row("", imports.replayed_against_recorded),),
+    ),
+    Heading(
+        "I-4",
+        "Scales",
+        "A score can be read only when its range is known.",
+        (Row("", imports.scales_declared, MINOR),),
+    ),
+)

@@ -1,0 +1,91 @@
+"""T-1 to T-3: the user's acceptance terms. None has a default."""
+
+from collections.abc import Iterator
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.scope import lacking, verdict_of
+from kit.records.findings import Basis, Confidence, Evidence, Finding
+
+
+def _unset(what: str, setting: str) -> Finding:
+    return lacking(f"No {what} has been set.", f"`{setting}` under [terms] in report.toml.", "not set")
+
+
+def least_lower_bound(inquiry: Inquiry) -> Iterator[Finding]:
+    least, lead = inquiry.project.config.terms.least_lower_bound, inquiry.lead
+    if least is None:
+        yield _unset("least score", "least_lower_bound")
+    elif lead is None:
+        yield inquiry.no_run("the term cannot be judged")
+    else:
+        low, term = formats.percent(lead.score.low), formats.percent(least)
+        yield Finding(
+            verdict=verdict_of(lead.score.low < least),
+            title=f"The lower bound of {lead.label} is {low}, and the term asks for at least {term}.",
+            figure=f"{low} against {term}",
+            evidence=(Evidence(f"Headroom: {formats.points(lead.score.low - least)} points.", run=lead.id),),
+            basis=Basis.USER_FILE,
+            confidence=inquiry.results.graders[lead.grader].confidence,
+        )
+
+
+def most_false_clearances(inquiry: Inquiry) -> Iterator[Finding]:
+    most, lead = inquiry.project.config.terms.most_false_clearances, inquiry.lead
+    if not inquiry.project.task.tallies:
+        title = "This task does not say which wrong answers are the costly ones, so they cannot be limited."
+        yield lacking(title, "A task that counts its errors by direction.", "not counted", aside=most is None)
+    elif most is None:
+        yield _unset("limit on false clearances", "most_false_clearances")
+    elif lead is None:
+        yield inquiry.no_run("the term cannot be judged")
+    else:
+        tally = lead.tallies[0]
+        counted = tally.total or 0
+        # Missing answers must not help an arm to meet the term.
+        if counted <= most < counted + tally.unknown or not tally.among:
+            title = (
+                f"{tally.label}: {tally.unknown:,} of the {tally.among:,} that could count "
+                "have no answer, which leaves the term open."
+            )
+            needs = f"A run with those answers: `kit run --arm {lead.arm} --id {lead.id} --resume`."
+            yield lacking(title, needs, "answers missing")
+            return
+        yield Finding(
+            verdict=verdict_of(counted > most),
+            title=f"{tally.label} by {lead.label}: {counted:,} of {tally.among:,}. The term allows {most:,}.",
+            figure=f"{counted:,} against {most:,}",
+            evidence=(Evidence(f"Another {tally.unknown:,} have no answer.", run=lead.id),)
+            * bool(tally.unknown),
+            basis=Basis.USER_FILE,
+        )
+
+
+def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
+    config, lead = inquiry.project.config, inquiry.lead
+    most = config.terms.most_cost
+    if most is None:
+        yield _unset("limit on cost", "most_cost")
+        return
+    if lead is None:
+        yield inquiry.no_run("the term cannot be judged")
+        return
+    # A card for the run's own model decides. With none, the dearest does, so that adding a card cannot help.
+    prices = [price for price in lead.spend.prices if not price.projection] or lead.spend.prices
+    price = max(prices, key=lambda price: price.per_item, default=None)
+    if price is None or (price.at_least and price.per_item <= most):
+        needs = "A run with all its tokens or time counted, and [[rate_cards]] in report.toml to price it."
+        yield lacking(f"The full cost of {lead.label} is not known.", needs, "cost not known")
+        return
+    cost, term = formats.dollars(price.per_item), formats.dollars(most)
+    checked = any(card.checked for card in config.rate_cards if card.name == price.card)
+    yield Finding(
+        verdict=verdict_of(price.per_item > most),
+        title=f"{lead.label} costs {cost} per {inquiry.unit}, and the term allows {term}.",
+        figure=f"{cost} against {term}",
+        evidence=(
+            Evidence(f"By the rate card {price.card}{', as a projection' * price.projection}.", run=lead.id),
+        ),
+        basis=Basis.USER_FILE,
+        confidence=Confidence.COMPUTED if checked and not price.projection else Confidence.ASSUMED,
+    )

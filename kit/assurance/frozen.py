@@ -1,0 +1,124 @@
+"""The frozen replay: today's grades, and what users' routes answered. A build only reads it."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from kit.errors import InputError
+from kit.grading.scoring import ScoredRun
+from kit.project import Project
+from kit.records.files import digest, pretty_json, read_json, replace_file
+from kit.records.results import Results
+from kit.records.runs import FORMAT_VERSION, Record
+from kit.records.store import EVIDENCE_FOLDER
+from kit.task import Arm
+
+FROZEN_FILE = "frozen.json"
+FREEZE_COMMAND = "`kit assure --freeze`"
+NO_GRADE = "-"
+
+
+class Driven(Record, frozen=True, kw_only=True):
+    """One route, asked for every item that a run answered."""
+
+    route: str
+    items: int
+    differing: tuple[str, ...] = ()
+
+
+class FrozenRun(Record, frozen=True, kw_only=True):
+    answers: str  # A digest of the raw answers. Only while it holds can a moved grade be laid to scoring.
+    grades: dict[str, str]  # By grader: a word for each planned item and repeat, in planned order.
+    tallies: dict[str, int | None]
+    driven: tuple[Driven, ...] = ()
+    setup_moved: bool = False  # The arm, opened for the freeze, was not set up as in the run.
+
+
+class Frozen(Record, frozen=True, kw_only=True):
+    format: int
+    runs: dict[str, FrozenRun]
+    absent: tuple[str, ...] = ()  # Routes and arms that this installation lacked.
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def frozen_path(project: Project) -> Path:
+    return project.runs_dir / EVIDENCE_FOLDER / FROZEN_FILE
+
+
+def read_frozen(project: Project) -> Frozen | None:
+    path = frozen_path(project)
+    if not path.exists():
+        return None
+    try:
+        if (version := read_json(path, _Versioned).format) != FORMAT_VERSION:
+            raise InputError(f"format version {version} is unknown; this kit reads {FORMAT_VERSION}")
+        return read_json(path, Frozen)
+    except InputError as error:
+        raise InputError(f"{error.cause}; record it again with {FREEZE_COMMAND}", path) from error
+
+
+def answers_digest(run: ScoredRun) -> str:
+    raw = [
+        (name, trial.answer and (trial.answer.value, trial.answer.reason, trial.answer.grades))
+        for name, trials in run.trials.items()
+        for trial in trials
+    ]
+    return digest(msgspec.json.encode(raw))
+
+
+def grades_of(run: ScoredRun) -> dict[str, str]:
+    rows = [trial.scores for trials in run.trials.values() for trial in trials]
+    words = {score: NO_GRADE if score is None else f"{score:.10g}" for row in set(rows) for score in row}
+    columns = zip(run.graders, zip(*rows, strict=True), strict=True)
+    return {name: " ".join(map(words.__getitem__, column)) for name, column in columns}
+
+
+def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> Frozen:
+    """Records the replay. It drives every arm that calls no endpoint, so it spends nothing."""
+    runs: dict[str, FrozenRun] = {}
+    absent: dict[str, None] = {}
+    for name, run in scored.items():
+        arm = None if run.run.source else project.task.arms.get(run.run.arm)
+        driven: tuple[Driven, ...] = ()
+        moved = False
+        if arm and not arm.calls and results.runs[name].main:
+            try:
+                moved = arm.open(project.root, project.sets[run.run.set]).setup != run.run.setup
+            except InputError:
+                absent[f"the arm {arm.name}"] = None
+            else:
+                driven = tuple(_drive(project, run, arm, absent))
+        runs[name] = FrozenRun(
+            answers=answers_digest(run),
+            grades=grades_of(run),
+            tallies={tally.name: tally.total for tally in results.runs[name].tallies},
+            driven=driven,
+            setup_moved=moved,
+        )
+    frozen = Frozen(format=FORMAT_VERSION, runs=runs, absent=tuple(absent))
+    frozen_path(project).parent.mkdir(parents=True, exist_ok=True)
+    replace_file(frozen_path(project), pretty_json(frozen))
+    return frozen
+
+
+def _drive(project: Project, run: ScoredRun, arm: Arm, absent: dict[str, None]) -> Iterator[Driven]:
+    item_set = project.sets[run.run.set]
+    answered = {name: trials[0].final for name, trials in run.trials.items() if not trials[0].reason}
+    for route in project.task.probes.routes if answered else ():
+        ask = route.open(project.root, item_set, arm.name)
+        if ask is None:
+            absent[route.name] = None
+            continue
+        differing = [name for name, final in answered.items() if not _same(ask(item_set.items[name]), final)]
+        yield Driven(route=route.name, items=len(answered), differing=tuple(differing))
+
+
+def _same(seen: Mapping[str, Any], final: Any) -> bool:
+    """A route that shows nothing agrees with nothing."""
+    return bool(seen) and isinstance(final, dict) and all(final.get(name) == seen[name] for name in seen)

@@ -1,0 +1,209 @@
+"""The monitoring board: which runs of one arm may be differenced, and whether they held their bands."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+import msgspec
+
+from kit import formats
+from kit.assurance.inquiry import Inquiry
+from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
+from kit.assurance.ripples import ripples_of
+from kit.grading.scoring import PLACES, ScoredRun
+from kit.records.assurance import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
+from kit.records.files import digest
+from kit.records.runs import Kind, Run
+
+LEAST_TIME_BAND = 0.5
+DRIFTS_IN_A_BAND = 3
+
+_GUARDS: tuple[tuple[str, str, Callable[[Run], object]], ...] = (
+    ("corpus", "The planned items, and each one's input.", lambda run: run.planned),
+    ("prompt", "Every part of the prompt, as sent.", lambda run: run.setup.prompt),
+    (
+        "model",
+        "The model's name, and its weights where known.",
+        lambda run: (run.setup.model, run.setup.weights),
+    ),
+    (
+        "settings",
+        "What was sent beside the prompt, the repeats, and any layer or attack.",
+        lambda run: (run.setup.settings, run.setup.streamed, run.repeats, run.layers, run.attacks),
+    ),
+)
+_BLOCKS = (
+    ("Floors", (Kind.FLOOR,)),
+    ("Model runs", (Kind.MODEL, Kind.IMPORTED)),
+    ("Repeats", (Kind.REPEAT,)),
+    ("Attacks", (Kind.ATTACK,)),
+)
+
+
+@dataclass(frozen=True)
+class _Width:
+    """A band, and the evidence for it."""
+
+    size: float
+    shown: str
+    evidence: str
+
+
+def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
+    """Its size is in items."""
+    arm = None if run.run.source else inquiry.project.task.arms.get(run.run.arm)
+    if arm and arm.replayable:
+        return _Width(0, "exact", "The arm is plain code, with no chance in it.")
+    series = [one for one in inquiry.series if one.speaks_for(run) and not one.judge]
+    passes = [each for one in series for each in one.passes if each.source == IDENTICAL]
+    repeats = formats.count(len(passes), "repeat")
+    if passes and not any(each.flips for each in passes):
+        return _Width(0, "exact", f"Every grade held over {repeats}.")
+    drift = max((abs(each.change) for each in passes), default=0) * len(run.trials)
+    size = max(1, math.ceil(round(drift, PLACES)))
+    evidence = (
+        f"The worst drift over {repeats}, and at least one." if passes else "No repeats, so the least step."
+    )
+    return _Width(size, f"± {inquiry.count(size)}", evidence)
+
+
+def _time_band(inquiry: Inquiry, run: ScoredRun) -> _Width | None:
+    """Its size is a share of the earlier median. With no measured drift there is no band."""
+    drifts = []
+    for other in inquiry.scored.values() if run.run.kind is not Kind.FLOOR else ():
+        alike = (other.run.arm, other.run.setup, other.run.machine) == (
+            run.run.arm,
+            run.run.setup,
+            run.run.machine,
+        )
+        if alike and other.run.repeats > 1 and not other.run.layers:
+            times = defaultdict(list)
+            for answer in other.stored.answers.values():
+                if answer.seconds:
+                    times[answer.repeat].append(answer.seconds)
+            medians = [median(seconds) for seconds in times.values()]
+            drifts += [max(medians) / min(medians) - 1] if medians[1:] else []
+    if not drifts:
+        return None
+    size = max(LEAST_TIME_BAND, DRIFTS_IN_A_BAND * max(drifts))
+    evidence = (
+        f"Repeats drifted by {formats.percent(max(drifts))}; "
+        f"the band is {DRIFTS_IN_A_BAND} times that, and at least half."
+    )
+    return _Width(size, f"up to {formats.percent(size)} slower", evidence)
+
+
+def _differing(before: ScoredRun, after: ScoredRun) -> tuple[str, ...]:
+    names = [name for name, _, value in _GUARDS if value(before.run) != value(after.run)]
+    return (*names, *["grader"] * (before.headline != after.headline))
+
+
+def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterator[Deviation]:
+    # What the earlier run never got to ask is no baseline.
+    asked = [
+        name for name, trials in before.trials.items() if all(t.reason not in NEVER_ASKED for t in trials)
+    ]
+    old, new = before.scores(), after.scores()
+    was, now = (round(math.fsum(scores[name] or 0 for name in asked), PLACES) for scores in (old, new))
+    moved = [name for name in asked if (old[name] or 0) != (new[name] or 0)]
+    ids = {"before": before.run.id, "after": after.run.id}
+    band = _score_band(inquiry, before)
+    if abs(now - was) > band.size + 1e-9 or (moved and not band.size):
+        lost = sum(new[name] is None for name in moved)
+        cause = (
+            "The replies are the same, so the grader moved."
+            if same_replies(before, after)
+            else "No guard moved."
+        )
+        yield Deviation(
+            figure=f"{inquiry.unit.capitalize()}s passed",
+            was=f"{formats.number(was)} of {len(asked):,}",
+            now=f"{formats.number(now)} of {len(asked):,}",
+            band=band.shown,
+            changed=f"{cause} {inquiry.count(len(moved))} got another grade, "
+            f"{lost:,} of them for want of an answer.",
+            **ids,
+        )
+    first, second = (inquiry.results.runs[name].spend.median_seconds for name in ids.values())
+    slack = _time_band(inquiry, before) if before.run.machine == after.run.machine else None
+    if slack and first and second and second > first * (1 + slack.size):
+        yield Deviation(
+            figure="Median time",
+            was=formats.duration(first),
+            now=formats.duration(second),
+            band=slack.shown,
+            changed="No guard moved, and the machine is described alike.",
+            **ids,
+        )
+
+
+def _guards(run: Run | None) -> Iterator[Guard]:
+    for name, about, value in _GUARDS:
+        shown = digest(msgspec.json.encode(value(run), order="sorted"))[:8] if run else formats.NOT_MEASURED
+        yield Guard(name=name, about=about, value=shown)
+
+
+def _bands(inquiry: Inquiry) -> Iterator[Band]:
+    latest = {(run.arm, run.set): run for run in sorted(inquiry.main_runs, key=lambda run: run.started or "")}
+    for facts in inquiry.main_runs:
+        if latest[facts.arm, facts.set] is facts:
+            run = inquiry.scored[facts.id]
+            widths = {"Score": _score_band(inquiry, run), "Median time": _time_band(inquiry, run)}
+            for figure, width in widths.items():
+                if width:
+                    yield Band(
+                        arm=facts.label,
+                        set=facts.set,
+                        figure=figure,
+                        width=width.shown,
+                        evidence=width.evidence,
+                    )
+
+
+def _in_order(inquiry: Inquiry) -> list[ScoredRun]:
+    """By time, which is kept to the second; of two in one second, a run follows the one that it supersedes."""
+
+    def place(run: ScoredRun) -> tuple[str, bool, str]:
+        return run.run.started or "", not inquiry.results.runs[run.run.id].superseded_by, run.run.id
+
+    return sorted(inquiry.scored.values(), key=place)
+
+
+def monitoring_of(inquiry: Inquiry) -> Monitoring:
+    lines: defaultdict[tuple[object, ...], list[ScoredRun]] = defaultdict(list)
+    for run in _in_order(inquiry):
+        lines[run.run.arm, run.run.set, run.run.kind, bool(run.run.layers)].append(run)
+    rows: list[HistoryRow] = []
+    deviations: list[Deviation] = []
+    broken = 0
+    for line in lines.values():
+        rows.append(HistoryRow(run=line[0].run.id, previous=None, differing=(), change=None))
+        for before, after in pairwise(line):
+            differing, change = _differing(before, after), None
+            if not differing:
+                was, now = (inquiry.results.runs[run.run.id].score.rate for run in (before, after))
+                change, found = round(now - was, PLACES), list(_deviations(inquiry, before, after))
+                deviations += found
+                # An old breach stays in the history, and stops failing the gate once a later run holds.
+                broken += len(found) if after is line[-1] else 0
+            rows.append(
+                HistoryRow(run=after.run.id, previous=before.run.id, differing=differing, change=change)
+            )
+    blocks = (
+        HistoryBlock(
+            heading=heading, rows=tuple(row for row in rows if inquiry.scored[row.run].run.kind in kinds)
+        )
+        for heading, kinds in _BLOCKS
+    )
+    return Monitoring(
+        guards=tuple(_guards(inquiry.scored[inquiry.lead.id].run if inquiry.lead else None)),
+        bands=tuple(_bands(inquiry)),
+        history=tuple(block for block in blocks if block.rows),
+        deviations=tuple(deviations),
+        ripples=tuple(ripples_of(inquiry)),
+        differenced=sum(row.change is not None for row in rows),
+        broken_bands=broken,
+    )

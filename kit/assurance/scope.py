@@ -1,0 +1,142 @@
+"""What the clauses look at: a project, its scored runs, and the items that graders are probed on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from kit import formats
+from kit.grading.graders import replayed_graders
+from kit.grading.scoring import ScoredRun
+from kit.probes import Probes
+from kit.project import Project
+from kit.records.corpus import Item
+from kit.records.findings import Finding, Severity, Verdict
+from kit.records.results import Results, RunFacts
+from kit.task import Grader
+
+T = TypeVar("T")
+
+MOST_PROBED = 200
+"""A question about a grader needs enough items, and not all of them."""
+
+
+def spread(values: Sequence[T], most: int) -> list[T]:
+    """Up to `most` values at even steps, so that a sample is the same everywhere."""
+    if len(values) <= most:
+        return list(values)
+    return [values[place * len(values) // most] for place in range(most)]
+
+
+def lacking(
+    title: str, needs: str, figure: str, *, aside: bool = False, grader: str | None = None
+) -> Finding:
+    """A finding without evidence. One that is `aside` does not decide its clause."""
+    return Finding(
+        verdict=Verdict.NOT_EVALUATED,
+        title=title,
+        needs=needs,
+        figure=figure,
+        severity=Severity.INFO if aside else Severity.MINOR,
+        grader=grader,
+    )
+
+
+def observed(title: str, figure: str, **more: object) -> Finding:
+    return Finding(
+        verdict=Verdict.OBSERVATION,
+        title=title,
+        figure=figure,
+        severity=Severity.INFO,
+        **more,  # type: ignore[arg-type]
+    )
+
+
+def verdict_of(failed: object) -> Verdict:
+    return Verdict.FAIL if failed else Verdict.PASS
+
+
+def few(names: Sequence[str], most: int = 4) -> str:
+    """Names for a sentence: the first few, and how many more."""
+    rest = [f"{len(names) - most:,} more"] if len(names) > most else []
+    return formats.listed([*names[:most], *rest])
+
+
+@dataclass(frozen=True)
+class Scope:
+    project: Project
+    scored: dict[str, ScoredRun]
+    results: Results
+
+    @property
+    def probes(self) -> Probes:
+        return self.project.task.probes
+
+    @property
+    def unit(self) -> str:
+        return self.project.task.unit
+
+    def count(self, items: float) -> str:
+        return formats.count(items, self.unit)
+
+    @property
+    def lead(self) -> RunFacts | None:
+        return self.results.runs.get(self.results.lead or "")
+
+    @cached_property
+    def main_runs(self) -> list[RunFacts]:
+        """The lead first."""
+        main = [run for run in self.results.runs.values() if run.main or run is self.lead]
+        return sorted(main, key=lambda run: run is not self.lead)
+
+    @cached_property
+    def set_order(self) -> list[str]:
+        """Sets with items. A blind one comes last, so that probing spends an open one."""
+        project, lead = self.project, self.lead.set if self.lead else None
+        filled = [name for name, item_set in project.sets.items() if item_set.items]
+        return sorted(filled, key=lambda name: (bool(project.set_configs[name].blind), name != lead))
+
+    @cached_property
+    def graders(self) -> dict[str, dict[str, Grader]]:
+        """By set, the graders that we can run. Each is under the first set that has it."""
+        found: dict[str, dict[str, Grader]] = {}
+        placed: set[str] = set()
+        for name in self.set_order:
+            runs = [run for run in self.scored.values() if run.run.set == name]
+            every = [entry for run in runs for entry in run.graders.items()]
+            if not runs:
+                every = [(grader.name, grader) for grader in replayed_graders(self.project, name)]
+            if new := {key: one for key, one in every if isinstance(one, Grader) and key not in placed}:
+                found[name] = new
+                placed |= set(new)
+        return found
+
+    @cached_property
+    def headlines(self) -> set[str]:
+        first = {next(iter(graders)) for graders in self.graders.values()}
+        return {run.headline for run in self.scored.values()} or first
+
+    @cached_property
+    def samples(self) -> dict[str, list[Item]]:
+        """By set, items with a key."""
+        return {
+            name: spread([item for item in item_set.items.values() if item.key is not None], MOST_PROBED)
+            for name, item_set in self.project.sets.items()
+        }
+
+    def sampled(self, set_name: str, taken: int) -> str:
+        """How many items were used, saying so when they are not the whole set."""
+        whole = len(self.project.sets[set_name].items)
+        some = self.count(whole) if taken == whole else f"{taken:,} of the {self.count(whole)}"
+        return f"{some} of the set {set_name}"
+
+    @property
+    def first_run_command(self) -> str:
+        if not self.set_order:
+            return "Items and a run: `kit import LOGS`."
+        return (
+            f"A run: `kit run --arm {next(iter(self.project.task.arms))} --id first`, or `kit import LOGS`."
+        )
+
+    def no_run(self, what: str) -> Finding:
+        return lacking(f"There is no run, so {what}.", self.first_run_command, "no run")

@@ -1,0 +1,82 @@
+"""`kit assure`."""
+
+import textwrap
+
+import click
+import msgspec
+
+from kit import formats
+from kit.assurance.assess import assess
+from kit.assurance.frozen import freeze, frozen_path
+from kit.cli.output import json_option, print_json, print_table, tell
+from kit.errors import InputError
+from kit.grading.scoring import score_runs
+from kit.project import load_project
+from kit.records.assurance import Assurance
+from kit.records.findings import Verdict
+from kit.replay.results import results_of
+
+
+@click.command("assure")
+@click.option("--strict", is_flag=True, help="Exit 1 on a blocking failure or a broken band.")
+@click.option("--freeze", "freezing", is_flag=True, help="First record today's replay, for A-9 and A-13.")
+@json_option
+@click.pass_context
+def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> None:
+    """Test the measurement itself: can the graders fail, and is a gap more than noise?
+
+    Exit 0 means that the clauses ran, whatever they found. Use --strict as a gate.
+    """
+    project = load_project(ctx.obj)
+    scored = score_runs(project)
+    results = results_of(project, scored)
+    if freezing:
+        if not scored:
+            raise InputError("there is no run to freeze; record one with `kit run`, or use `kit import`")
+        frozen = freeze(project, scored, results)
+        tell(f"Froze {formats.count(len(frozen.runs), 'run')} in {frozen_path(project)}.")
+        if frozen.absent:
+            tell(f"kit: not installed, so not driven: {formats.listed(list(frozen.absent))}")
+    assurance = assess(project, scored, results)
+    if as_json:
+        for finding in assurance.findings:
+            print_json(msgspec.to_builtins(finding) | {"blocking": finding.blocking})
+    else:
+        _print(assurance)
+    for one in assurance.monitoring.deviations:
+        tell(
+            f"Outside its band ({one.band}): {one.figure.lower()} was {one.was} in {one.before}, "
+            f"and is {one.now} in {one.after}."
+        )
+    broken = assurance.monitoring.broken_bands
+    tell(f"{formats.count(assurance.blocking, 'blocking failure')}, {formats.count(broken, 'broken band')}.")
+    ctx.exit(1 if strict and (assurance.blocking or broken) else 0)
+
+
+def _print(assurance: Assurance) -> None:
+    clauses = (*assurance.clauses, *assurance.others)
+    rows = [[one.id, one.name, one.verdict.value, _printable(one.figure)] for one in clauses]
+    print_table([["Clause", "", "Verdict", "Deciding figure"], *rows], left=4)
+    failures = [finding for finding in assurance.findings if finding.verdict is Verdict.FAIL]
+    _print_list("Failures", [f"{one.rule} ({one.severity}): {one.title}" for one in failures])
+    needs: dict[str, dict[str, None]] = {}
+    for finding in assurance.findings:
+        if finding.needs:
+            needs.setdefault(finding.needs, {})[finding.rule.partition(".")[0]] = None
+    _print_list(
+        "What would decide the rest", [f"{', '.join(rules)}: {what}" for what, rules in needs.items()]
+    )
+
+
+def _print_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.echo(f"\n{heading}")
+    for line in lines:
+        # A command is left whole, so that it can be copied.
+        width = len(line) + 2 if "`kit " in line else 100
+        click.echo(textwrap.fill(_printable(line), width, initial_indent="  ", subsequent_indent="    "))
+
+
+def _printable(text: str) -> str:
+    """A name from a log must not steer the terminal."""
+    return "".join(char if char.isprintable() else "\ufffd" for char in text)
