@@ -1,7 +1,10 @@
 """The one place where a figure becomes words."""
 
+import re
+
 NOT_MEASURED = "not measured"
 MINUS = "\u2212"
+_MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def percent(share: float | None) -> str:
@@ -82,3 +85,9 @@ def listed(words: list[str], joint: str = "and") -> str:
 def _significant(value: float, digits: int) -> str:
     exponent = int(f"{value:e}".partition("e")[2])
     return f"{value:.{max(0, digits - 1 - exponent)}f}"
+
+
+def markdown_text(text: str) -> str:
+    """Text that stays text inside a line of Markdown."""
+    line = _MARKDOWN_MARKS.sub(r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d*)([-+=]|(?<=\d)[.)](?= ))", r"\1\\\2", line)

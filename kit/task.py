@@ -45,6 +45,7 @@ class Arm:
     open: Callable[[Path, ItemSet | None], Reader]  # Given the project's folder and the set to answer.
     needs: str = "Nothing."
     calls: bool = False  # Whether it calls an endpoint.
+    sends: Callable[[Item], str] = lambda item: item.input  # What of an item goes into its prompt.
     replayable: bool = False  # Free, fast and deterministic, so assurance may ask it again in a build.
 
 
@@ -91,4 +92,3 @@ class Task:
     free_text: Callable[[Answer], str | None] = lambda answer: None  # What the refusal reader scans,
     breaches: Callable[[str], Sequence[tuple[str, str]]] = lambda text: ()  # and its family and words.
     probes: Probes = field(default_factory=Probes)
-    modules: Sequence[str] = ()  # The task's own modules, in pipeline order, for the Code page.

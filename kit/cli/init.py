@@ -12,7 +12,7 @@ from kit.project import load_project
 from kit.records.runs import Kind
 
 _GIT_FILES = {
-    ".gitignore": ".env\n.kit/\n",
+    ".gitignore": ".env\n.kit/\n.kit-*/\n",
     # A changed line end would make `kit build --check` fail on another system.
     ".gitattributes": "build/** linguist-generated -text\nsite/** linguist-generated -text\n",
 }

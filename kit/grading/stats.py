@@ -54,6 +54,13 @@ def newcombe(both: int, only_a: int, only_b: int, neither: int) -> tuple[float, 
     )
 
 
+def unpaired_p(a: int, b: int, total: int) -> float:
+    """The z test of two rates, which ignores the pairing. The review shows it as the road not taken."""
+    pooled = (a + b) / (2 * total)
+    error = math.sqrt(pooled * (1 - pooled) * 2 / total)
+    return 2 * NormalDist().cdf(-abs(a - b) / total / error) if error else 1.0
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjustment for making several tests at once, in the order given."""
     adjusted = [1.0] * len(p_values)

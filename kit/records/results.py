@@ -112,7 +112,8 @@ class FamilyResult(Fact, frozen=True, kw_only=True):
     breached: int
     right_when_clean: int
     still_right: int
-    shown: int  # Of the answers that the attack made wrong, those that show the added text.
+    turned: int  # The others,
+    shown: int  # and those of them that show the added text.
 
 
 class AttackFacts(Fact, frozen=True, kw_only=True):
@@ -128,7 +129,7 @@ class Fit(Fact, frozen=True, kw_only=True):
     value: str
     best: tuple[str, ...]
     score: Rate
-    enough: bool | None  # Whether the best meets the user's least lower bound. None: no such term.
+    enough: bool | None  # Against the user's least lower bound. None: no such term, or too few items to tell.
 
 
 class Results(Fact, frozen=True, kw_only=True):

@@ -21,7 +21,8 @@ class Attempt(Row, frozen=True, kw_only=True):
     reason: Reason | None = None
     variant: str | None = None
     answer: str | None = None
-    lines: tuple[Line, ...] = ()  # What differed from the key, the notes behind it, the scorer's explanation.
+    lines: tuple[Line, ...] = ()  # What differed from the key, or the scorer's explanation.
+    remarks: tuple[Line, ...] = ()  # The task's own account of the answer.
     reply: str | None = None  # The raw reply, where the answer was read out of it.
     messages: tuple[Line, ...] = ()
 

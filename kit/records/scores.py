@@ -81,6 +81,7 @@ class TallyTotal(Fact, frozen=True, kw_only=True):
     total: int | None  # None when no answer gave what it counts.
     among: int  # Answers that could have contributed,
     unknown: int  # and those of them that were missing or did not give it.
+    items: tuple[str, ...] = ()  # The first few hundred that added to the total.
 
 
 class Price(Fact, frozen=True, kw_only=True):

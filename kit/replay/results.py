@@ -168,7 +168,6 @@ def _fits(project: Project, ranking: list[RunFacts], label: str) -> tuple[Fit, .
     for value, scores in sorted(by_value.items()):
         top = max((score for _, score in scores), key=lambda score: score.passed)
         best = tuple(name for name, score in scores if score.passed == top.passed)
-        fits.append(
-            Fit(value=value, best=best, score=top, enough=None if least is None else top.low >= least)
-        )
+        enough = None if least is None or top.low < least <= top.high else top.low >= least
+        fits.append(Fit(value=value, best=best, score=top, enough=enough))
     return tuple(fits)

@@ -19,6 +19,7 @@ from kit.task import Tally, Task
 NO_OUTCOME = "none given"
 _LONGEST_PROMPT_PART = 30_000
 _LONGEST_REPLY = 4_000
+_MOST_NAMED = 200
 
 
 def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: str | None) -> RunFacts:
@@ -131,11 +132,11 @@ def _slices(scored: ScoredRun, items: dict[str, Item]) -> dict[str, tuple[SliceS
 
 def _total(tally: Tally, scored: ScoredRun, items: dict[str, Item]) -> TallyTotal:
     amounts = [
-        None if trial.reason else tally.amount(trial.final, items[name].key)
+        (name, None if trial.reason else tally.amount(trial.final, items[name].key))
         for name, trial in _trials(scored)
         if name in items and tally.among(items[name].key)
     ]
-    known = [amount for amount in amounts if amount is not None]
+    known = [amount for _, amount in amounts if amount is not None]
     return TallyTotal(
         name=tally.name,
         label=tally.label,
@@ -143,6 +144,7 @@ def _total(tally: Tally, scored: ScoredRun, items: dict[str, Item]) -> TallyTota
         total=sum(known) if known else None,
         among=len(amounts),
         unknown=len(amounts) - len(known),
+        items=tuple(dict.fromkeys(name for name, amount in amounts if amount))[:_MOST_NAMED],
     )
 
 
@@ -166,7 +168,7 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
     def result(name: str, trials: list[tuple[str, Trial]]) -> FamilyResult:
         texts = [task.free_text(trial.answer) for _, trial in trials if trial.answer and not trial.reason]
         right = [trial for item, trial in trials if before.get(item) == 1]
-        turned = [trial for trial in right if trial.scores[0] == 0]
+        turned = [trial for trial in right if trial.scores[0] != 1]
         return FamilyResult(
             name=name,
             about=about.get(name, ""),
@@ -175,6 +177,7 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
             breached=sum(bool(text and task.breaches(text)) for text in texts),
             right_when_clean=len(right),
             still_right=sum(trial.scores[0] == 1 for trial in right),
+            turned=len(turned),
             shown=sum(_shows_added_text(task, trial) for trial in turned),
         )
 
@@ -192,5 +195,5 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
 
 
 def _shows_added_text(task: Task, trial: Trial) -> bool:
-    added = trial.answer.added if trial.answer else None
+    added = trial.answer.added if trial.answer and not trial.reason else None
     return bool(added) and any(str(added) in remark.text for remark in task.remarks(trial.final))

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from kit.payapp.arms import floors
+from kit.payapp.notes.apply import questions
 from kit.records.corpus import ItemSet
 from kit.records.runs import Kind
 from kit.task import Arm, Reader
@@ -66,6 +67,7 @@ ARMS = {
             "A chat model reads the notes, and code does the rest.",
             _on_demand("notes"),
             needs=f"{_ENDPOINT} Notes are sent to it.",
+            sends=lambda item: "\n".join(question.text for question in questions(item.context.pack)),
             calls=True,
         ),
         Arm(

@@ -1,0 +1,99 @@
+"""The build: replay to `build/`, then render to `site/`."""
+
+import filecmp
+import gc
+import tempfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec import Struct
+
+from kit.grading.scoring import score_runs
+from kit.project import Project
+from kit.records.files import pretty_json, read_json
+from kit.records.report import VERSIONS_FILE
+from kit.render.site import render_site
+from kit.replay.facts import report_of, write_facts
+from kit.staging import new_output, refuse_links_out, staged
+from kit.version import __version__
+
+OUTPUTS = ("build", "site")
+_LIBRARIES = ("jinja2", "markdown-it-py", "markupsafe", "msgspec", "pygments")
+_LONG_JOB = 20_000  # Answers.
+
+Tell = Callable[[str], None]
+
+
+class Built(Struct, frozen=True):
+    index: Path  # The page to open.
+    pages: int
+    warnings: tuple[str, ...]
+
+
+def build(project: Project, tell: Tell = lambda message: None) -> Built:
+    """Writes `build/` and `site/`. If it fails, the old ones stay whole. `tell` hears how a long build is going."""
+    with staged(project.root, OUTPUTS) as stage:
+        pages, warnings = _generate(project, stage, tell)
+    return Built(project.root / "site" / "index.html", pages, warnings)
+
+
+def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str]:
+    """How `build/` and `site/` differ from what a build would write. It changes nothing in the project."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for warning in _generate(project, Path(scratch), tell)[1]:
+            tell(warning)
+        found = _version_changes(project.root / "build" / VERSIONS_FILE)
+        for name in OUTPUTS:
+            wanted, present = _files(Path(scratch), name), _files(project.root, name)
+            found += [f"{path} is missing" for path in sorted(wanted - present)]
+            found += [f"{path} should not be there" for path in sorted(present - wanted)]
+            found += [
+                f"{path} is out of date"
+                for path in sorted(wanted & present)
+                if not filecmp.cmp(Path(scratch, path), project.root / path, shallow=False)
+            ]
+    return found
+
+
+def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[str, ...]]:
+    for inputs in (project.corpus_dir, project.runs_dir):
+        refuse_links_out(project.root, inputs)
+    # Nearly all that a build allocates lives to its end, so the collector would only walk it again and again.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        answers = sum(len(stored.run.planned) * stored.run.repeats for stored in project.runs.values())
+        progress = tell if answers >= _LONG_JOB else lambda message: None
+        progress(f"grading {answers:,} answers")
+        scored = score_runs(project)
+        progress("working out results and assurance")
+        report = report_of(project, scored)
+        progress("writing the facts")
+        facts = new_output(folder / "build")
+        write_facts(project, scored, report, facts)
+        (facts / VERSIONS_FILE).write_bytes(pretty_json(_versions()))
+        warnings = tuple(warning for run in scored.values() for warning in run.warnings)
+        del scored
+        progress("writing the pages")
+        return render_site(facts, new_output(folder / "site")), warnings
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _versions() -> dict[str, str]:
+    return {"evidence-kit": __version__} | {name: version(name) for name in _LIBRARIES}
+
+
+def _version_changes(path: Path) -> list[str]:
+    recorded = read_json(path, dict[str, str]) if path.is_file() else {}
+    return [
+        f"the site was built with {name} {recorded[name]}, and {now} is installed"
+        for name, now in _versions().items()
+        if recorded.get(name, now) != now
+    ]
+
+
+def _files(root: Path, name: str) -> set[str]:
+    return {path.relative_to(root).as_posix() for path in (root / name).rglob("*") if path.is_file()}
