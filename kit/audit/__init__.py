@@ -1,0 +1,1 @@
+"""Audits a built site: its links, its structure and its accessibility."""
