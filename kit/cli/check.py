@@ -13,6 +13,7 @@ from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import read_pack_text
 from kit.payapp.register import read_register
 from kit.payapp.tallies import event_summary, flag_figures
+from kit.records.files import replace_file
 from kit.records.runs import REASON_MEANINGS
 
 
@@ -28,15 +29,27 @@ from kit.records.runs import REASON_MEANINGS
 @click.option(
     "--register", type=click.Path(path_type=Path), help="CSV or JSON Lines of what was certified before."
 )
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write one pack's review, as .html, .md or .json.",
+)
 @json_option
 @click.pass_context
 def command(
-    ctx: click.Context, packs: tuple[str, ...], arm: str, register: Path | None, as_json: bool
+    ctx: click.Context,
+    packs: tuple[str, ...],
+    arm: str,
+    register: Path | None,
+    report: Path | None,
+    as_json: bool,
 ) -> None:
     """Pre-check pay application packs. Needs no project.
 
     Exceptions found are exit 0. Exit 2 means that a pack was refused; the others are still checked.
     """
+    if report:
+        _refuse_bad_report(report, packs, register)
     certified = read_register(register) if register else None
     reader = ARMS[arm].open(ctx.obj, None)
     refused = False
@@ -53,9 +66,33 @@ def command(
             print_json(check.as_json())
         else:
             _print_check(check)
+        if report:
+            _write_report(check, arm, report)
     if not as_json and not refused:
         click.echo("Checked under PAC-2026, an invented procedure. Nothing was certified, paid or changed.")
     ctx.exit(2 if refused else 0)
+
+
+def _refuse_bad_report(report: Path, packs: tuple[str, ...], register: Path | None) -> None:
+    """Before any arm is asked, because an answer may cost money."""
+    if len(packs) > 1:
+        raise InputError(f"--report reviews one pack, and {len(packs)} were given")
+    if report.suffix.lower() not in (".html", ".md", ".json"):
+        raise InputError("a report's name must end in .html, .md or .json", report)
+    if not report.parent.is_dir():
+        raise InputError("this folder does not exist; make it first", report.parent)
+    if any(report.resolve() == Path(given).resolve() for given in (*packs, register) if given):
+        raise InputError("the report would overwrite an input; give it another name", report)
+
+
+def _write_report(check: Check, arm: str, report: Path) -> None:
+    # Imported here, so that a plain check does not pay for the templates.
+    from kit.payapp.review import review_of
+    from kit.render.review import review_html, review_json, review_markdown
+
+    write = {".html": review_html, ".md": review_markdown, ".json": review_json}[report.suffix.lower()]
+    replace_file(report, write(review_of(check, arm)).encode())
+    tell(f"Wrote {report}.")
 
 
 def _print_check(check: Check) -> None:

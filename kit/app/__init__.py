@@ -1,0 +1,1 @@
+"""The local pre-check app, and its screenshots."""
