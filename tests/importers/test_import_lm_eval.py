@@ -87,3 +87,17 @@ def test_corpus_metrics_are_left_out_and_lists_of_checks_are_averaged(report):
     path = report.write(SAMPLES, [lm_eval_line(0, bleu=["4", "4"], f1=[1, 0], checks=[True, False])])
     assert "no score for one document: bleu, f1" in report.kit("import", path).stderr
     assert report.scores() == [(1, 0.5, 0)]
+
+
+def test_two_tasks_on_the_same_questions_pair_and_keep_their_names(report):
+    path = results(report, results={"sums": {}, "sums_cot": {}})
+    report.write(SAMPLES, [lm_eval_line(0)])
+    report.write(f"samples_sums_cot_{TIME}.jsonl", [lm_eval_line(0, "5")])
+    runs = report.lines("import", path)
+    assert [(run["run"], run["set"]) for run in runs] == [("tuned", "sums"), ("sums_cot-tuned", "sums")]
+
+
+def test_a_metric_where_lower_is_better_does_not_take_the_headline(report):
+    results(report, higher_is_better={"sums": {"wer": False, "acc": True}})
+    (run,) = report.bring(SAMPLES, [lm_eval_line(0, wer=0.1, acc=1)])
+    assert [grader.name for grader in run.run.source.graders] == ["acc", "wer"]
