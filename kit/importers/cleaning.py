@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -109,6 +110,7 @@ def error_detail(message: str) -> str | None:
     return ", ".join(list(dict.fromkeys(kinds))[:3]) or None
 
 
+@lru_cache(maxsize=1_024)
 def is_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
 

@@ -14,7 +14,7 @@ from kit.errors import InputError
 from kit.importers.columns import ROLES
 from kit.importers.draft import Desk, Options
 from kit.importers.gathering import Gathered, Logged, gather
-from kit.importers.placing import LONGEST_SLUG, Corpus, Shelf, file_hint, run_name, unused
+from kit.importers.placing import LONGEST_SLUG, Corpus, Shelf, file_hint, run_name, slug, unused
 from kit.project import PROSE_FOLDER, Project, load_project
 from kit.records.files import digest, write_lines
 from kit.records.runs import FORMAT_VERSION, Kind, Run, Selection, Source
@@ -120,7 +120,10 @@ def _run_ids(
     names: list[str] = []
     for logged, shelf in fresh:
         name = run_name(options.model or logged.origin.short or logged.origin.arm)
-        if name != shelf.name and (several or elsewhere.get(name, shelf.name) != shelf.name):
+        task = slug(logged.origin.dataset) if logged.origin.declared else ""
+        if task and not shelf.name.startswith(task) and (several or name in taken + names):
+            name = f"{task}-{name}"  # Another task on the same questions.
+        elif name != shelf.name and (several or elsewhere.get(name, shelf.name) != shelf.name):
             name = f"{shelf.name[:LONGEST_SLUG]}-{name}"
         if name in taken + names and (hint := file_hint(logged.file)) not in name:
             name = f"{name}-{hint}"

@@ -99,6 +99,7 @@ def read(path: Path, desk: Desk) -> Found:
     if unscored:
         desk.tell(f"  left out, as they give no score for one document: {', '.join(sorted(unscored))}")
     falling = [name for name, up in (results.higher_is_better.get(task) or {}).items() if up is False]
+    falling = [name for name in falling if name not in unscored]
     if falling:
         desk.tell(f"  lower is better for {', '.join(falling)}, and a report ranks higher scores first")
     model = _model(results)
@@ -116,7 +117,7 @@ def read(path: Path, desk: Desk) -> Found:
             settings=cleaning.settings({"num_fewshot": config.num_fewshot}, first and first.settings),
             prompt=_prompt(results, config),
         ),
-        graders=_graders(names, draft, results.results.get(task, {})),
+        graders=_graders(names, draft, results.results.get(task, {}), falling),
         has_replies=first is None or first.generated,
         how="A part of the task's documents, as limited." if limited else "Every document in the log.",
         available=available,
@@ -175,16 +176,21 @@ def _names(measures: list[Measure]) -> dict[Measure, str]:
     }
 
 
-def _graders(names: dict[Measure, str], draft: Draft, totals: dict[str, Any]) -> tuple[SourceGrader, ...]:
-    def needs_a_scale(grader: SourceGrader) -> bool:
-        low, high = draft.ranges.get(grader.name) or (0, 1)
-        return low < 0 or high > 1
+def _graders(
+    names: dict[Measure, str], draft: Draft, totals: dict[str, Any], falling: list[str]
+) -> tuple[SourceGrader, ...]:
+    """In the task's order, but a metric that cannot be read as a pass rate does not take the headline."""
 
-    graders = [
-        SourceGrader(name=name, reported=values.number(totals.get(",".join(measure), totals.get(measure[0]))))
-        for measure, name in names.items()
-    ]
-    return tuple(sorted(graders, key=needs_a_scale))
+    def is_no_rate(measure: Measure) -> bool:
+        low, high = draft.ranges.get(names[measure]) or (0, 1)
+        return low < 0 or high > 1 or measure[0] in falling
+
+    return tuple(
+        SourceGrader(
+            name=names[measure], reported=values.number(totals.get(",".join(measure), totals.get(measure[0])))
+        )
+        for measure in sorted(names, key=is_no_rate)
+    )
 
 
 def _model(results: Results) -> str | None:
