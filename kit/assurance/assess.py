@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
 from kit.assurance.engine import run_rules
 from kit.assurance.frozen import read_frozen
@@ -10,7 +12,7 @@ from kit.assurance.monitoring import monitoring_of
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
 from kit.records.assurance import Assurance, Clause
-from kit.records.findings import Finding, Severity, Verdict
+from kit.records.findings import Evidence, Finding, Severity, Verdict
 from kit.records.results import Results
 
 _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PASS, Verdict.OBSERVATION)
@@ -25,7 +27,7 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
         clauses = []
         for heading in headings:
             first = len(findings)
-            findings.extend(run_rules(heading.rules, inquiry))
+            findings.extend(map(_named, run_rules(heading.rules(inquiry), inquiry)))
             deciding = min(findings[first:], key=_weight)
             # A referral leaves the rest of its clause decided, so that figure is shown as well.
             held = [one.figure for one in findings[first:] if one.verdict is Verdict.PASS]
@@ -54,6 +56,20 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
         gaps=inquiry.gaps,
         monitoring=monitoring_of(inquiry),
     )
+
+
+def _named(finding: Finding) -> Finding:
+    """On paper there is no link to follow, so each line of evidence starts with its item or run."""
+
+    def named(line: Evidence) -> Evidence:
+        name = line.item or line.run
+        return (
+            line
+            if name is None or name in line.text.split()
+            else replace(line, text=f"{name[:80]} · {line.text}")
+        )
+
+    return replace(finding, evidence=tuple(map(named, finding.evidence)))
 
 
 def _weight(finding: Finding) -> tuple[bool, int, int]:

@@ -30,7 +30,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     # One arm's noise is enough to sink a gap, and never enough to clear it.
     floor = known if inside or not unmeasured else None
     if not claimed:
-        verdict, reading = Verdict.OBSERVATION, "No gap is claimed: the paired test does not separate them."
+        verdict, reading = Verdict.OBSERVATION, "Not separated by the paired test."
     elif inside:
         verdict, reading = Verdict.FAIL, "The gap is no larger than the noise."
     elif floor is None:
@@ -38,14 +38,29 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     elif floor == 0:
         verdict, reading = Verdict.OBSERVATION, "Neither score moved, so the ratio did not engage."
     else:
-        verdict, reading = Verdict.PASS, "The gap is larger than the noise."
+        verdict, reading = Verdict.PASS, f"The gap is {size / floor:.1f} times the noise."
     own_set = scope.results.runs[pair.a].set
     elsewhere = {one.run.set: None for run in floors for one in series_for(scope, series, run)}
     if floor is not None and claimed and set(elsewhere) != {own_set}:
         reading += (
             f" Noise is from the set {formats.listed([name for name in elsewhere if name != own_set])}."
         )
+    # A share of few items moves more than a share of many.
+    tried = min(
+        (
+            each.compared
+            for run in floors
+            for one in series_for(scope, series, run)
+            for each in one.passes
+            if round(abs(each.change), PLACES) == floor
+        ),
+        default=pair.items,
+    )
+    overstated = bool(floor) and 2 * tried < pair.items
+    if overstated and verdict is Verdict.FAIL:
+        reading += f" It was measured on only {scope.count(tried)}, so it may be overstated."
     return Gap(
+        overstated=overstated,
         id=pair.id,
         a=pair.a,
         b=pair.b,

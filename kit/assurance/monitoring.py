@@ -164,7 +164,7 @@ def _bands(inquiry: Inquiry) -> Iterator[Band]:
 
 
 def _in_order(inquiry: Inquiry) -> list[ScoredRun]:
-    """By time, which is kept to the second; of two in one second, a run follows the one that it supersedes."""
+    """By time. Within one second, a run follows the one that it supersedes."""
 
     def place(run: ScoredRun) -> tuple[str, bool, str]:
         return run.run.started or "", not inquiry.results.runs[run.run.id].superseded_by, run.run.id

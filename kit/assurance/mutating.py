@@ -100,6 +100,7 @@ def _mutants(bench: Bench, group: Sequence[Tried], floor: float | None) -> Itera
             exercised=tried.exercised,
             caught={name: len(ids) for name, ids in tried.caught.items() if ids or tried.missed[name]},
             must_move=tuple(bound),
+            missed_by=tuple(name for name in bound if tried.missed[name]),
             drop=None if drop is None else round(drop, PLACES),
             ratio=round(drop / floor, PLACES) if drop is not None and floor else None,
             verdict=verdict,

@@ -45,7 +45,7 @@ def ripples_of(inquiry: Inquiry) -> Iterator[Ripple]:
 
 
 def _between_graders(inquiry: Inquiry, name: str) -> Iterator[Ripple]:
-    """With a station, an early field feeds the later ones. Each is paired with the one that it most drags down."""
+    """With a station, early fields feed later ones. Each is paired with the one that it drags down most."""
     run = inquiry.scored[name]
     parts = list(run.graders)[1:] if inquiry.project.task.station else []
     failed = {part: {item for item, score in run.scores(part).items() if score == 0} for part in parts}

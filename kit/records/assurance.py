@@ -25,6 +25,7 @@ class Mutant(Fact, frozen=True, kw_only=True):
     exercised: int  # Items whose answer it changed.
     caught: dict[str, int]  # By grader: items that lost marks. A grader that does not apply is left out.
     must_move: tuple[str, ...]
+    missed_by: tuple[str, ...]  # Those of them that did not, on some item.
     drop: float | None  # Of the first grader, as a share of the items tried.
     ratio: float | None  # `drop` over the worst measured noise. None when that is 0 or not measured.
     verdict: Verdict
@@ -68,6 +69,7 @@ class Gap(Fact, frozen=True, kw_only=True):
     size: float
     floor: float | None  # None: not measured for one of the arms.
     ratio: float | None  # None when the floor is 0 or not measured.
+    overstated: bool  # The floor is from under half as many items as the gap.
     claimed: bool  # Whether the report says that one is ahead.
     verdict: Verdict
     reading: str

@@ -53,9 +53,6 @@ def absence_does_not_pay(inquiry: Inquiry) -> Iterator[Finding]:
 
 
 def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
-    if not inquiry.scored:
-        yield observed("There is no total to check.", "no run")
-        return
     faults = []
     for name, facts in inquiry.results.runs.items():
         run, score = inquiry.scored[name], facts.score

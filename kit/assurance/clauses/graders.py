@@ -67,9 +67,6 @@ def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
 
 
 def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
-    if not inquiry.scored:
-        yield inquiry.no_run("no missing answer was seen")
-        return
     reasons: Counter[Reason] = Counter()
     credited = []
     for name, run in inquiry.scored.items():

@@ -63,7 +63,8 @@ def totals(inquiry: Inquiry) -> Iterator[Finding]:
         yield Finding(verdict=Verdict.PASS, title=title, figure=f"0 of {compared:,} totals differ")
     if explained:
         yield observed(
-            f"{len(explained):,} of the source's {formats.count(compared, 'total')} differ from ours, "
+            f"The source's own total differs from ours in {len(explained):,} "
+            f"of {formats.count(compared, 'case')}, "
             "by how missing answers count.",
             f"{len(explained):,} of {compared:,} totals differ",
             evidence=tuple(explained),

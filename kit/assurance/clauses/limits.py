@@ -145,9 +145,6 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
 
 def matters_of_judgment(inquiry: Inquiry) -> Iterator[Finding]:
     questions = inquiry.probes.judgments
-    if not questions:
-        yield observed("The task declares no boundary that is a matter of judgment.", "none declared")
-        return
     some = formats.count(len(questions), "boundary is a matter", "boundaries are matters")
     yield Finding(
         verdict=Verdict.REFERRED,

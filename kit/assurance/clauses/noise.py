@@ -106,7 +106,7 @@ def other_noise(inquiry: Inquiry) -> Iterator[Finding]:
         title = f"Noise was not measured for {few(list(dict.fromkeys(run.label for run in unknown)))}."
         yield lacking(title, _command(inquiry, unknown[0]), "no repeats", aside=True)
     elif not others:
-        yield observed("There is no other arm.", "no other arm")
+        yield observed("The other runs are of the same arm, and share its noise floor.", "no other arm")
 
 
 def steady_ruler(inquiry: Inquiry) -> Iterator[Finding]:
@@ -235,17 +235,20 @@ def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
             title = f"For {some}, neither score moved at all, so the ratio did not engage."
             yield observed(title, "did not engage: no noise", evidence=evidence)
         else:
+            doubtful = verdict is Verdict.FAIL and all(gap.overstated for gap in gaps)
             size = "larger" if verdict is Verdict.PASS else "no larger"
             yield Finding(
                 verdict=verdict,
                 title=f"For {some}, the gap is {size} than the noise. The least is {least}.",
                 figure=f"least gap {least}",
                 evidence=evidence,
-                severity=Severity.MAJOR if leads else Severity.MINOR,
+                detail=f"The noise is from far fewer {inquiry.unit}s than the gap, so it may be overstated."
+                * doubtful,
+                severity=Severity.MAJOR if leads and not doubtful else Severity.MINOR,
             )
 
 
-def ties_and_faults(inquiry: Inquiry) -> Iterator[Finding]:
+def ties(inquiry: Inquiry) -> Iterator[Finding]:
     lead, scored = inquiry.lead, inquiry.scored
     ranking = inquiry.results.sets[lead.set].ranking if lead else ()
     made = {frozenset((pair.a, pair.b)): pair for pair in inquiry.results.comparisons}
@@ -264,7 +267,12 @@ def ties_and_faults(inquiry: Inquiry) -> Iterator[Finding]:
             f"{len(tied)} cannot be told apart."
         )
         yield observed(title, f"{len(tied)} tied", evidence=tuple(tied))
-    floor = inquiry.lead_floor or 0
+    else:
+        yield observed("No other run shares the lead's set, so there is no ranking.", "did not engage")
+
+
+def faults_in_noise(inquiry: Inquiry) -> Iterator[Finding]:
+    lead, floor = inquiry.lead, inquiry.lead_floor
     if not (inquiry.grid and lead and floor):
         title = (
             "No mutation was set against noise, as the lead has no floor above zero or nothing was mutated."

@@ -63,7 +63,6 @@ def selection(inquiry: Inquiry) -> Iterator[Finding]:
 
 def subjects(inquiry: Inquiry) -> Iterator[Finding]:
     if not (lead := inquiry.lead):
-        yield observed("There is no population to describe.", "no run")
         return
     known = inquiry.project.sets[lead.set].items
     items = [known[name] for name in inquiry.scored[lead.id].trials if name in known]
@@ -82,9 +81,8 @@ def subjects(inquiry: Inquiry) -> Iterator[Finding]:
     yield observed(
         f"The {inquiry.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
         f"{len(distinct):,} subjects",
-        detail="Counting subjects would widen the interval from "
-        f"{formats.interval(lead.score.low, lead.score.high)}, "
-        f"to {wide}." * (len(distinct) < len(items)),
+        detail=f"The interval is {formats.interval(lead.score.low, lead.score.high)}. "
+        f"With subjects as the count it would be {wide}." * (len(distinct) < len(items)),
     )
 
 

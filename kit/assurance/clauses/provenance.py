@@ -62,7 +62,6 @@ def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
 
 def configuration_known(inquiry: Inquiry) -> Iterator[Finding]:
     if not (lead := inquiry.lead):
-        yield observed("There is no configuration to report.", "no run")
         return
     nameless = [run.id for run in inquiry.main_runs if run.kind is not Kind.FLOOR and not run.setup.model]
     if nameless:

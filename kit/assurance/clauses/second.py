@@ -90,9 +90,6 @@ def controls_fire(inquiry: Inquiry) -> Iterator[Finding]:
 
 def hits(inquiry: Inquiry) -> Iterator[Finding]:
     patterns = inquiry.probes.patterns
-    if not patterns or not inquiry.set_order:
-        yield observed("There are no hits to count.", "did not engage")
-        return
     where = inquiry.set_order[0]
     lines, poor, idle, true_total, false_total = [], [], [], 0, 0
     for pattern in patterns:
@@ -106,8 +103,8 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
         elif true <= false:
             poor.append(pattern.name)
         text = (
-            f"{pattern.name}: {true} true hits of {due} due, "
-            f"and {false} false hits in {cells.total() - due} others."
+            f"{pattern.name}: it hit {true} of the {due} texts that it should, "
+            f"and {false} of the {cells.total() - due} that it should not."
         )
         lines.append(Evidence(text))
     yield Finding(
@@ -115,8 +112,8 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
         title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {few(poor)}."
         if poor
         else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
-        detail=f"Labelled texts are from the set {where}, or written for the purpose."
-        + f" None calls for {few(idle)}, which did not engage." * bool(idle),
+        detail=f"Labelled texts are from the set {where}, or were written for the purpose."
+        + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
         figure=f"{true_total:,} true hits, {false_total:,} false",
         evidence=tuple(lines),
         severity=Severity.MINOR,

@@ -29,6 +29,7 @@ class Row:
     check: Callable[[Inquiry], Iterable[Finding]]
     severity: Severity = MAJOR
     determinism: Determinism = Determinism.DETERMINISTIC
+    when: Callable[[Inquiry], object] = lambda inquiry: True  # Never false for all rows of a clause.
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,20 @@ class Heading:
     asks: str
     rows: tuple[Row, ...]
 
-    @property
-    def rules(self) -> list[Rule[Inquiry]]:
+    def rules(self, inquiry: Inquiry) -> list[Rule[Inquiry]]:
         return [
             Rule(f"{self.id}.{row.part}".rstrip("."), self.name, row.check, row.severity, row.determinism)
             for row in self.rows
+            if row.when(inquiry)
         ]
+
+
+def _a_lead(inquiry: Inquiry) -> bool:
+    return inquiry.lead is not None
+
+
+def _several_runs(inquiry: Inquiry) -> bool:
+    return len(inquiry.main_runs) > 1
 
 
 CLAUSES = (
@@ -51,7 +60,7 @@ CLAUSES = (
         "A-1",
         "Fails closed",
         "An empty, cut or garbled answer must never be counted as right.",
-        (Row("", graders.fails_closed), Row("missing", graders.missing_have_reasons)),
+        (Row("", graders.fails_closed), Row("missing", graders.missing_have_reasons, when=_a_lead)),
     ),
     Heading(
         "A-2",
@@ -63,7 +72,11 @@ CLAUSES = (
         "A-3",
         "Noise floor",
         "How far does the score move when the same question is only put another way?",
-        (Row("", noise.lead_noise), Row("others", noise.other_noise), Row("ruler", noise.steady_ruler)),
+        (
+            Row("", noise.lead_noise),
+            Row("others", noise.other_noise, when=_several_runs),
+            Row("ruler", noise.steady_ruler),
+        ),
     ),
     Heading(
         "A-4",
@@ -75,7 +88,11 @@ CLAUSES = (
         "A-5",
         "Ratio",
         "A gap between two arms counts only if it is larger than that noise.",
-        (Row("", noise.gaps_over_noise), Row("ties", noise.ties_and_faults)),
+        (
+            Row("", noise.gaps_over_noise),
+            Row("ties", noise.ties, when=_several_runs),
+            Row("mutations", noise.faults_in_noise, when=lambda inquiry: inquiry.probes.solve),
+        ),
     ),
     Heading(
         "A-6",
@@ -89,14 +106,20 @@ CLAUSES = (
         "Where the least change turns the answer, both sides must have been tried.",
         (
             Row("", limits.minimal_pairs, MINOR),
-            Row("judgment", limits.matters_of_judgment, MINOR, Determinism.JUDGMENT),
+            Row(
+                "judgment",
+                limits.matters_of_judgment,
+                MINOR,
+                Determinism.JUDGMENT,
+                lambda inquiry: inquiry.probes.judgments,
+            ),
         ),
     ),
     Heading(
         "A-8",
         "Provenance",
         "Each figure says what made it, and is stale once that has changed.",
-        (Row("", provenance.not_stale), Row("configuration", provenance.configuration_known)),
+        (Row("", provenance.not_stale), Row("configuration", provenance.configuration_known, when=_a_lead)),
     ),
     Heading("A-9", "Path", "What a user gets must be what was measured.", (Row("", provenance.paths_agree),)),
     Heading(
@@ -106,14 +129,17 @@ CLAUSES = (
         (
             Row("blind", population.unseen),
             Row("", population.selection),
-            Row("subjects", population.subjects),
+            Row("subjects", population.subjects, when=_a_lead),
         ),
     ),
     Heading(
         "A-11",
         "Absence does not pay",
         "Losing an answer must never make the score look better.",
-        (Row("", absence.absence_does_not_pay, CRITICAL), Row("totals", absence.nothing_becomes_zero)),
+        (
+            Row("", absence.absence_does_not_pay, CRITICAL),
+            Row("totals", absence.nothing_becomes_zero, when=_a_lead),
+        ),
     ),
     Heading(
         "A-12",
@@ -131,7 +157,10 @@ CLAUSES = (
         "A-14",
         "Patterns earn their place",
         "A list of words must catch what it is for, and little else.",
-        (Row("hits", second.hits), Row("", second.controls_fire)),
+        (
+            Row("hits", second.hits, when=lambda inquiry: inquiry.probes.patterns and inquiry.set_order),
+            Row("", second.controls_fire),
+        ),
     ),
     Heading(
         "A-15",

@@ -7,11 +7,14 @@ from typing import Any
 from kit.payapp.money import parse_cents, plain
 from kit.payapp.pack import Happened
 from kit.payapp.procedure import PAC_2026, Rule, apply_procedure, six_fields
-from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Problem
+from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Problem, Sheet
 from kit.probes import Mutation
 from kit.records.corpus import Item
 
 HEADLINE = "all_six"
+
+_RAISES = {"R-4": Problem.ARITHMETIC} | {f"PA-{number}": each for number, each in enumerate(Problem, 1)}
+"""Rules that do nothing but raise one exception."""
 
 
 def events_of(item: Item) -> tuple[Happened, ...]:
@@ -25,7 +28,23 @@ def solve(item: Item, rules: Sequence[Rule] = PAC_2026) -> dict[str, Any]:
 
 def _without(name: str, about: str, gone: Sequence[Rule]) -> Mutation:
     rules = [rule for rule in PAC_2026 if rule not in gone]
-    return Mutation(name, about, lambda item: solve(item, rules), (HEADLINE,))
+    reading = [rule for rule in rules if rule.reads]
+    raised = _RAISES.get(gone[0].id)
+
+    def apply(item: Item) -> dict[str, Any] | None:
+        # Most packs cannot be touched, and a build would spend most of its time finding that out.
+        if raised and raised not in item.key["exceptions"]:
+            return None
+        if gone[0].reads:
+            sheet = Sheet.start(item.context, events_of(item))
+            for rule in reading:
+                rule.apply(sheet)
+            kept = sheet.rows, sheet.standing().values(), sheet.tickets
+            if [sorted(row.id for row in rows) for rows in kept] == [item.key[field] for field in READINGS]:
+                return None
+        return solve(item, rules)
+
+    return Mutation(name, about, apply, (HEADLINE,))
 
 
 def _field(field: str, name: str, change: Callable[[Any], Any]) -> Mutation:

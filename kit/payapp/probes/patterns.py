@@ -65,7 +65,7 @@ def _notes(items: Sequence[Item]) -> Iterator[tuple[str, str, Subject, Effect]]:
 
 def _listed(words: Words, samples: Callable[[Sequence[Item]], Iterator[Sample]]) -> Pattern:
     return Pattern(
-        f"Words for {words.name}", lambda text: bool(words.pattern.search(text)), words.control, samples
+        f"the “{words.name}” list", lambda text: bool(words.pattern.search(text)), words.control, samples
     )
 
 
