@@ -1,12 +1,15 @@
 """The Jinja environment: everything is escaped, and an undefined name fails the build."""
 
+from importlib.metadata import version
+
 import msgspec
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from kit import formats, verdicts
-from kit.render import charts, markup
+from kit.render import charts, markup, noise_chart
 from kit.version import __version__
 
+_JINJA = version("jinja2")
 _FORMATS = (
     "percent",
     "points",
@@ -26,9 +29,10 @@ def environment() -> Environment:
         loader=PackageLoader("site_templates", "."),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         auto_reload=False,
+        # Compiling the templates is a third of a build. The cache is the user's own, and is checked against
+        # each template's source.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache"),
         extensions=["jinja2.ext.do"],
     )
     jinja.filters |= {name: getattr(formats, name) for name in _FORMATS}
@@ -36,6 +40,7 @@ def environment() -> Environment:
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": formats.markdown_text}
     jinja.filters |= {"upper_first": _upper_first, "figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": formats.interval, "chart": charts, "say": verdicts, "version": __version__}
+    jinja.globals["noise_chart"] = noise_chart
     return jinja
 
 

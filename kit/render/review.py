@@ -29,7 +29,8 @@ def review_html(review: Review) -> str:
 
 
 def review_markdown(review: Review) -> str:
-    return environment().get_template("review.md").render(review=review).strip() + "\n"
+    jinja = environment().overlay(trim_blocks=True)  # In Markdown a stray blank line has a meaning.
+    return jinja.get_template("review.md").render(review=review).strip() + "\n"
 
 
 def review_json(review: Review) -> str:

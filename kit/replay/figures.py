@@ -42,6 +42,9 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
             named[f"arm.{arm}.{name}"] = next(
                 (runs[run] for run in facts.ranking if runs[run].arm == arm), None
             )
+    for arm in project.task.arms:
+        measured = (named[f"arm.{arm}.{name}"] for name in results.sets)
+        named[f"arm.{arm}"] = next(filter(None, measured), None)
     named |= {f"run.{name}": run for name, run in runs.items()}
 
     figures = {}

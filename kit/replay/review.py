@@ -47,9 +47,7 @@ def review_of(config: Config, story: Story, results: Results, assurance: Assuran
         disagreements=[_KNOWN_DISAGREEMENT],
         choices=choices_of(results),
         assumptions=[*config.assumptions, *story.assumptions],
-        limitations=[*config.limitations, *story.limitations, *_measured_limitations(results, unit)]
-        if story.modules
-        else [*config.limitations, *_measured_limitations(results, unit), *story.limitations],
+        limitations=[*config.limitations, *_measured_limitations(results, unit), *story.limitations],
         principles=[*story.principles, *_PRINCIPLES],
         findings=assurance.findings,
         computed=weakest(results.graders[name].confidence for name in in_use),

@@ -22,52 +22,60 @@ def _words(name: str, alternatives: str, control: str) -> Words:
     return Words(name, re.compile(rf"\b(?:{alternatives})\b", re.IGNORECASE), control)
 
 
+# The lists were drawn from the training wordings and the open set's, never from the blind set's.
 _UNDONE = (
-    r"void(?:ed)?|withdr(?:awn|ew)|struck|annulled|scrapped|retracted|no longer (?:stands|in force|valid)"
+    r"void(?:ed)?|withdr(?:awn|ew)|struck|stricken|annulled|nullified|scrapped|retracted|revoked|killed|pulled"
+    r"|cancell?ed|superseded|deleted|set aside|ceased|no longer (?:stands|in force|valid|counts|applies)|"
 )
 
 EVENT_WORDS = {
     Effect.EXECUTED: _words(
         "executed",
-        r"executed|exec'?d|countersigned|signed|both signatures|in force|took effect|binding|inked",
+        r"executed|exec'?d|countersigned|signed|both (?:sigs|signatures)|in (?:force|effect)|took effect|binding"
+        r"|inked|entered into|full execution|official|no longer pending|(?:last|final|second) signature",
         "CO-01 was countersigned.",
     ),
     Effect.RESCINDED: _words(
         "rescinded",
-        _UNDONE + r"|rescinded|rescission|cancell?ed|superseded|revoked|terminated|killed|dead|pulled",
+        _UNDONE
+        + r"res?cinded|rescission|terminated|dead|ended|unwound|replaced|called off|backed out|undone",
         "CO-01 was cancelled.",
     ),
     Effect.VOIDED: _words(
         "voided",
-        _UNDONE
-        + r"|rejected|invalid(?:ated)?|disregard|discarded|thr(?:own|ew) out|tossed|cancell?ed|pulled",
+        _UNDONE + r"rejected|invalid(?:ated)?|disregard|discarded|thr(?:own|ew) out|tossed|disallowed"
+        r"|(?:off|from|out of) the (?:progress )?record",
         "PR-10001 was thrown out.",
     ),
     Effect.PARTIAL: _words(
-        "partial draw", r"partial(?:ly)?|partly|(?:part|half|some|a third) of", "Half of DT-10001 was drawn."
+        "partial draw",
+        r"partial(?:ly)?|partly|(?:part|half|some|most|a third) of",
+        "Half of DT-10001 was drawn.",
     ),
     Effect.RETURNED: _words(
         "returned",
-        r"returned|rejected|removed|(?:sent|went|shipped|took|taken|trucked) back|hauled|collected|picked up"
-        r"|left (?:the )?site|rtv",
+        r"returned|rejected|removed|(?:sent|went|shipped|took|taken|trucked|it|all|load) back|back to|hauled"
+        r"|collected|picked up|left (?:the )?site|rtv|carted|fetched|reclaimed|repossessed|retrieved|taken away",
         "DT-10001 went back to the supplier.",
     ),
     Effect.INSTALLED: _words(
         "installed",
-        r"installed|built in(?:to)?|incorporated|erected|used up|consumed|fitted|hung|in place",
+        r"installed|built in(?:to)?|incorporated|erected|used up|consumed|fitted|hung|in place|fixed|connected"
+        r"|wired|bolted|anchored|laid|poured|permanent|went in(?:to)?|the last of",
         "DT-10001 was built into the wall.",
     ),
 }
 NEGATIONS = _words(
     "negation",
-    r"not|never|neither|nor|nobody|nothing|no(?! longer)|\w+n['\u2019]t|if|unless|until|whether|may|might|could|would"
-    r"|should|will|to be|once",
+    r"not|never|neither|nor|nobody|nothing|no(?! longer)|\w+n['\u2019]t|if|unless|until|whether|may|might|could"
+    r"|would|should|will|to be|once|wants?|asked|to(?= *$)|only when|before|without|anyone",
     "CO-01 has not been signed.",
 )
 ELSEWHERE = _words(
     "something else",
-    r"draft|duplicate|declined|denied|in error|by mistake|restored|reinstated|postponed|rumou?r"
-    r"|prime|(?:another|different|other) (?:sub\w*|job|project)|SC-\d+|still pending|remains (?:pending|executed)",
+    r"draft|duplicate|declined|in error|by mistake|restored|reinstated|postponed|rumou?r|ordinarily|usually"
+    r"|prime|(?:another|different|other) (?:sub\w*|job|project)|SC-\d+|invoice|permit|warranty|empty|itself"
+    r"|subject line",
     "A draft of CO-01 was voided.",
 )
 _CLAUSE_END = re.compile(r"[;!?]|\.\s+(?=[A-Z])|\s-\s|,\s+(?:but|while|whereas)\b")

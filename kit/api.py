@@ -1,0 +1,55 @@
+"""The public Python interface: what the commands do, as functions. Bad input raises `InputError`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from kit.building import Built, build
+from kit.errors import InputError
+from kit.grading.graders import as_grader
+from kit.grading.pairing import compare_runs
+from kit.grading.scoring import score_runs
+from kit.importers import import_logs
+from kit.project import Project, load_project
+from kit.records.scores import Comparison, Rate
+from kit.task import Grader
+
+__all__ = [
+    "Built",
+    "Comparison",
+    "Grader",
+    "InputError",
+    "Project",
+    "Rate",
+    "add_grader",
+    "build",
+    "compare",
+    "import_logs",
+    "load_project",
+    "score",
+]
+
+
+def score(project: Project, *runs: str, grader: str | None = None) -> dict[str, Rate]:
+    """The score of each named run, or of every run, by its headline grader or by `grader`."""
+    return {name: run.rate() for name, run in score_runs(project, runs, grader).items()}
+
+
+def compare(project: Project, a: str, b: str, *, grader: str | None = None) -> Comparison:
+    """Run `a` against run `b`, item by item. The difference is A's score less B's."""
+    scored = score_runs(project, (a, b), grader)
+    return compare_runs([(scored[a], scored[b])])[0]
+
+
+def add_grader(
+    project: Project, grader: Grader | Callable[[Any, Any], float | None], name: str | None = None
+) -> Project:
+    """A copy of the project that also replays `grader`.
+
+    A grader takes an answer and a key. It returns a bool, a score from 0 to 1, or None if it cannot grade them.
+    """
+    added = as_grader(name or getattr(grader, "__name__", "own"), grader)
+    added = replace(added, name=name or added.name)
+    if any(other.name == added.name for other in (*project.task.graders, *project.graders)):
+        raise InputError(f"there is already a grader called {added.name!r}; give this one another name")
+    return replace(project, graders=(*project.graders, added))

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from kit.assurance.engine import Rule, run_rules
+from kit.assurance.review import assemble_review
+from kit.records.findings import Determinism, Evidence, Finding, Severity, Verdict
+from kit.render.review import review_html, review_json, review_markdown
+
+SECTIONS = ("method", "documents", "disagreements", "choices", "assumptions", "limitations", "principles")
+
+
+def gives(verdict, **more):
+    return lambda subject: [Finding(verdict=verdict, title=f"It is {verdict}.", **more)]
+
+
+def review(*rules):
+    return assemble_review(
+        title="T", subject="S", findings=run_rules(rules, None), **dict.fromkeys(SECTIONS, ())
+    )
+
+
+def test_a_judgment_rule_cannot_pass_whatever_its_finding_claims():
+    claim = gives(Verdict.PASS, determinism=Determinism.DETERMINISTIC)
+    [finding] = run_rules([Rule("J", "taste", claim, determinism=Determinism.JUDGMENT)], None)
+    assert (finding.verdict, finding.determinism) == (Verdict.REFERRED, Determinism.JUDGMENT)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "message"), [(Verdict.REFERRED, "question"), (Verdict.NOT_EVALUATED, "needs")]
+)
+def test_an_undecided_finding_says_what_would_decide_it(verdict, message):
+    with pytest.raises(ValueError, match=message):
+        Finding(verdict=verdict, title="Something.")
+
+
+def test_a_rule_that_raises_or_is_silent_costs_one_finding():
+    rules = [
+        Rule("X", "raises", lambda subject: 1 / 0, Severity.MINOR),
+        Rule("Y", "is silent", lambda subject: [], Severity.MINOR),
+        Rule("Z", "works", gives(Verdict.PASS), Severity.MINOR),
+    ]
+    assert [(each.rule, each.verdict, each.severity) for each in run_rules(rules, None)] == [
+        ("X", "NOT_EVALUATED", "MAJOR"),
+        ("Y", "NOT_EVALUATED", "MAJOR"),
+        ("Z", "PASS", "MINOR"),
+    ]
+
+
+def test_73_pieces_of_evidence_print_as_50_and_23_more():
+    evidence = tuple(Evidence(f"piece{n}") for n in range(73))
+    result = review(Rule("E", "much", gives(Verdict.FAIL, evidence=evidence)))
+    for form in (review_html(result), review_markdown(result)):
+        assert (form.count("piece"), "and 23 more" in form) == (50, True)
+    [finding] = json.loads(review_json(result))["groups"][0]["findings"]
+    assert (len(finding["evidence"]), finding["more_evidence"]) == (50, 23)
+
+
+def test_score_and_coverage_share_a_sentence_and_blocking_failures_come_first():
+    result = review(
+        Rule("1", "a", gives(Verdict.PASS)),
+        Rule("2", "b", gives(Verdict.FAIL), Severity.MINOR),
+        Rule("3", "c", gives(Verdict.FAIL), Severity.CRITICAL),
+        Rule("4", "d", gives(Verdict.NOT_EVALUATED, needs="A register.")),
+    )
+    assert (
+        result.summary
+        == "1 of the 3 decided findings pass (33.3%), and 3 of all 4 findings were decided (coverage 75.0%)."
+    )
+    assert [finding.rule for group in result.groups for finding in group.findings] == ["3", "2", "4", "1"]
+    assert result.method == ("No method was declared.",)

@@ -1,0 +1,65 @@
+"""The docs and the package, used as a newcomer would use them."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+from projects import words
+
+ROOT = Path(__file__).parent.parent
+
+
+def shell(script, folder, **environment):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path} | {name: str(value) for name, value in environment.items()}
+    done = subprocess.run(
+        ["bash", "-euc", script], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return " ".join(done.stdout.split())
+
+
+def test_the_readme_has_the_figures_of_the_committed_runs():
+    assert (ROOT / "README.md").read_text("utf-8") == runpy.run_path(ROOT / "tools/readme.py")[
+        "current_readme"
+    ]()
+
+
+def test_links_in_the_docs_resolve():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_tutorial_runs_and_gives_the_figures_that_it_promises(tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)
+    # The tutorial's package goes to a scratch folder, and not into the environment that runs the tests.
+    aside = 'pip() { command pip "$@" --target extra; }\n'
+    printed = shell(aside + "".join(blocks), tmp_path, PYTHONPATH=tmp_path / "extra")
+    for row in (
+        "large exact 4 6 0",
+        "small exact 2 6 1",
+        "large lenient 6 6 0",
+        "small lenient 3 6 1",
+        "p = 0.2500",
+    ):
+        assert row in printed
+    assert "The quiz has only 6 questions." in words(tmp_path / "report/site/index.html")
+    assert "def lenient" in words(tmp_path / "report/site/graders/lenient.html")
+
+
+def test_the_wheel_works_away_from_the_checkout_with_no_extra(tmp_path):
+    script = f"""
+        python -m venv fresh
+        fresh/bin/pip install --quiet --constraint '{ROOT}/requirements.lock' '{ROOT}'
+        fresh/bin/kit --help && fresh/bin/kit init r --example payapp && fresh/bin/kit -C r build
+        fresh/bin/kit check r/corpus/open/SPA-1001.txt --arm local 2>&1 || echo "exit $?"
+    """
+    printed = shell(script, tmp_path)
+    assert "modal" in words(tmp_path / "r/site/index.html")
+    assert 'pip install ".[local]"' in printed
+    assert printed.endswith("exit 2")
+    assert sum(path.lstat().st_size for path in (tmp_path / "fresh/lib").rglob("*")) < 80_000_000

@@ -1,0 +1,53 @@
+"""Rewrites the README's block of figures from `build/report.json`."""
+
+import re
+import textwrap
+from pathlib import Path
+
+from kit import formats
+from kit.records.files import read_json
+from kit.records.report import REPORT_FILE, Report
+from kit.records.results import RunFacts
+from kit.verdicts import comparison_sentence
+
+ROOT = Path(__file__).resolve().parent.parent
+BLOCK = re.compile(r"(?<=<!-- figures -->\n).*?(?=<!-- /figures -->)", re.DOTALL)
+
+
+def figures(report: Report) -> str:
+    results = report.results
+    lines = [
+        "| Arm | " + " | ".join(f"{name.capitalize()} set" for name in results.sets) + " | Time a pack |",
+        "| --- |" + " ---: |" * (len(results.sets) + 1),
+    ]
+    for run in (results.runs[name] for name in report.featured):
+        cells = []
+        for facts in results.sets.values():
+            same = (results.runs[name] for name in facts.ranking if results.runs[name].arm == run.arm)
+            cells.append(_cell(next(same, None)))
+        about = "floor" if run.kind == "floor" else run.setup.model
+        lines.append(
+            f"| `{run.arm}` ({about}) | {' | '.join(cells)} | {formats.duration(run.spend.mean_seconds)} |"
+        )
+    if results.lead and results.rival:
+        lead, rival = results.runs[results.lead], results.runs[results.rival]
+        sentence = comparison_sentence(results.comparisons[0], f"`{lead.arm}`", f"`{rival.arm}`", report.unit)
+        cleared = lead.tallies[0]
+        sentence += f" It cleared {cleared.total} of the {cleared.among} packs that have an exception."
+        lines += ["", textwrap.fill(f"On the {lead.set} set, {sentence}", 110)]
+    return "\n".join(lines) + "\n"
+
+
+def _cell(run: RunFacts | None) -> str:
+    if run is None:
+        return formats.NOT_MEASURED
+    return f"{formats.number(run.score.passed)} of {run.score.items} ({formats.percent(run.score.rate)})"
+
+
+def current_readme() -> str:
+    block = figures(read_json(ROOT / "build" / REPORT_FILE, Report))
+    return BLOCK.sub(lambda _: block, (ROOT / "README.md").read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    (ROOT / "README.md").write_bytes(current_readme().encode())
