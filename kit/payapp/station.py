@@ -18,13 +18,17 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     """
     given = answer if isinstance(answer, dict) else {}
     pack = case.pack
-    printed = dict(zip(READINGS, (pack.schedule, pack.progress, pack.tickets), strict=True))
+    printed = {
+        "sov_rows": {row.id for row in pack.schedule},
+        "progress_rows": {row.id for row in pack.progress},
+        "stored_tickets": {ticket.id for ticket in pack.tickets},
+    }
     kept: dict[str, set[str]] = {}
     dropped: list[str] = []
     for name, records in printed.items():
         ids = given.get(name)
         if isinstance(ids, list) and all(isinstance(entry, str) for entry in ids):
-            kept[name] = set(ids) & {record.id for record in records}
+            kept[name] = set(ids) & records
             dropped += sorted(set(ids) - kept[name])
     result: dict[str, Any] = {name: sorted(ids) for name, ids in kept.items()}
     referred = _records(given.get("referred"), ("note", "record", "question"))

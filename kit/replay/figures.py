@@ -47,7 +47,7 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
         named[f"arm.{arm}"] = next(filter(None, measured), None)
     named |= {f"run.{name}": run for name, run in runs.items()}
 
-    figures = {}
+    figures: dict[str, str] = {}
     for prefix, run in named.items():
         figures |= {
             f"{prefix}.{name}": show(run) if run else formats.NOT_MEASURED for name, show in _OF_A_RUN.items()
