@@ -2,15 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from kit.errors import InputError
-from kit.records.files import digest
+from kit.records.locks import project_lock
 
 MARKER = ".evidence-kit"
 _MARKER_TEXT = b"Made by `kit build`, which replaces this folder whole. Keep nothing of your own in it.\n"
@@ -37,8 +34,7 @@ def refuse_links_out(root: Path, folder: Path) -> None:
 def staged(root: Path, names: tuple[str, ...]) -> Iterator[Path]:
     """A folder in which to make `names`. They replace the project's only if the block ends well."""
     stage = root / _STAGE
-    lock = Path(tempfile.gettempdir(), f"evidence-kit-{digest(os.fsencode(root.resolve()))}.lock")
-    with FileLock(lock):
+    with project_lock(root, "_build"):
         for path in (stage, *(root / name for name in names)):
             if path.is_symlink():
                 raise InputError("this is a link, and `kit build` writes through none; remove it", path)

@@ -82,7 +82,7 @@ class Document(Section, frozen=True, kw_only=True):
 
 class Config(Section, frozen=True, kw_only=True):
     format: int = CONFIG_VERSION
-    title: str = "Evaluation report"
+    title: str | None = None
     task: str = "qa"
     question: str | None = None
     method: str | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kit import formats
 from kit.assurance.assess import assess
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
@@ -30,11 +31,12 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     results = results_of(project, scored)
     figures = figures_of(project, results, _corrected(project, scored))
     config, story = filled_config(project, figures), read_story(project, figures)
+    title = config.title or _default_title(list(results.sets))
     assurance = assess(project, scored, results)
     featured, last = operations.featured_runs(results), operations.last_run(results)
     report = Report(
         format=FACTS_VERSION,
-        title=config.title,
+        title=title,
         unit=project.task.unit,
         has_station=project.task.station is not None,
         licence=config.licence,
@@ -65,7 +67,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         benchmark=read_evidence(project.runs_dir / EVIDENCE_FOLDER / BENCHMARK_FILE, Benchmark),
         totals=operations.totals_of(results, (card.name for card in config.rate_cards)),
         assurance=assurance,
-        review=review_of(config, story, results, assurance, project.task.unit),
+        review=review_of(title, config, story, results, assurance, project.task.unit),
     )
     return replace(report, steps=steps_of(report))
 
@@ -81,6 +83,10 @@ def write_facts(project: Project, scored: dict[str, ScoredRun], report: Report, 
             write_lines(_file(folder, "calls", f"{name}.jsonl"), run.stored.calls)
     for entry in report.shots:
         shutil.copyfile(shots_folder(project) / entry.shot.file, _file(folder, SHOTS_FOLDER, entry.shot.file))
+
+
+def _default_title(sets: list[str]) -> str:
+    return f"Evaluation on {formats.listed(sets)}" if 0 < len(sets) <= 2 else "Evaluation report"
 
 
 def _file(folder: Path, kind: str, name: str) -> Path:

@@ -9,12 +9,12 @@ from kit.grading.stats import percentile
 from kit.project import Project
 from kit.records.corpus import ItemSet
 from kit.records.results import Fit, Results, RunFacts, SetFacts
-from kit.records.runs import Kind
+from kit.records.runs import Kind, Run
 from kit.replay.graders import grader_facts
 from kit.replay.runs import attack_facts, run_facts
-from kit.replay.text import cut
 
 _MOST_RUNS_FOR_ALL_PAIRS = 4
+_LONGEST_LABEL = 48
 
 
 def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
@@ -45,6 +45,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
             for run in ranked[lead.set]
             if run is not lead and shared_items(scored[run.id], scored[lead.id])
         ]
+        others.sort(key=lambda run: run.arm == lead.arm)
         rival = floors[lead.set] if floors[lead.set] in others else next(iter(others), None)
     pairs = [(lead.id, rival.id)] if lead and rival else []
     for name, ranking in ranked.items():
@@ -78,7 +79,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
 def _run_facts(project: Project, scored: dict[str, ScoredRun]) -> dict[str, RunFacts]:
     replaced = {run.run.supersedes: name for name, run in scored.items() if run.run.supersedes}
     plain = {
-        name: (run.run.set, run.run.arm)
+        name: (run.run.set, _short_name(run.run))
         for name, run in scored.items()
         if run.run.kind not in (Kind.ATTACK, Kind.REPEAT) and name not in replaced
     }
@@ -88,12 +89,18 @@ def _run_facts(project: Project, scored: dict[str, ScoredRun]) -> dict[str, RunF
         # An imported arm's name may quote its prompt, which is text.
         hidden = run.run.source and not project.config.publish_text
         return (
-            cut(run.run.arm, 80) if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
+            plain[name][1] if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
         )
 
     return {
         name: run_facts(project, run, label(name, run), replaced.get(name)) for name, run in scored.items()
     }
+
+
+def _short_name(run: Run) -> str:
+    """An arm's name, without the provider in front of a model's."""
+    name = run.arm.rpartition("/")[2] if run.arm == run.setup.model else run.arm
+    return name if 0 < len(name) <= _LONGEST_LABEL else run.id
 
 
 def _first_of(runs: list[RunFacts], arms: list[str]) -> RunFacts | None:

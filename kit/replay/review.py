@@ -36,11 +36,11 @@ _PRINCIPLES = (
 )
 
 
-def review_of(config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
+def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
     lead = results.runs.get(results.lead or "")
     in_use = {run.grader for run in results.runs.values() if run.main}
     return assemble_review(
-        title=config.title,
+        title=title,
         subject=score_sentence(lead.label, lead.score, unit) if lead else "No run has been recorded.",
         method=[config.method] if config.method else [],
         documents=[*config.documents, *story.documents, *_OWN_DOCUMENTS],

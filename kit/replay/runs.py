@@ -42,7 +42,7 @@ def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: st
         kind=run.kind,
         set=run.set,
         main=run.kind not in (Kind.ATTACK, Kind.REPEAT) and superseded_by is None,
-        about=arm.about if arm else f"Imported from {run.source.tool}." if run.source else "",
+        about=arm.about if arm else f"Its results were imported ({run.source.tool})." if run.source else "",
         needs=arm.needs if arm else "",
         started=run.started,
         kit_version=run.kit_version,

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.project import Project
 from kit.records.corpus import ItemSet
+from kit.records.locks import project_lock
 from kit.records.runs import Kind, Reason, Run
 from kit.records.store import (
     ANSWERS_FILE,
@@ -53,11 +54,8 @@ def record(
 
 @contextmanager
 def _sole_writer(root: Path, run_id: str) -> Iterator[None]:
-    locks = root / ".kit" / "locks"
-    locks.mkdir(parents=True, exist_ok=True)
-    (locks / ".gitignore").write_text("*\n", encoding="utf-8")
     try:
-        held = FileLock(locks / f"{run_id}.lock").acquire(timeout=0)
+        held = project_lock(root, run_id).acquire(timeout=0)
     except Timeout:
         raise InputError(
             f"another process is recording {run_id!r}; wait for it, or use another --id"
