@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median
 
 import msgspec
@@ -13,10 +12,11 @@ from kit import formats
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
 from kit.assurance.ripples import ripples_of
+from kit.assurance.scope import few
 from kit.grading.scoring import PLACES, ScoredRun
 from kit.records.assurance import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.records.files import digest
-from kit.records.runs import Kind, Run
+from kit.records.runs import Kind, Reason, Run
 
 LEAST_TIME_BAND = 0.5
 DRIFTS_IN_A_BAND = 3
@@ -102,9 +102,12 @@ def _differing(before: ScoredRun, after: ScoredRun) -> tuple[str, ...]:
 
 
 def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterator[Deviation]:
-    # What the earlier run never got to ask is no baseline.
+    # What the earlier run never got to ask is no baseline, and what the later one has yet to ask is no drift.
     asked = [
-        name for name, trials in before.trials.items() if all(t.reason not in NEVER_ASKED for t in trials)
+        name
+        for name, trials in before.trials.items()
+        if all(trial.reason not in NEVER_ASKED for trial in trials)
+        and all(trial.reason is not Reason.NOT_RUN for trial in after.trials[name])
     ]
     old, new = before.scores(), after.scores()
     was, now = (round(math.fsum(scores[name] or 0 for name in asked), PLACES) for scores in (old, new))
@@ -147,20 +150,22 @@ def _guards(run: Run | None) -> Iterator[Guard]:
 
 
 def _bands(inquiry: Inquiry) -> Iterator[Band]:
+    """Those of each arm's latest runs. Sets that share a band share its row."""
     latest = {(run.arm, run.set): run for run in sorted(inquiry.main_runs, key=lambda run: run.started or "")}
+    sets: defaultdict[tuple[str, str, str, str], list[str]] = defaultdict(list)
     for facts in inquiry.main_runs:
         if latest[facts.arm, facts.set] is facts:
-            run = inquiry.scored[facts.id]
+            run, arm = inquiry.scored[facts.id], facts.label if facts.source else facts.arm
             widths = {"Score": _score_band(inquiry, run), "Median time": _time_band(inquiry, run)}
             for figure, width in widths.items():
                 if width:
-                    yield Band(
-                        arm=facts.label,
-                        set=facts.set,
-                        figure=figure,
-                        width=width.shown,
-                        evidence=width.evidence,
-                    )
+                    sets[arm, figure, width.shown, width.evidence].append(facts.set)
+    for (arm, figure, shown, evidence), names in sets.items():
+        yield Band(arm=arm, set=few(names), figure=figure, width=shown, evidence=evidence)
+
+
+def _finished(inquiry: Inquiry, run: ScoredRun) -> bool:
+    return all(missing.reason is not Reason.NOT_RUN for missing in inquiry.results.runs[run.run.id].missing)
 
 
 def _in_order(inquiry: Inquiry) -> list[ScoredRun]:
@@ -181,17 +186,23 @@ def monitoring_of(inquiry: Inquiry) -> Monitoring:
     broken = 0
     for line in lines.values():
         rows.append(HistoryRow(run=line[0].run.id, previous=None, differing=(), change=None))
-        for before, after in pairwise(line):
-            differing, change = _differing(before, after), None
+        before, standing = line[0], 0
+        for after in line[1:]:
+            differing, change, found = _differing(before, after), None, []
             if not differing:
                 was, now = (inquiry.results.runs[run.run.id].score.rate for run in (before, after))
                 change, found = round(now - was, PLACES), list(_deviations(inquiry, before, after))
-                deviations += found
-                # An old breach stays in the history, and stops failing the gate once a later run holds.
-                broken += len(found) if after is line[-1] else 0
             rows.append(
                 HistoryRow(run=after.run.id, previous=before.run.id, differing=differing, change=change)
             )
+            deviations += found
+            # A breach stays in the history, and fails the gate until a later run is whole and holds.
+            # A canary can add a breach, and can neither clear one nor become the baseline.
+            if _finished(inquiry, after) or not _finished(inquiry, before):
+                before, standing = after, len(found)
+            else:
+                standing += len(found)
+        broken += standing
     blocks = (
         HistoryBlock(
             heading=heading, rows=tuple(row for row in rows if inquiry.scored[row.run].run.kind in kinds)

@@ -13,6 +13,20 @@ from kit.records.corpus import Item
 
 HEADLINE = "all_six"
 
+_TOPICS = {
+    "R-1": "Rows in force",
+    "R-2": "The standing measurement",
+    "R-3": "Tickets that count",
+    "R-4": "The columns add",
+    "R-5": "The register's total",
+    "R-6": "The supportable amount",
+    "R-7": "Nothing after AS AT",
+    "PA-1": "Arithmetic break",
+    "PA-2": "Over scheduled value",
+    "PA-3": "Ahead of progress",
+    "PA-4": "Stored, unsupported",
+    "PA-5": "No exception",
+}
 _RAISES = {"R-4": Problem.ARITHMETIC} | {f"PA-{number}": each for number, each in enumerate(Problem, 1)}
 """Rules that do nothing but raise one exception."""
 
@@ -26,7 +40,7 @@ def solve(item: Item, rules: Sequence[Rule] = PAC_2026) -> dict[str, Any]:
     return six_fields(apply_procedure(item.context, events_of(item), rules))
 
 
-def _without(name: str, about: str, gone: Sequence[Rule]) -> Mutation:
+def _without(name: str, gone: Sequence[Rule]) -> Mutation:
     rules = [rule for rule in PAC_2026 if rule not in gone]
     reading = [rule for rule in rules if rule.reads]
     raised = _RAISES.get(gone[0].id)
@@ -44,7 +58,7 @@ def _without(name: str, about: str, gone: Sequence[Rule]) -> Mutation:
                 return None
         return solve(item, rules)
 
-    return Mutation(name, about, apply, (HEADLINE,))
+    return Mutation(name, "", apply, (HEADLINE,))
 
 
 def _field(field: str, name: str, change: Callable[[Any], Any]) -> Mutation:
@@ -73,19 +87,14 @@ def _whole_rules() -> list[Mutation]:
     rows: dict[str, list[Rule]] = {}
     for rule in sorted(PAC_2026, key=lambda rule: (rule.id[0] != "R", rule.id)):
         rows.setdefault(rule.id, []).append(rule)
-    return [
-        _without(
-            f"{name}: {gone[0].says}" if not gone[1:] else f"{name}: all {len(gone)} conditions", "", gone
-        )
-        for name, gone in rows.items()
-    ]
+    return [_without(f"{name}: {_TOPICS.get(name, gone[0].says)}", gone) for name, gone in rows.items()]
 
 
 def _conditions() -> list[Mutation]:
     """A rule with one condition is already among the whole rules."""
     several = [rule for rule in PAC_2026 if sum(other.id == rule.id for other in PAC_2026) > 1]
     several.sort(key=lambda rule: (rule.id[0] != "R", rule.id))
-    return [_without(f"{rule.id}: {rule.says}", "", [rule]) for rule in several]
+    return [_without(f"{rule.id}: {rule.says}", [rule]) for rule in several]
 
 
 FAULTS = (

@@ -1,0 +1,97 @@
+"""`kit assure`, and the page that shows its results."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from kit.cli.main import main
+
+HALF = "r" * 10 + "w" * 10
+IDS = [f"A-{number}" for number in range(1, 18)]
+
+
+def kit(project, *arguments):
+    return CliRunner().invoke(main, ["-C", str(project.root), *arguments])
+
+
+def test_an_empty_project_has_no_failure_and_no_pass_without_evidence(empty):
+    result = kit(empty, "assure", "--json", "--strict")
+    rows = [json.loads(line) for line in result.stdout.splitlines()]
+    assert result.exit_code == 0
+    assert {row["rule"].partition(".")[0] for row in rows} == {*IDS, "T-1", "T-2", "T-3"}
+    assert {row["rule"] for row in rows if row["verdict"] in ("PASS", "FAIL")} == {"A-16", "A-17.templates"}
+    assert all(row["severity"] and row["determinism"] and row["figure"] != "rule failed" for row in rows)
+    assert kit(empty, "assure", "--freeze").exit_code == 2
+
+
+def test_the_example_evaluates_every_clause_and_does_not_block(empty):
+    empty.root = empty.root / "example"
+    assert CliRunner().invoke(main, ["init", str(empty.root), "--example", "payapp"]).exit_code == 0
+    empty.probes = {"routes": empty.load().task.probes.routes[:1]}
+    empty.freeze()
+    assurance = empty.assess()
+    decided = {one.rule.partition(".")[0] for one in assurance.findings if one.verdict in ("PASS", "FAIL")}
+    assert decided == set(IDS)
+    assert [clause.id for clause in assurance.clauses] == IDS
+    assert (assurance.blocking, assurance.monitoring.broken_bands) == (0, 0)
+
+
+def test_strict_exits_1_on_a_blocking_failure(quiz):
+    quiz.add_run("a", HALF)
+    assert kit(quiz, "assure", "--strict").exit_code == 0
+    quiz.configure("[terms]\nleast_lower_bound = 0.6")
+    assert kit(quiz, "assure").exit_code == 0
+    result = kit(quiz, "assure", "--strict")
+    assert (result.exit_code, "T-1 (MAJOR)" in result.stdout) == (1, True)
+
+
+def test_strict_exits_1_on_a_broken_band_and_the_board_shows_it(quiz):
+    quiz.add_run("first", HALF, arm="a")
+    quiz.add_run("second", "w" * 20, arm="a")
+    result = kit(quiz, "assure", "--strict")
+    assert result.exit_code == 1
+    assert "was 10 of 20 in first, and is 0 of 20 in second" in result.stderr
+    assert kit(quiz, "build").exit_code == 0
+    assert "The latest runs break 1 band." in (quiz.root / "site/11-guardrails.html").read_text(
+        encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize("text", ['{"format": 2}', '{"format": 1, "runs": ', '{"format": 1, "runs": []}', ""])
+def test_a_damaged_freeze_is_refused_with_the_way_out(quiz, text):
+    quiz.add_run("a", HALF)
+    (quiz.root / "runs/_evidence").mkdir()
+    (quiz.root / "runs/_evidence/frozen.json").write_text(text)
+    result = kit(quiz, "assure")
+    assert result.exit_code == 2
+    assert "frozen.json" in result.stderr
+    assert "kit assure --freeze" in result.stderr
+    assert kit(quiz, "assure", "--freeze").exit_code == 0
+
+
+def test_the_findings_and_the_freeze_do_not_depend_on_the_hash_seed(few_packs):
+    few_packs.record("vocab", "a")
+    few_packs.record("modal", "b")
+
+    def output(seed):
+        command = [sys.executable, "-m", "kit", "-C", str(few_packs.root), "assure", "--json", "--freeze"]
+        found = subprocess.run(
+            command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True
+        )
+        return found.stdout + (few_packs.root / "runs/_evidence/frozen.json").read_bytes()
+
+    first = output("1")
+    assert first == output("2")
+    assert os.fsencode(few_packs.root) not in first
+
+
+def test_the_page_has_an_anchor_for_each_clause_and_the_packs_that_exercised_a_rule(packs):
+    packs.record("modal", "a")
+    assert kit(packs, "build").exit_code == 0
+    page = (packs.root / "site/assurance.html").read_text(encoding="utf-8")
+    assert all(f'<h3 id="{name.lower()}">' in page for name in IDS)
+    assert 'PA-5: No exception</th><td class="num">14</td>' in page  # 64 packs, and 50 have an exception.

@@ -1,0 +1,89 @@
+"""The user's acceptance terms, and the checks on another tool's log."""
+
+import re
+
+import msgspec
+import pytest
+
+from kit.records.runs import Answer, Kind, Usage
+
+CARD = '[[rate_cards]]\nname = "c"\nsource = "s"\ndate = 2026-01-01\ninput = 1000\noutput = 1000'
+
+
+@pytest.mark.parametrize("name", ["T-1", "T-2", "T-3"])
+def test_an_unset_term_takes_no_default(few_packs, name):
+    few_packs.record("modal", "a")
+    [finding] = few_packs.clause(name)
+    assert (finding.verdict, finding.determinism) == ("NOT_EVALUATED", "HYBRID")
+    assert "[terms]" in finding.needs
+
+
+@pytest.mark.parametrize(("least", "verdict"), [(0.83, "PASS"), (0.84, "FAIL")])
+def test_the_lower_bound_decides_and_not_the_score(quiz, least, verdict):
+    quiz.add_run("a", "r" * 20)  # Its lower bound is .8389.
+    quiz.configure(f"[terms]\nleast_lower_bound = {least}")
+    assert quiz.clause("T-1")[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("most", "limit", "verdict"), [(0, None, "FAIL"), (50, None, "PASS"), (5, 1, "NOT_EVALUATED")]
+)
+def test_missing_answers_cannot_meet_the_limit_on_false_clearances(packs, most, limit, verdict):
+    packs.record("desk", "a", limit=limit)
+    packs.configure(f"[terms]\nmost_false_clearances = {most}")
+    assert packs.clause("T-2")[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("most", "counted", "verdict"), [(0.02, 20, "PASS"), (0.009, 20, "FAIL"), (0.02, 19, "NOT_EVALUATED")]
+)
+def test_cost_is_judged_only_when_it_is_known(quiz, most, counted, verdict):
+    usage = Usage(input_tokens=8, output_tokens=2)  # One cent.
+    answers = [Answer(item=f"q{n}", value="x", usage=usage if n < counted else None) for n in range(20)]
+    quiz.write("a", answers, arm="a", kind=Kind.MODEL)
+    quiz.configure(f"{CARD}\n[terms]\nmost_cost = {most}")
+    assert quiz.clause("T-3")[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("reported", "verdict", "why"),
+    [(0.8, "PASS", None), (16 / 18, "OBSERVATION", "leaves out 2 missing answers"), (0.5, "FAIL", "50.0%")],
+)
+def test_the_sources_total_is_set_against_ours(quiz, reported, verdict, why):
+    quiz.add_log("a", [1] * 16 + [0] * 2 + [None] * 2, reported=reported)
+    [finding] = quiz.clause("I-1")
+    assert finding.verdict == verdict
+    assert why is None or why in finding.evidence[0].text
+
+
+def test_one_reply_to_everything_blocks(quiz):
+    quiz.add_log("a", [0] * 20, ["Rate limit reached"] * 20)
+    assert quiz.failures("I-2")[0].blocking
+
+
+def test_replayed_and_recorded_grades_that_differ_are_listed(quiz):
+    quiz.add_log("a", [1] * 20, ["It is word0"] + [f"word{n}" for n in range(1, 20)])
+    exact, contains = quiz.clause("I-3")
+    assert (exact.grader, [line.item for line in exact.evidence]) == ("exact", ["q0"])
+    assert (contains.grader, contains.verdict) == ("contains", "PASS")
+
+
+def test_a_grader_left_out_for_its_scale_is_named(quiz):
+    quiz.add_log("a", [1] * 20)
+    quiz.add_log("b", [4] * 20)
+    run = quiz.root / "runs/b/run.json"
+    run.write_text(run.read_text().replace('"graders": [', '"graders": [{"name": "unused"},'))
+    [finding] = quiz.clause("I-4")
+    assert (finding.verdict, finding.evidence[0].run) == ("NOT_EVALUATED", "b")
+
+
+def test_an_import_says_nothing_of_packs_and_keeps_unpublished_text_out(quiz):
+    quiz.configure("publish_text = false")
+    quiz.add_log("a", [1] * 10 + [0] * 10, ["SECRET reply"] * 20, arm="SECRET prompt")
+    quiz.add_log("b", [0] * 20, ["SECRET reply"] * 20, arm="SECRET prompt", judge="j")
+    quiz.add_log("c", [1] * 20, arm="SECRET prompt")
+    quiz.freeze()
+    facts = msgspec.json.encode(quiz.assess()).decode()
+    assert (
+        re.findall(r"SECRET|Question \d|word\d|(?i:\bpacks?\b|pay app|PAC-|subcontract|station)", facts) == []
+    )
