@@ -33,6 +33,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     result: dict[str, Any] = {name: sorted(ids) for name, ids in kept.items()}
     referred = _records(given.get("referred"), ("note", "record", "question"))
     events = _records(given.get("events"), ("note", "record", "effect", "day", "applied"))
+    events = [event | {"late": str(event["day"] or "") > pack.as_at.isoformat()} for event in events]
     result |= {"referred": referred, "events": events, "dropped": dropped}
 
     sheet = Sheet.start(case)

@@ -85,7 +85,14 @@ def remarks(answer: Any) -> list[Remark]:
 
 def event_summary(event: dict[str, Any]) -> str:
     day = f"on {event['day']}" if event["day"] else "on no usable date"
-    return f"{event['record']} {event['effect']} {day}{'' if event['applied'] else ', not applied'}"
+    fate = (
+        ""
+        if event["applied"]
+        else ", after AS AT, so it does not count"
+        if event["late"]
+        else ", not applied"
+    )
+    return f"{event['record']} {event['effect']} {day}{fate}"
 
 
 def flag_summary(flag: dict[str, Any]) -> str:

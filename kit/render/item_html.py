@@ -82,8 +82,9 @@ class ItemHtml:
     def _input(self, row: ItemRow) -> str:
         if not row.input:
             return f'<p class="note">The input is {"not in the log" if row.input == "" else "not published"}.</p>'
-        shape = 'tabindex="0"' if self.report.story.fixed_width else 'class="wrap"'
-        return f"<pre {shape}>\n{escape(row.input)}</pre>"
+        if self.report.story.fixed_width:
+            return f'<pre tabindex="0"><span class="fixed">{escape(row.input)}</span></pre>'
+        return f'<pre class="wrap">\n{escape(row.input)}</pre>'
 
     @staticmethod
     def _terms(lines: tuple[Line, ...]) -> str:

@@ -11,7 +11,7 @@ from kit.records.results import SetFacts
 from kit.records.rows import ItemRow
 from kit.records.runs import Reason
 from kit.render.item_html import ItemHtml
-from kit.render.urls import ROOT, slug
+from kit.render.urls import ROOT, slug, slugs
 from kit.render.writer import Writer, batches
 
 _MOST_FOR_A_PAGE_EACH = 500
@@ -60,7 +60,7 @@ def write_items(writer: Writer, facts: SetFacts, source: Path) -> tuple[list[Lis
 
     if writer.report.totals.items <= _MOST_FOR_A_PAGE_EACH:
         whole = list(rows)
-        paths = [None, *(f"{folder}/item-{slug(row.id)}.html" for row in whole), None]
+        paths = [None, *(f"{folder}/item-{name}.html" for name in slugs([row.id for row in whole])), None]
         for row, before, path, after in zip(whole, paths, paths[1:], paths[2:], strict=False):
             keep(row, str(path))
             write(str(path), html.name(row.id), html.alone(row), before, after)

@@ -22,6 +22,15 @@ def slug(name: str) -> str:
     return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:60].strip('-')}_{digest(name)[:8]}"
 
 
+def slugs(names: list[str]) -> list[str]:
+    """As `slug`, but capitals are kept where no two of the names differ only by them."""
+    distinct = len({name.lower() for name in names}) == len(names)
+    return [
+        name if distinct and name.isascii() and _SAFE.fullmatch(name.lower()) else slug(name)
+        for name in names
+    ]
+
+
 def numbered(path: str, page: int) -> str:
     return path if page == 1 else f"{path.removesuffix('.html')}~{page}.html"
 

@@ -12,6 +12,7 @@ from kit.errors import InputError
 from kit.project import Project
 from kit.records.config import line_of
 from kit.records.results import Results, RunFacts
+from kit.records.scores import TallyTotal
 
 T = TypeVar("T")
 
@@ -52,10 +53,8 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
         figures |= {
             f"{prefix}.{name}": show(run) if run else formats.NOT_MEASURED for name, show in _OF_A_RUN.items()
         }
-        totals = {tally.name: tally for tally in run.tallies} if run else {}
-        for tally in project.task.tallies:
-            total = totals[tally.name].total if run else None
-            figures[f"{prefix}.{tally.name}"] = formats.cents(total) if tally.cents else formats.number(total)
+        figures |= {f"{prefix}.{tally.name}": formats.NOT_MEASURED for tally in project.task.tallies}
+        figures |= {f"{prefix}.{tally.name}": _tally(tally) for tally in (run.tallies if run else ())}
     for name, facts in results.sets.items():
         figures[f"set.{name}.items"] = formats.number(facts.items)
         figures[f"set.{name}.subjects"] = formats.number(facts.subjects)
@@ -81,6 +80,12 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
         "all.breaches": over(scanned, lambda run: len(run.breaches)),
         "all.corrected": formats.number(corrected),
     }
+
+
+def _tally(tally: TallyTotal) -> str:
+    if tally.cents or tally.total is None:
+        return formats.cents(tally.total)
+    return f"{formats.number(tally.total)} of {formats.number(tally.among)}"
 
 
 def fill(

@@ -88,9 +88,7 @@ def _run_facts(project: Project, scored: dict[str, ScoredRun]) -> dict[str, RunF
     def label(name: str, run: ScoredRun) -> str:
         # An imported arm's name may quote its prompt, which is text.
         hidden = run.run.source and not project.config.publish_text
-        return (
-            plain[name][1] if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
-        )
+        return plain[name][1] if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
 
     return {
         name: run_facts(project, run, label(name, run), replaced.get(name)) for name, run in scored.items()

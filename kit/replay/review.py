@@ -36,7 +36,9 @@ _PRINCIPLES = (
 )
 
 
-def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
+def review_of(
+    title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str
+) -> Review:
     lead = results.runs.get(results.lead or "")
     in_use = {run.grader for run in results.runs.values() if run.main}
     return assemble_review(

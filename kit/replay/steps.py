@@ -29,7 +29,7 @@ def _architecture(report: Report) -> Tile:
     if not (report.story.stages and report.results.runs):
         return None
     failed = sum(map(bool, report.stage_failures.values()))
-    return f"{failed} of {len(report.story.stages)}", "stations with a recorded failure"
+    return f"{failed} of {len(report.story.stages)}", "stages with a recorded failure"
 
 
 def _app(report: Report) -> Tile:
