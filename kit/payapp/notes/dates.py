@@ -13,7 +13,7 @@ PLAUSIBLE_DAYS = 45
 
 
 class DateMention(Struct, frozen=True):
-    """A date in a note. `day` is None if it is impossible or ambiguous; `options` are the days it may mean."""
+    """A date in a note. `day` is None if it is impossible or ambiguous; `options` are its readings."""
 
     start: int
     end: int

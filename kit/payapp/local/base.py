@@ -1,0 +1,108 @@
+"""The pretrained model that the reader is tuned from: its files, its shape and its tokens."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from msgspec import Struct
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from kit.errors import InputError
+from kit.payapp.local.masking import MaskedNote
+
+MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+WIDTH = 1024
+HEADS = 16
+EPSILON = 1e-7
+# DeBERTa buckets distances beyond 128 tokens. Staying inside that keeps the position tables a plain slice.
+MAX_TOKENS = 128
+PROJECTIONS = {
+    "query": "attention.self.query_proj",
+    "key": "attention.self.key_proj",
+    "value": "attention.self.value_proj",
+    "merge": "attention.output.dense",
+    "expand": "intermediate.dense",
+    "contract": "output.dense",
+}
+NORMS = {"after_attention": "attention.output.LayerNorm", "after_feed": "output.LayerNorm"}
+
+Array = NDArray[np.float32]
+
+
+class Tokens(Struct, frozen=True):
+    """A note and its claim as token ids. `dates` are the positions of the dates that fitted."""
+
+    ids: tuple[int, ...]
+    claim_start: int
+    dates: tuple[int, ...]
+    cut: bool
+
+
+class Base:
+    """Reads the pretrained tensors one at a time, so that unused layers and words cost no memory."""
+
+    def __init__(self) -> None:
+        self._tokenizer = Tokenizer.from_file(str(_fetch("tokenizer.json")))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS, strategy="only_first")
+        self._path = _fetch("model.safetensors")
+        self._words = self._stored("embeddings.word_embeddings.weight")
+        self._word_norm = self.pair("embeddings.LayerNorm")
+        distances = self._stored("encoder.rel_embeddings.weight")
+        zero = len(distances) // 2
+        near = distances[zero - MAX_TOKENS + 1 : zero + MAX_TOKENS].astype(np.float32)
+        self._distances = normalise(near, *self.pair("encoder.LayerNorm"))
+
+    def tokenize(self, note: MaskedNote) -> Tokens:
+        encoding = self._tokenizer.encode(note.text, note.claim)
+        dates = (encoding.char_to_token(each.at, 0) for each in note.dates)
+        return Tokens(
+            ids=tuple(encoding.ids),
+            claim_start=encoding.sequence_ids.index(1),
+            dates=tuple(position for position in dates if position is not None),
+            cut=bool(encoding.overflowing),
+        )
+
+    def embed(self, tokens: Tokens) -> Array:
+        return normalise(self._words[list(tokens.ids)].astype(np.float32), *self._word_norm)
+
+    def pair(self, name: str) -> tuple[Array, Array]:
+        """The weight and bias of a projection or a norm."""
+        return self._stored(f"{name}.weight").astype(np.float32), self._stored(f"{name}.bias").astype(
+            np.float32
+        )
+
+    def layer(self, index: int, parts: dict[str, str]) -> dict[str, tuple[Array, Array]]:
+        return {name: self.pair(f"encoder.layer.{index}.{stored}") for name, stored in parts.items()}
+
+    def distance_table(self, weight: Array, bias: Array) -> Array:
+        """Every distance, -127 to 127, through a query or key projection, as (head, feature, distance)."""
+        projected = weight @ self._distances.T + bias[:, None]
+        return projected.reshape(HEADS, WIDTH // HEADS, -1)
+
+    def _stored(self, name: str) -> NDArray[np.float16]:
+        with safe_open(self._path, framework="np") as tensors:
+            return np.asarray(tensors.get_tensor(f"deberta.{name}"))
+
+
+def normalise(states: Array, weight: Array, bias: Array) -> Array:
+    centred = states - states.mean(axis=-1, keepdims=True)
+    spread = np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + EPSILON)
+    return np.asarray(centred / spread * weight + bias)
+
+
+def _fetch(name: str) -> Path:
+    # The client logs each retry, and advice about tokens; a failure is reported once, below.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        # A pinned revision is served from the cache with no request, so after one load it works offline.
+        return Path(hf_hub_download(MODEL, name, revision=REVISION))
+    except Exception as error:  # The client's errors share no base class, and vary with its version.
+        raise InputError(
+            f"cannot get {MODEL} from the Hugging Face hub or its cache ({type(error).__name__}); "
+            "connect once to download 0.9 GB, or set HF_HOME to a cache that holds it"
+        ) from error

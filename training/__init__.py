@@ -1,0 +1,1 @@
+"""Rebuilds the local reader's weights from the committed wordings: `python -m training.fit`."""
