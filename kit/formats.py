@@ -33,7 +33,7 @@ def points(difference: float | None) -> str:
 
 def size_in_points(difference: float) -> str:
     size = abs(difference) * 100
-    return f"{size:.1f}" if size >= 0.05 or size == 0 else _significant(size, 1)
+    return f"{size + 1e-11:.1f}" if size >= 0.05 or size == 0 else _significant(size, 1)
 
 
 def number(value: float | None) -> str:

@@ -20,9 +20,11 @@ class RecordedGrader:
 
     name: str
     source: SourceGrader
-    scale: tuple[float, float]
+    scale: tuple[float, float] | None  # None: its scores are outside 0 to 1, and none was declared.
 
-    def share(self, score: float) -> float:
+    def share(self, score: float | None) -> float | None:
+        if score is None or self.scale is None:
+            return None
         low, high = self.scale
         return (score - low) / (high - low)
 

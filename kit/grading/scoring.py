@@ -98,8 +98,10 @@ def score_run(project: Project, stored: StoredRun, grader: str | None = None) ->
     elif grader:
         cause = "; ".join(line for line in left_out if repr(grader) in line)
         raise InputError(cause or f"run {run.id} has no grader {grader!r}; it has: {', '.join(graders)}")
-    elif left_out and not recorded:
-        raise InputError(left_out[0])
+    elif run.source and left_out and not recorded:
+        # Its answers stay ungraded. Leading with a replayed grader would quietly measure something else.
+        source = run.source.graders[0]
+        graders = {source.name: RecordedGrader(source.name, source, None)} | graders
     if not graders:
         # With no key to compare with, every answer is ungraded, and the report says so.
         graders = {project.task.graders[0].name: project.task.graders[0]}
@@ -128,6 +130,8 @@ def score_runs(
 ) -> dict[str, ScoredRun]:
     """The named runs, or all of them."""
     scored = {name: score_run(project, project.run(name), grader) for name in list(names) or project.runs}
+    if scored and all(_lacks_scale(run) for run in scored.values()):
+        raise InputError(next(line for run in scored.values() for line in run.warnings if "[scales]" in line))
     chosen = project.config.grader
     if (
         chosen
@@ -139,6 +143,11 @@ def score_runs(
         known = dict.fromkeys(name for run in scored.values() for name in run.graders)
         raise project.config_error(f"no run has the grader {chosen!r}; they have: {', '.join(known)}", chosen)
     return scored
+
+
+def _lacks_scale(scored: ScoredRun) -> bool:
+    grader = scored.graders[scored.headline]
+    return isinstance(grader, RecordedGrader) and grader.scale is None
 
 
 def grade_answer(
@@ -161,9 +170,9 @@ def grade_answer(
 def _grade(grader: AnyGrader, answer: Answer, value: Any, item: Item) -> float | None:
     if isinstance(grader, RecordedGrader):
         grade = answer.grades.get(grader.name)
-        if grade is None or grade.score is None:
+        share = grader.share(grade.score) if grade else None
+        if share is None:
             return None
-        share = grader.share(grade.score)
         # An empty or cut-off reply is a missing answer, unless the source gave it credit.
         credited = share > 0 and answer.reason in (Reason.EMPTY, Reason.TRUNCATED)
         return share if answer.reason is None or credited else None

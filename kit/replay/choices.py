@@ -14,7 +14,8 @@ _KIT = "Evidence Kit's scoring rules"
 
 
 def _shown(run: RunFacts, score: Rate) -> str:
-    return f"{run.label}: {formats.number(score.passed)} of {formats.number(score.items)}, {formats.percent(score.rate)}"
+    passed = f"{formats.number(score.passed)} of {formats.number(score.items)}"
+    return f"{run.label} passes {passed}, {formats.percent(score.rate)}"
 
 
 def _station(results: Results, lead: RunFacts) -> Iterator[Choice]:
@@ -30,7 +31,7 @@ def _station(results: Results, lead: RunFacts) -> Iterator[Choice]:
     most = max(mains, key=lambda run: max(moved(run))[0], default=lead)
     size, grader = max(moved(most))
     if size and (before := most.grades[grader].own):
-        where = f". It moves most on {grader} in {most.set}, "
+        where = f". The station matters most for the grader {grader} on {most.set}, where "
         chosen += where + _shown(most, most.grades[grader].final)
         alternative += where + _shown(most, before)
     yield Choice(
@@ -59,7 +60,7 @@ def _denominator(results: Results, lead: RunFacts) -> Iterator[Choice]:
         source=_KIT,
         chosen_result="; ".join(_shown(run, run.score) for run in runs),
         alternative_result="; ".join(
-            f"{run.label}: {formats.number(run.score.passed)} of {formats.number(run.score.decided)}, "
+            f"{run.label} passes {formats.number(run.score.passed)} of {formats.number(run.score.decided)}, "
             f"{formats.percent(run.score.decided_rate)}"
             for run in runs
         ),
@@ -78,7 +79,7 @@ def _population(results: Results, lead: RunFacts) -> Iterator[Choice]:
     twin = next((run for run in twins if run.arm == lead.arm), None)
     yield Choice(
         topic="The open set or the blind one",
-        chosen=f"Lead with the set {lead.set}, which is {'blind' if blind else 'not declared blind'}",
+        chosen=f"Lead with a set that {'the authors never saw' if blind else 'is not declared blind'}",
         alternative=f"Lead with a set that the arms' authors {'had seen' if blind else 'never saw'}",
         reason="A score on items that were seen during tuning overstates the score on new ones."
         if blind or twin

@@ -87,8 +87,8 @@ def _trials(scored: ScoredRun) -> Iterator[tuple[str, Trial]]:
 
 def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
     grader, reported, disagreements = scored.graders[name], None, None
-    if isinstance(grader, RecordedGrader) and grader.source.reported is not None:
-        reported = round(grader.share(grader.source.reported), PLACES)
+    if isinstance(grader, RecordedGrader) and (share := grader.share(grader.source.reported)) is not None:
+        reported = round(share, PLACES)
     if name != scored.headline and not task.station:
         pairs = zip(scored.scores().values(), scored.scores(name).values(), strict=True)
         disagreements = sum(a != b for a, b in pairs if a is not None and b is not None)

@@ -38,8 +38,8 @@ def test_the_review_has_seven_sections_in_order_in_every_form(tmp_path):
     assert re.findall(r"(?m)^## (.*)", (site / "review.md").read_text("utf-8")) == order
     choice = json.loads((site / "review.json").read_bytes())["choices"][0]
     assert (choice["chosen_result"], choice["alternative_result"]) == (
-        "a: 80 of 100, 80.0%",
-        "a: 80 of 90, 88.9%",
+        "a passes 80 of 100, 80.0%",
+        "a passes 80 of 90, 88.9%",
     )
 
 
