@@ -43,6 +43,13 @@ def test_an_id_in_a_shape_of_its_own_is_found_as_printed():
     assert masked("co-hvac-r1 signed", "CO-HVAC-R1").text == "change order X signed"
 
 
+def test_a_huge_note_is_cut_and_says_so():
+    note = masked("CO-02 on 25 Sep. " * 100_000)
+    assert note.cut
+    assert len(note.text) < 4000
+    assert not masked("CO-02 on 25 Sep.").cut
+
+
 def test_a_note_that_does_not_name_the_record_says_so():
     assert masked("CO-02 signed").names_record
     assert not masked("CO-021 signed").names_record

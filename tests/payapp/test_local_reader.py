@@ -69,6 +69,15 @@ def test_a_note_that_had_to_be_cut_is_unsure(reader):
     assert [reading.sure for reading in readings] == [True, False]
 
 
+def test_a_day_whose_month_had_to_be_guessed_is_unsure(reader):
+    texts = [f"CO-02 was fully executed by both parties on the {day}." for day in ("25th", "5th")]
+    readings = reader.read([question(text, Subject.CO_PENDING) for text in texts])
+    assert [(each.day, each.sure) for each in readings] == [
+        (date(2026, 9, 25), True),
+        (date(2026, 10, 5), False),
+    ]
+
+
 def test_the_digest_is_of_the_shipped_file(reader):
     shipped = files("kit.payapp.local").joinpath("tuning.safetensors").read_bytes()
     assert reader.weights_digest == hashlib.sha256(shipped).hexdigest()

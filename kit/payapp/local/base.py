@@ -64,7 +64,7 @@ class Base:
             ids=tuple(encoding.ids),
             claim_start=encoding.sequence_ids.index(1),
             dates=tuple(position for position in dates if position is not None),
-            cut=bool(encoding.overflowing),
+            cut=note.cut or bool(encoding.overflowing),
         )
 
     def embed(self, tokens: Tokens) -> Array:

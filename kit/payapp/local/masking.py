@@ -26,6 +26,7 @@ _ASKED_NOUNS = {
 }
 _DESK = re.compile(r"\A\s*(?:(?:contracts|field engineering|materials) desk|project accounting)\s*:", re.I)
 _LAST_DAY = 30
+_MAX_CHARACTERS = 2000  # Well past what the model takes in; it bounds the work on a huge note.
 
 
 class MaskedDate(Struct, frozen=True):
@@ -40,11 +41,12 @@ class MaskedNote(Struct, frozen=True):
     claim: str
     dates: tuple[MaskedDate, ...]
     names_record: bool
+    cut: bool
 
 
 def mask(question: Question) -> MaskedNote:
     """Call the record asked about X, its siblings Y, any other job Z, and the dates days of one June."""
-    note = " ".join(_DESK.sub("", question.text).split())
+    note = " ".join(_DESK.sub("", question.text[:_MAX_CHARACTERS]).split())
     # A pack may print an id in a shape of its own, such as CO-02-R1, so look for it letter for letter too.
     printed = re.finditer(rf"(?<![\w-]){re.escape(question.record)}(?!\w|-\d)", note, re.IGNORECASE)
     records = [RecordMention(*found.span(), question.record) for found in printed] + find_records(note)
@@ -70,6 +72,7 @@ def mask(question: Question) -> MaskedNote:
         claim=CLAIMS[question.subject],
         dates=tuple(masked_dates),
         names_record=any(same_record(each.record, question.record) for each in records),
+        cut=len(question.text) > _MAX_CHARACTERS,
     )
 
 

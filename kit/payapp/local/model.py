@@ -26,5 +26,8 @@ class Model:
         claim, dates = pool(self._encoder.encode(tokens), tokens.claim_start, tokens.dates)
         reading = decide(question, note, self._effect_head @ claim, dates @ self._date_head)
         confidence = reading.confidence or 0.0
-        sure = confidence >= self._threshold and note.names_record and not tokens.cut
+        # "The 5th" is read as the nearest one, but the writer may have meant the month of the bill.
+        guessed_days = {each.mention.day for each in note.dates if len(each.mention.options) > 1} - {None}
+        read_in_full = note.names_record and not tokens.cut
+        sure = confidence >= self._threshold and read_in_full and reading.day not in guessed_days
         return replace(reading, sure=sure, confidence=round(confidence, _DIGITS))
