@@ -2,6 +2,7 @@
 
 The weights come from the hub by name. llama.cpp's packages hold no converter, so this writes the GGUF file
 itself, once. It knows the SmolLM2 family alone; for any other model, give `llama-server` a GGUF file.
+Flags that this script does not know go to `llama-server`.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import shutil
 import sys
 from pathlib import Path
 
-MODELS = tuple(f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M", "1.7B"))
+MODELS = tuple(f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
 CONTEXT = 8192
 
 
@@ -66,11 +67,11 @@ def convert(model: str, target: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--model", choices=MODELS, default=MODELS[0])
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--threads", type=int, default=1)
-    options = parser.parse_args()
+    options, passed_on = parser.parse_known_args()
     server = shutil.which("llama-server")
     if server is None:
         sys.exit("serve: llama-server is not on PATH; install llama.cpp, from conda-forge or Homebrew")
@@ -94,8 +95,9 @@ def main() -> None:
         "--threads": options.threads,
         "--ctx-size": CONTEXT,
         "--parallel": 1,
+        "--flash-attn": "off",  # On a CPU it slows a long prompt down.
     }
-    os.execv(server, [server, *(str(word) for pair in flags.items() for word in pair)])
+    os.execv(server, [server, *(str(word) for pair in flags.items() for word in pair), *passed_on])
 
 
 if __name__ == "__main__":

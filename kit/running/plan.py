@@ -65,7 +65,9 @@ def new_run(task: Task, item_set: ItemSet, request: Request) -> Run:
         set=item_set.name,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         kit_version=__version__,
-        selection=Selection(how=how, available=len(item_set.items), skipped=item_set.skipped),
+        selection=Selection(
+            how=how, available=len(item_set.items), read=item_set.read, skipped=item_set.skipped
+        ),
         machine=describe_machine(),
         repeats=request.repeat * max(1, len(layers)),
         layers=layers,
