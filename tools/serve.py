@@ -86,7 +86,8 @@ def main() -> None:
         sys.exit(f'serve: {error.name} is not installed; run: pip install ".[serve]"')
     # The name says how the weights were rounded, because a run records it.
     name = f"{options.model}:Q8_0"
-    print(f"BASE_URL=http://127.0.0.1:{options.port}/v1\nMODEL={name}\nPROVIDER=llama.cpp", flush=True)
+    print(f"BASE_URL=http://127.0.0.1:{options.port}/v1\nMODEL={name}\nPROVIDER=llama.cpp")
+    print("STRUCTURED_OUTPUT=on\nTIMEOUT_SECONDS=400", flush=True)
     flags = {
         "--model": weights,
         "--alias": name,

@@ -33,6 +33,7 @@ SETTINGS = (
     Setting("EXTRA_BODY", None, "A JSON object of request fields to add or change. A null removes a field."),
     Setting("KIT_STATE_DIR", None, "Where the day's calls are counted, if not in the user's state folder."),
     Setting("PORT", "8000", "The port of the pre-check app, on loopback."),
+    Setting("CHROMIUM", None, "The browser for screenshots and the audit, if it is not found on PATH."),
 )
 
 _SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
