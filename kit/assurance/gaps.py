@@ -30,7 +30,12 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     # One arm's noise is enough to sink a gap, and never enough to clear it.
     floor = known if inside or not unmeasured else None
     if not claimed:
-        verdict, reading = Verdict.OBSERVATION, "Not separated by the paired test."
+        verdict = Verdict.OBSERVATION
+        reading = (
+            "The gap rests on missing answers."
+            if pair.rests_on_missing
+            else "Not separated by the paired test."
+        )
     elif inside:
         verdict, reading = Verdict.FAIL, "The gap is no larger than the noise."
     elif floor is None:

@@ -98,8 +98,10 @@ def ask_again(scope: Scope, run: ScoredRun) -> Reader | None:
         return None
 
 
-def fresh_trial(scope: Scope, run: ScoredRun, reader: Reader, item: Item) -> Trial:
+def _fresh_trial(scope: Scope, run: ScoredRun, reader: Reader, item: Item, was: Trial | None = None) -> Trial:
     answer = reader.answer(item, lambda call: None)
+    if was and was.answer == answer:
+        return was  # The arm did not move. Whether the key or a grader did is asked apart.
     return grade_answer(scope.project.task, (run.graders[run.headline],), item, "", answer)
 
 
@@ -139,12 +141,12 @@ def _recorded(run: ScoredRun, clean: ScoredRun | None) -> Iterator[Pass]:
 def _replayed(
     scope: Scope, run: ScoredRun, reader: Reader, varied: Mapping[str, list[tuple[Item, Item]]]
 ) -> Iterator[Pass]:
-    base = {item.id: fresh_trial(scope, run, reader, item) for item, _ in next(iter(varied.values()), [])}
+    base = {item.id: _fresh_trial(scope, run, reader, item) for item, _ in next(iter(varied.values()), [])}
     for layer, twins in varied.items():
         changed = {item.id: other for item, other in twins if other.input != item.input}
         if changed:
             pairs = (
-                (name, was, fresh_trial(scope, run, reader, changed[name]) if name in changed else was)
+                (name, was, _fresh_trial(scope, run, reader, changed[name], was) if name in changed else was)
                 for name, was in base.items()
             )
             yield _compare(layer, run.run.id, pairs)

@@ -199,3 +199,10 @@ def test_a_pattern_with_more_false_hits_than_true_fails(few_packs):
     }
     [finding] = few_packs.failures("A-14")
     assert finding.figure == "1 true hits, 2 false"
+
+
+def test_without_events_the_checker_says_which_branches_it_did_not_follow(packs):
+    (packs.open / "events.jsonl").unlink()
+    _, branches = packs.clause("A-12")
+    assert branches.verdict == "PASS"
+    assert "the key's readings are taken as given" in branches.detail

@@ -181,6 +181,8 @@ def branches_exercised(inquiry: Inquiry) -> Iterator[Finding]:
         "so a fault there would go unseen."
         if idle
         else f"Each of {len(mutants)} mutations changes the answer of at least {inquiry.count(least)}.",
+        detail=f"Only {inquiry.sampled(inquiry.grid.set, inquiry.grid.tried)} were used: "
+        "a sample of those whose right answer can be made here." * (inquiry.grid.tried < inquiry.grid.items),
         figure=figure,
         evidence=tuple(Evidence(f"{one.name}: {inquiry.count(one.exercised)}.") for one in thin),
         severity=Severity.MINOR,

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from kit import formats
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
 from kit.assurance.inquiry import Inquiry
-from kit.assurance.noise import MOST_VARIED, ask_again
+from kit.assurance.noise import ask_again
 from kit.assurance.scope import few, lacking, observed, spread, verdict_of
 from kit.records.findings import Evidence, Finding, Severity, Verdict
 from kit.records.results import RunFacts
 from kit.records.runs import Kind, Reason
+
+MOST_ASKED_AGAIN = 24
 
 
 def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
@@ -22,7 +24,7 @@ def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
         answered = [(name, first.answer) for name, (first, *_) in run.trials.items() if not first.reason]
         moved = sum(
             reader.answer(items[name], lambda call: None).value != answer.value
-            for name, answer in spread(answered, MOST_VARIED)
+            for name, answer in spread(answered, MOST_ASKED_AGAIN)
             if answer
         )
         if moved:
@@ -53,7 +55,7 @@ def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
         detail="Record each again with `kit run`."
         if stale
         else "Inputs were compared by digest, and any free arm was asked again "
-        f"for up to {inquiry.count(MOST_VARIED)}.",
+        f"for up to {inquiry.count(MOST_ASKED_AGAIN)}.",
         figure=f"{len(names)} of {len(current)} runs stale",
         evidence=tuple(stale),
         severity=Severity.MINOR if stale and not on_board else Severity.MAJOR,

@@ -50,7 +50,10 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(idle),
         title=f"The corpus reaches {open_to_reach - len(idle)} of the checker's {len(reached)} branches.",
-        detail=" ".join(f"“{branch}” {why}" for branch, why in excused.items()),
+        detail=" ".join(
+            f"{why}: {few([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
+            for why in dict.fromkeys(excused.values())
+        ),
         figure=f"{formats.count(len(idle), 'branch', 'branches')} never reached",
         evidence=tuple(
             Evidence(f"{branch}: {inquiry.count(count)}.")
@@ -114,7 +117,8 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
         else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
         detail=f"Labelled texts are from the set {where}, or were written for the purpose."
         + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
-        figure=f"{true_total:,} true hits, {false_total:,} false",
+        figure=f"{true_total:,} true hits, {false_total:,} false"
+        + f"; {len(idle)} did not engage" * bool(idle),
         evidence=tuple(lines),
         severity=Severity.MINOR,
     )

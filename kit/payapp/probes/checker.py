@@ -17,11 +17,14 @@ def _check(folder: Path) -> Rederived:
     found = verify_folder(folder)
     # A set has a register or has none, so it cannot reach both sides of R-5.
     if found.branches[Branch.REGISTER_USED]:
-        beyond = {
-            Branch.REGISTER_ABSENT.value: "is reached only without a register, and every pack is in one."
-        }
+        beyond = {Branch.REGISTER_ABSENT.value: "Reached only without a register"}
     else:
-        beyond = {Branch.REGISTER_USED.value: "is reached only with a register, and there is none."}
+        beyond = {Branch.REGISTER_USED.value: "Reached only with a register"}
+    if not found.from_events:
+        readings = [name for name in found.branches if name.startswith(("R-1", "R-2", "R-3", "R-7"))]
+        beyond |= dict.fromkeys(
+            readings, f"Not followed, as without {EVENTS_FILE} the key's readings are taken as given"
+        )
     return Rederived(
         found.packs, [(one.file, one.field) for one in found.disagreements], found.branches, beyond
     )
