@@ -26,7 +26,8 @@ def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
     graded = [score for trial in every if (score := trial.scores[at]) is not None]
     given = (trial.answer.grades.get(grader) for trial in every if trial.answer)
     raw = [grade.score for grade in given if grade and grade.score is not None]
-    raw = list(map(recorded.share, raw)) if isinstance(recorded, RecordedGrader) else []
+    shares = map(recorded.share, raw) if isinstance(recorded, RecordedGrader) else ()
+    raw = [share for share in shares if share is not None]
     for marks in (graded, raw):
         if marks and len(marks) < len(every) and abs(math.fsum(marks) / len(marks) - theirs) < _ROUNDING:
             return f"It leaves out {formats.count(len(every) - len(marks), 'missing answer')}, and we do not."
