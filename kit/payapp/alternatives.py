@@ -15,14 +15,14 @@ from kit.payapp.station import station
 from kit.records.findings import Choice
 
 _TOLERANCE = 100  # Cents.
-_NOT_COMPUTED = "No amount or verdict was computed."
+_NOT_COMPUTED = "no computed amount or verdict"
 
 
 def outcome(fields: Any) -> str:
-    """An answer's amount and exceptions in a sentence. It may be an arm's own, in any shape."""
+    """An answer's amount and exceptions in a phrase. It may be an arm's own, in any shape."""
     try:
         amount = grouped(parse_cents(fields["supportable_to_date"]))
-        return f"{amount} supportable; {', '.join(fields['exceptions']) or NO_EXCEPTION}."
+        return f"{amount} supportable; {', '.join(fields['exceptions']) or NO_EXCEPTION}"
     except (KeyError, TypeError, ValueError, AttributeError):
         return _NOT_COMPUTED
 

@@ -37,12 +37,12 @@ _EXCEPTIONS = (
 _DOCUMENTS = (
     Document(
         name="PAC-2026, an invented in-house procedure, and no law or standard",
-        governs="Which records count, the supportable amount, and the four exceptions.",
+        governs="It governs which records count, the supportable amount, and the four exceptions.",
     ),
-    Document(name="The register", governs="The previous total. No note moves it."),
-    Document(name="The pack's notes", governs="Events up to AS AT that the tables do not show yet."),
-    Document(name="The pack's tables", governs="What was contracted, measured, delivered and claimed."),
-    Document(name="Accounting's printed pre-check", governs="Nothing. It is only compared with the verdict."),
+    Document(name="The register", governs="It governs the previous total, which no note moves."),
+    Document(name="The pack's notes", governs="They govern events up to AS AT that the tables do not show yet."),
+    Document(name="The pack's tables", governs="They govern what was contracted, measured, delivered and claimed."),
+    Document(name="Accounting's printed pre-check", governs="It governs nothing, and is only compared with the verdict."),
 )
 
 _LIMITATIONS = (
@@ -76,9 +76,9 @@ def review_of(check: Check, arm: str | None = None) -> Review:
     if check.result["events"] or check.result["dropped"]:
         rules.append(Rule("READING", "What the arm read", _readings, Severity.INFO))
     return assemble_review(
-        title=f"Review of application {pack.application}",
+        title=f"Pay application {pack.application}",
         subject=f"Pack {pack.file}, as at {pack.as_at}, claims {grouped(pack.summary.total)} to date. "
-        + outcome(check.result),
+        f"The check gives {outcome(check.result)}.",
         method=(
             f"The pack was parsed as printed: {formats.count(len(pack.lines), 'line')} and "
             f"{formats.count(len(pack.notes), 'note')}. "
