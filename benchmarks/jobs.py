@@ -24,9 +24,7 @@ TIMES = 3
 def timed(job: str, aim: str, *arguments: str | Path) -> Timing:
     costs: list[Cost] = [measure(*KIT, *arguments) for _ in range(TIMES)]
     seconds = statistics.median(cost.seconds for cost in costs)
-    return Timing(
-        job=job, seconds=round(seconds, 2), megabytes=round(max(c.megabytes for c in costs)), aim=aim
-    )
+    return Timing(job=job, seconds=round(seconds, 2), megabytes=round(max(c.megabytes for c in costs)), aim=aim)
 
 
 def timings(scratch: Path) -> Iterator[Timing]:
@@ -46,9 +44,7 @@ def timings(scratch: Path) -> Iterator[Timing]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--record", action="store_true", help=f"write runs/{EVIDENCE_FOLDER}/{BENCHMARK_FILE}"
-    )
+    parser.add_argument("--record", action="store_true", help=f"write runs/{EVIDENCE_FOLDER}/{BENCHMARK_FILE}")
     record = parser.parse_args().record
     found = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -72,17 +72,13 @@ class Project:
             return self.runs[name]
         folders = {folder.name: folder for folder in run_folders(self.runs_dir)}
         if name not in folders:
-            raise InputError(
-                f"there is no run {name!r}; there are: {', '.join(folders) or 'none'}", self.runs_dir
-            )
+            raise InputError(f"there is no run {name!r}; there are: {', '.join(folders) or 'none'}", self.runs_dir)
         return self._read_run(folders[name])
 
     def _read_run(self, folder: Path) -> StoredRun:
         stored = read_run(folder)
         if stored.run.task != self.task.name:
-            raise InputError(
-                f"this run's task is {stored.run.task!r}, not {self.task.name!r}", folder / RUN_FILE
-            )
+            raise InputError(f"this run's task is {stored.run.task!r}, not {self.task.name!r}", folder / RUN_FILE)
         if stored.run.set not in self.set_configs:
             raise InputError(f"this run's set, {stored.run.set!r}, is not in corpus/", folder / RUN_FILE)
         return stored

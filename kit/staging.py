@@ -22,9 +22,7 @@ def new_output(folder: Path) -> Path:
 
 def refuse_links_out(root: Path, folder: Path) -> None:
     """A link out of the project could put any file of the machine on a public site."""
-    entries = (
-        Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files)
-    )
+    entries = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
     for path in (folder, *entries):
         if path.is_symlink() and not path.resolve().is_relative_to(root.resolve()):
             raise InputError("this is a link out of the project; put the file itself here", path)
@@ -50,9 +48,7 @@ def staged(root: Path, names: tuple[str, ...]) -> Iterator[Path]:
 
 
 def _refuse_foreign(folder: Path) -> None:
-    if folder.exists() and (
-        not folder.is_dir() or (any(folder.iterdir()) and not (folder / MARKER).is_file())
-    ):
+    if folder.exists() and (not folder.is_dir() or (any(folder.iterdir()) and not (folder / MARKER).is_file())):
         raise InputError("`kit build` did not make this, so it will not replace it; move it away", folder)
 
 

@@ -56,9 +56,7 @@ class Tally:
     name: str
     label: str
     among: Callable[[Any], bool]  # Given the key: whether the item can contribute.
-    amount: Callable[
-        [Any, Any], int | None
-    ]  # Given the answer after the station and the key. None: not given.
+    amount: Callable[[Any, Any], int | None]  # Given the answer after the station and the key. None: not given.
     cents: bool = False
 
 

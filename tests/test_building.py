@@ -63,9 +63,7 @@ def test_a_failed_build_leaves_the_old_site_whole(project, monkeypatch):
 def test_a_killed_build_leaves_the_old_site_whole_and_the_next_tidies_up(project):
     before = snapshot(project)
     script = "import os, sys; from kit import api, building; building.render_site = lambda *_: os._exit(9); "
-    killed = subprocess.run(
-        [sys.executable, "-c", script + "api.build(api.load_project(sys.argv[1]))", project]
-    )
+    killed = subprocess.run([sys.executable, "-c", script + "api.build(api.load_project(sys.argv[1]))", project])
     assert killed.returncode == 9
     assert before.items() <= snapshot(project).items()
     built(project)

@@ -15,17 +15,13 @@ ROOT = Path(__file__).parent.parent
 def shell(script, folder, **environment):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path} | {name: str(value) for name, value in environment.items()}
-    done = subprocess.run(
-        ["bash", "-euc", script], cwd=folder, env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run(["bash", "-euc", script], cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return " ".join(done.stdout.split())
 
 
 def test_the_readme_has_the_figures_of_the_committed_runs():
-    assert (ROOT / "README.md").read_text("utf-8") == runpy.run_path(ROOT / "tools/readme.py")[
-        "current_readme"
-    ]()
+    assert (ROOT / "README.md").read_text("utf-8") == runpy.run_path(ROOT / "tools/readme.py")["current_readme"]()
 
 
 def test_links_in_the_docs_resolve():

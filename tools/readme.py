@@ -26,9 +26,7 @@ def figures(report: Report) -> str:
             same = (results.runs[name] for name in facts.ranking if results.runs[name].arm == run.arm)
             cells.append(_cell(next(same, None)))
         about = "floor" if run.kind == "floor" else run.setup.model
-        lines.append(
-            f"| `{run.arm}` ({about}) | {' | '.join(cells)} | {formats.duration(run.spend.mean_seconds)} |"
-        )
+        lines.append(f"| `{run.arm}` ({about}) | {' | '.join(cells)} | {formats.duration(run.spend.mean_seconds)} |")
     if results.lead and results.rival:
         lead, rival = results.runs[results.lead], results.runs[results.rival]
         sentence = comparison_sentence(results.comparisons[0], f"`{lead.arm}`", f"`{rival.arm}`", report.unit)

@@ -22,12 +22,8 @@ def main(files: tuple[Path, ...]) -> None:
         readings = reader.read([example.question for example in known])
         wall, processor = time.perf_counter() - wall, time.process_time() - processor
         click.echo(f"{path.name}: {score(known, readings)}")
-        click.echo(
-            f"  {wall / len(known):.2f} s a question, {processor / len(known):.2f} s of processor time"
-        )
-    click.echo(
-        f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (as Linux counts it)"
-    )
+        click.echo(f"  {wall / len(known):.2f} s a question, {processor / len(known):.2f} s of processor time")
+    click.echo(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (as Linux counts it)")
 
 
 if __name__ == "__main__":

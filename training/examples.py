@@ -82,7 +82,5 @@ def examples(wordings: Iterable[Wording], *, varied: bool = False) -> list[Examp
         if "{other}" in text:
             made.append(Example(Question(1, note, other, subject, _AS_AT), Effect.NONE, None))
         if varied and wording.effect in _ALREADY and chance.random() < _ALREADY_SHARE:
-            made.append(
-                Example(Question(1, note, record, _ALREADY[wording.effect], _AS_AT), Effect.NONE, None)
-            )
+            made.append(Example(Question(1, note, record, _ALREADY[wording.effect], _AS_AT), Effect.NONE, None))
     return made

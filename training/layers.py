@@ -78,9 +78,7 @@ class Layer(nn.Module):
         super().__init__()
         pairs = base.layer(index, PROJECTIONS)
         self.projections = nn.ModuleDict({name: Projection(*pair, rank) for name, pair in pairs.items()})
-        self.norms = {
-            name: tuple(map(torch.from_numpy, pair)) for name, pair in base.layer(index, NORMS).items()
-        }
+        self.norms = {name: tuple(map(torch.from_numpy, pair)) for name, pair in base.layer(index, NORMS).items()}
         self.distance_keys = torch.from_numpy(base.distance_table(*pairs["key"]))
         self.distance_queries = torch.from_numpy(base.distance_table(*pairs["query"]))
         self.dropout = nn.Dropout(dropout)
@@ -88,18 +86,14 @@ class Layer(nn.Module):
     def forward(self, states: Tensor, packing: Packing) -> Tensor:
         project = self.projections
         states = self._add("after_attention", states, project["merge"](self._attend(states, packing)))
-        return self._add(
-            "after_feed", states, project["contract"](functional.gelu(project["expand"](states)))
-        )
+        return self._add("after_feed", states, project["contract"](functional.gelu(project["expand"](states))))
 
     def _add(self, norm: str, states: Tensor, change: Tensor) -> Tensor:
         weight, bias = self.norms[norm]
         return functional.layer_norm(states + self.dropout(change), (WIDTH,), weight, bias, EPSILON)
 
     def _attend(self, states: Tensor, packing: Packing) -> Tensor:
-        query, key, value = (
-            packing.by_head(self.projections[name](states)) for name in ("query", "key", "value")
-        )
+        query, key, value = (packing.by_head(self.projections[name](states)) for name in ("query", "key", "value"))
         notes, length = packing.grid.shape
         near = slice(MAX_TOKENS - length, MAX_TOKENS + length - 1)
         places = torch.arange(length)

@@ -85,9 +85,7 @@ class _Page:
         entries = self.answers.entries(item, picked, name)
         shown = next((entry for entry in entries if entry.name == name), None)
         if shown is None:
-            error = FieldError(
-                "arm", "There is no such answer for this pack as it now stands. Check it again."
-            )
+            error = FieldError("arm", "There is no such answer for this pack as it now stands. Check it again.")
             return self.render(form, picked, error=error, status=422)
         if download:
             return _review(shown)

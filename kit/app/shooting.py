@@ -27,9 +27,7 @@ _MARGIN = 20
 
 def record_shots(project: Project) -> Shots:
     if project.task.name != "payapp":
-        raise InputError(
-            "the app checks pay applications, and this project's task is another", project.config_path
-        )
+        raise InputError("the app checks pay applications, and this project's task is another", project.config_path)
     scenes = choose_scenes(project, [stored.run.id for stored in Shelf.load(project.root).runs])
     with open_chromium(project.root) as browser:
         return take_shots(project, scenes, browser)
@@ -38,9 +36,7 @@ def record_shots(project: Project) -> Shots:
 def take_shots(project: Project, scenes: list[Scene], browser: "Browser") -> Shots:
     """The pictures are staged and swapped in, so a failure leaves the old ones whole."""
     target = shots_folder(project)
-    if target.is_symlink() or (
-        target.exists() and any(target.iterdir()) and not (target / SHOTS_FILE).exists()
-    ):
+    if target.is_symlink() or (target.exists() and any(target.iterdir()) and not (target / SHOTS_FILE).exists()):
         raise InputError("`kit shots` did not make this folder, so it will not replace it; move it", target)
     target.parent.mkdir(parents=True, exist_ok=True)
     with (

@@ -75,9 +75,7 @@ def result_of(shown: Entry, entries: Sequence[Entry], key: Any) -> Result:
         lines=lines,
         total=total,
         notes=_notes(check),
-        readings={
-            _FIELD_WORDS[name]: ", ".join(result[name]) or "none" for name in READINGS if name in result
-        },
+        readings={_FIELD_WORDS[name]: ", ".join(result[name]) or "none" for name in READINGS if name in result},
         arms=tuple(_arm_row(entry, key) for entry in entries),
         key=ArmRow("key", "The key", "", key["verdict"], _amount(key), 0, None) if key else None,
     )

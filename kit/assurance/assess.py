@@ -63,11 +63,7 @@ def _named(finding: Finding) -> Finding:
 
     def named(line: Evidence) -> Evidence:
         name = line.item or line.run
-        return (
-            line
-            if name is None or name in line.text.split()
-            else replace(line, text=f"{name[:80]} · {line.text}")
-        )
+        return line if name is None or name in line.text.split() else replace(line, text=f"{name[:80]} · {line.text}")
 
     return replace(finding, evidence=tuple(map(named, finding.evidence)))
 

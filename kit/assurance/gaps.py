@@ -31,11 +31,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     floor = known if inside or not unmeasured else None
     if not claimed:
         verdict = Verdict.OBSERVATION
-        reading = (
-            "The gap rests on missing answers."
-            if pair.rests_on_missing
-            else "Not separated by the paired test."
-        )
+        reading = "The gap rests on missing answers." if pair.rests_on_missing else "Not separated by the paired test."
     elif inside:
         verdict, reading = Verdict.FAIL, "The gap is no larger than the noise."
     elif floor is None:
@@ -47,9 +43,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     own_set = scope.results.runs[pair.a].set
     elsewhere = {one.run.set: None for run in floors for one in series_for(scope, series, run)}
     if floor is not None and claimed and set(elsewhere) != {own_set}:
-        reading += (
-            f" Noise is from the set {formats.listed([name for name in elsewhere if name != own_set])}."
-        )
+        reading += f" Noise is from the set {formats.listed([name for name in elsewhere if name != own_set])}."
     # A share of few items moves more than a share of many.
     tried = min(
         (

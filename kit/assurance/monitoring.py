@@ -64,9 +64,7 @@ def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
         return _Width(0, "exact", f"Every grade held over {repeats}.")
     drift = max((abs(each.change) for each in passes), default=0) * len(run.trials)
     size = max(1, math.ceil(round(drift, PLACES)))
-    evidence = (
-        f"The worst drift over {repeats}, and at least one." if passes else "No repeats, so the least step."
-    )
+    evidence = f"The worst drift over {repeats}, and at least one." if passes else "No repeats, so the least step."
     return _Width(size, f"± {inquiry.count(size)}", evidence)
 
 
@@ -116,18 +114,13 @@ def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterat
     band = _score_band(inquiry, before)
     if abs(now - was) > band.size + 1e-9 or (moved and not band.size):
         lost = sum(new[name] is None for name in moved)
-        cause = (
-            "The replies are the same, so the grader moved."
-            if same_replies(before, after)
-            else "No guard moved."
-        )
+        cause = "The replies are the same, so the grader moved." if same_replies(before, after) else "No guard moved."
         yield Deviation(
             figure=f"{inquiry.unit.capitalize()}s passed",
             was=f"{formats.number(was)} of {len(asked):,}",
             now=f"{formats.number(now)} of {len(asked):,}",
             band=band.shown,
-            changed=f"{cause} {inquiry.count(len(moved))} got another grade, "
-            f"{lost:,} of them for want of an answer.",
+            changed=f"{cause} {inquiry.count(len(moved))} got another grade, {lost:,} of them for want of an answer.",
             **ids,
         )
     first, second = (inquiry.results.runs[name].spend.median_seconds for name in ids.values())
@@ -192,9 +185,7 @@ def monitoring_of(inquiry: Inquiry) -> Monitoring:
             if not differing:
                 was, now = (inquiry.results.runs[run.run.id].score.rate for run in (before, after))
                 change, found = round(now - was, PLACES), list(_deviations(inquiry, before, after))
-            rows.append(
-                HistoryRow(run=after.run.id, previous=before.run.id, differing=differing, change=change)
-            )
+            rows.append(HistoryRow(run=after.run.id, previous=before.run.id, differing=differing, change=change))
             deviations += found
             # A breach stays in the history, and fails the gate until a later run is whole and holds.
             # A canary can add a breach, and can neither clear one nor become the baseline.
@@ -204,9 +195,7 @@ def monitoring_of(inquiry: Inquiry) -> Monitoring:
                 standing += len(found)
         broken += standing
     blocks = (
-        HistoryBlock(
-            heading=heading, rows=tuple(row for row in rows if inquiry.scored[row.run].run.kind in kinds)
-        )
+        HistoryBlock(heading=heading, rows=tuple(row for row in rows if inquiry.scored[row.run].run.kind in kinds))
         for heading, kinds in _BLOCKS
     )
     return Monitoring(

@@ -91,9 +91,7 @@ def ask_again(scope: Scope, run: ScoredRun) -> Reader | None:
     """The run's arm, if a build may ask it."""
     arm = None if run.run.source else scope.project.task.arms.get(run.run.arm)
     try:
-        return (
-            arm.open(scope.project.root, scope.project.sets[run.run.set]) if arm and arm.replayable else None
-        )
+        return arm.open(scope.project.root, scope.project.sets[run.run.set]) if arm and arm.replayable else None
     except InputError:
         return None
 
@@ -152,9 +150,7 @@ def _replayed(
             yield _compare(layer, run.run.id, pairs)
 
 
-def _compare(
-    source: str, run: str, pairs: Iterable[tuple[str, Trial, Trial]], at: tuple[int, int] = (0, 0)
-) -> Pass:
+def _compare(source: str, run: str, pairs: Iterable[tuple[str, Trial, Trial]], at: tuple[int, int] = (0, 0)) -> Pass:
     compared, flips = 0, []
     for name, before, after in pairs:
         if before.reason in NEVER_ASKED or after.reason in NEVER_ASKED:

@@ -52,9 +52,7 @@ def assemble_review(
     undecided: dict[str, dict[str, None]] = {}
     for finding in findings:
         if finding.verdict in (Verdict.NOT_EVALUATED, Verdict.REFERRED):
-            undecided.setdefault(finding.needs or "A person's answer to the question.", {})[finding.rule] = (
-                None
-            )
+            undecided.setdefault(finding.needs or "A person's answer to the question.", {})[finding.rule] = None
     confidence = {
         "method": Confidence.ASSUMED,
         "documents": Confidence.ASSUMED,
@@ -79,9 +77,7 @@ def assemble_review(
         assumptions=tuple(assumptions),
         limitations=tuple(limitations),
         principles=tuple(principles),
-        groups=tuple(
-            FindingGroup(heading=name, findings=tuple(filter(test, ordered))) for name, test in _GROUPS
-        ),
+        groups=tuple(FindingGroup(heading=name, findings=tuple(filter(test, ordered))) for name, test in _GROUPS),
         undecided=tuple(Undecided(needs=needs, rules=tuple(rules)) for needs, rules in undecided.items()),
         summary=f"{scored}, and {decided} of all {len(findings)} findings were decided "
         f"(coverage {formats.percent(coverage)}).",

@@ -35,9 +35,7 @@ def ripples_of(inquiry: Inquiry) -> Iterator[Ripple]:
         ),
     ]
     if any(run.spend.input_tokens for run in inquiry.main_runs):
-        reasoned.append(
-            ("The prompt's length", "Tokens, cost and time", "The prompt is sent with every call.")
-        )
+        reasoned.append(("The prompt's length", "Tokens, cost and time", "The prompt is sent with every call."))
     if any(run.spend.calls for run in inquiry.main_runs if run.kind is Kind.MODEL):
         reasoned.append(("Retries", "Time and the daily cap", "Each retry is one more call."))
     for cause, effect, evidence in reasoned:

@@ -28,9 +28,7 @@ def spread(values: Sequence[T], most: int) -> list[T]:
     return [values[place * len(values) // most] for place in range(most)]
 
 
-def lacking(
-    title: str, needs: str, figure: str, *, aside: bool = False, grader: str | None = None
-) -> Finding:
+def lacking(title: str, needs: str, figure: str, *, aside: bool = False, grader: str | None = None) -> Finding:
     """A finding without evidence. One that is `aside` does not decide its clause."""
     return Finding(
         verdict=Verdict.NOT_EVALUATED,
@@ -134,9 +132,7 @@ class Scope:
     def first_run_command(self) -> str:
         if not self.set_order:
             return "Items and a run: `kit import LOGS`."
-        return (
-            f"A run: `kit run --arm {next(iter(self.project.task.arms))} --id first`, or `kit import LOGS`."
-        )
+        return f"A run: `kit run --arm {next(iter(self.project.task.arms))} --id first`, or `kit import LOGS`."
 
     def no_run(self, what: str) -> Finding:
         return lacking(f"There is no run, so {what}.", self.first_run_command, "no run")

@@ -63,9 +63,7 @@ def _print(assurance: Assurance) -> None:
     for finding in assurance.findings:
         if finding.needs:
             needs.setdefault(finding.needs, {})[finding.rule.partition(".")[0]] = None
-    _print_list(
-        "What would decide the rest", [f"{', '.join(rules)}: {what}" for what, rules in needs.items()]
-    )
+    _print_list("What would decide the rest", [f"{', '.join(rules)}: {what}" for what, rules in needs.items()])
 
 
 def _print_list(heading: str, lines: list[str]) -> None:

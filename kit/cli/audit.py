@@ -74,9 +74,7 @@ def command(ctx: click.Context, site: Path | None, browser: bool | None, as_json
 
 def _result(check: Check[Any, Any], pages: int, problems: list[Problem]) -> _Result:
     found = [problem for problem in problems if problem.check == check.name]
-    return _Result(
-        check.name, check.asks, check in BROWSER_CHECKS, pages, not found if pages else None, found
-    )
+    return _Result(check.name, check.asks, check in BROWSER_CHECKS, pages, not found if pages else None, found)
 
 
 def _print_results(results: Sequence[_Result]) -> None:

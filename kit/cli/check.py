@@ -26,9 +26,7 @@ from kit.records.runs import REASON_MEANINGS
     show_default=True,
     help="Who reads the notes.",
 )
-@click.option(
-    "--register", type=click.Path(path_type=Path), help="CSV or JSON Lines of what was certified before."
-)
+@click.option("--register", type=click.Path(path_type=Path), help="CSV or JSON Lines of what was certified before.")
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -123,12 +121,8 @@ def _print_check(check: Check) -> None:
         own = result.get("unchecked_verdict", "none")
         click.echo("  Supportable to date  not computed: the arm did not give three usable readings")
         click.echo(_printable(f"  Verdict              {own} (the arm's own, unchecked)"))
-    _print_notes(
-        "Notes read as events", [(event_summary(event), event["note"]) for event in result["events"]]
-    )
-    _print_notes(
-        "Read before relying on this", [(entry["question"], entry["note"]) for entry in result["referred"]]
-    )
+    _print_notes("Notes read as events", [(event_summary(event), event["note"]) for event in result["events"]])
+    _print_notes("Read before relying on this", [(entry["question"], entry["note"]) for entry in result["referred"]])
     _print_notes("Assumed", [(assumption, None) for assumption in check.assumptions])
     click.echo()
 
@@ -139,9 +133,7 @@ def _print_notes(heading: str, entries: list[tuple[str, str | None]]) -> None:
     for line, note in entries:
         click.echo(textwrap.fill(_printable(line), 100, initial_indent="  - ", subsequent_indent="    "))
         if note:
-            click.echo(
-                textwrap.fill(_printable(note), 100, initial_indent="    > ", subsequent_indent="    > ")
-            )
+            click.echo(textwrap.fill(_printable(note), 100, initial_indent="    > ", subsequent_indent="    > "))
 
 
 def _printable(text: str) -> str:

@@ -34,13 +34,9 @@ def command(root: Path, a: str, b: str, grader: str | None, as_json: bool) -> No
         return
     unit = project.task.unit
     click.echo(textwrap.fill(comparison_sentence(pair, a, b, unit), 100))
-    click.echo(
-        f"Paired on {formats.count(pair.items, unit)}; {formats.number(pair.unpaired)} in one run only."
-    )
+    click.echo(f"Paired on {formats.count(pair.items, unit)}; {formats.number(pair.unpaired)} in one run only.")
     if pair.both is not None:
         counts = pair.both, pair.only_a, pair.only_b, pair.neither
         labels = "Both passed", f"Only {a}", f"Only {b}", "Neither"
         click.echo()
-        print_table(
-            [[label, formats.number(n)] for label, n in zip(labels, counts, strict=True)], indent="  "
-        )
+        print_table([[label, formats.number(n)] for label, n in zip(labels, counts, strict=True)], indent="  ")

@@ -39,23 +39,15 @@ def verify_corpus(ctx: click.Context) -> None:
     """Re-derive every key with the independent checker. Exit 1 on a disagreement."""
     project = _flagship(ctx.obj)
     if not project.set_configs:
-        raise InputError(
-            "there is no set to verify; run `kit corpus generate`, or add packs", project.corpus_dir
-        )
+        raise InputError("there is no set to verify; run `kit corpus generate`, or add packs", project.corpus_dir)
     found = 0
     for name in project.set_configs:
         result = verify_folder(project.corpus_dir / name)
         for entry in result.disagreements:
-            difference = (
-                f"the key has {entry.key}, the checker derives {entry.derived}"
-                if entry.key
-                else entry.derived
-            )
+            difference = f"the key has {entry.key}, the checker derives {entry.derived}" if entry.key else entry.derived
             click.echo(f"{name}/{entry.file}: {entry.field}: {difference}")
         fields = "all six fields" if result.from_events else "the three computed fields"
-        click.echo(
-            f"{name}: {result.packs} packs, {fields} re-derived, {len(result.disagreements)} disagreements"
-        )
+        click.echo(f"{name}: {result.packs} packs, {fields} re-derived, {len(result.disagreements)} disagreements")
         found += len(result.disagreements)
     if found:
         tell("kit: the key and the checker disagree")

@@ -20,9 +20,7 @@ _GIT_FILES = {
 
 @click.command("init")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--example", type=click.Choice(["payapp"]), help="Start with an example's corpus and its floors' runs."
-)
+@click.option("--example", type=click.Choice(["payapp"]), help="Start with an example's corpus and its floors' runs.")
 @click.pass_obj
 def command(root: Path, folder: Path, example: str | None) -> None:
     """Make a new report project in DIR."""
@@ -40,9 +38,7 @@ def command(root: Path, folder: Path, example: str | None) -> None:
     if example:
         _fill_example(target)
     kit = f"kit -C {shlex.quote(str(target))}"
-    click.echo(
-        f"Made {target}. Next: " + (f"{kit} build" if example else f"{kit} import LOGS, then {kit} build")
-    )
+    click.echo(f"Made {target}. Next: " + (f"{kit} build" if example else f"{kit} import LOGS, then {kit} build"))
 
 
 def _fill_example(target: Path) -> None:

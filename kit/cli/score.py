@@ -47,9 +47,7 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
             print_json(about | {figure: getattr(score, figure) for figure in figures} | graders)
         counts = map(formats.number, (score.passed, score.items, score.errors))
         shares = formats.percent(score.rate), formats.interval(score.low, score.high)
-        rows.append(
-            [name, run.run.arm[:40], run.headline, *counts, *shares, formats.percent(score.decided_rate)]
-        )
+        rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, formats.percent(score.decided_rate)])
     if not scored:
         tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:

@@ -48,9 +48,7 @@ def installed_graders() -> tuple[Grader, ...]:
         try:
             graders.append(as_grader(entry.name, entry.load()))
         except Exception as error:
-            raise InputError(
-                f"the grader {entry.name!r} ({entry.value}) cannot be loaded: {error}"
-            ) from error
+            raise InputError(f"the grader {entry.name!r} ({entry.value}) cannot be loaded: {error}") from error
     return tuple(graders)
 
 
@@ -71,9 +69,7 @@ def replayed_graders(project: Project, set_name: str, wanted: str | None = None)
         known = {grader.name: grader for grader in installed_graders()} | known
     for name in names:
         if name not in known:
-            raise project.config_error(
-                f"the grader {name!r} is unknown; use some of: {', '.join(known)}", name
-            )
+            raise project.config_error(f"the grader {name!r} is unknown; use some of: {', '.join(known)}", name)
     return [known[name] for name in dict.fromkeys(asked) if name in known]
 
 

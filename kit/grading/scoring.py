@@ -113,9 +113,7 @@ def score_run(project: Project, stored: StoredRun, grader: str | None = None) ->
         )
         for name, digest in run.planned.items()
     }
-    stale = [
-        name for name, repeats in trials.items() if any(trial.reason is Reason.STALE for trial in repeats)
-    ]
+    stale = [name for name, repeats in trials.items() if any(trial.reason is Reason.STALE for trial in repeats)]
     warnings = [*stored.warnings, *left_out]
     if stale:
         warnings.append(
@@ -125,21 +123,13 @@ def score_run(project: Project, stored: StoredRun, grader: str | None = None) ->
     return ScoredRun(stored, graders, trials, tuple(warnings))
 
 
-def score_runs(
-    project: Project, names: Iterable[str] = (), grader: str | None = None
-) -> dict[str, ScoredRun]:
+def score_runs(project: Project, names: Iterable[str] = (), grader: str | None = None) -> dict[str, ScoredRun]:
     """The named runs, or all of them."""
     scored = {name: score_run(project, project.run(name), grader) for name in list(names) or project.runs}
     if scored and all(_lacks_scale(run) for run in scored.values()):
         raise InputError(next(line for run in scored.values() for line in run.warnings if "[scales]" in line))
     chosen = project.config.grader
-    if (
-        chosen
-        and not grader
-        and not names
-        and scored
-        and all(chosen not in run.graders for run in scored.values())
-    ):
+    if chosen and not grader and not names and scored and all(chosen not in run.graders for run in scored.values()):
         known = dict.fromkeys(name for run in scored.values() for name in run.graders)
         raise project.config_error(f"no run has the grader {chosen!r}; they have: {', '.join(known)}", chosen)
     return scored
@@ -159,12 +149,8 @@ def grade_answer(
         return Trial(answer, Reason.STALE if answer else Reason.NOT_RUN, None, nothing, nothing)
     final = task.station(item, answer.value) if task.station and answer.reason is None else answer.value
     scores = tuple([_grade(grader, answer, final, item) for grader in graders])
-    own = (
-        tuple([_grade(grader, answer, answer.value, item) for grader in graders]) if task.station else scores
-    )
-    return Trial(
-        answer, (answer.reason or Reason.UNGRADED) if scores[0] is None else None, final, scores, own
-    )
+    own = tuple([_grade(grader, answer, answer.value, item) for grader in graders]) if task.station else scores
+    return Trial(answer, (answer.reason or Reason.UNGRADED) if scores[0] is None else None, final, scores, own)
 
 
 def _grade(grader: AnyGrader, answer: Answer, value: Any, item: Item) -> float | None:
@@ -185,15 +171,11 @@ def replay_grade(grader: Grader, value: Any, item: Item) -> float | None:
     try:
         score = grader.grade(value, item.key)
     except Exception as error:
-        raise InputError(
-            f"the grader {grader.name!r} raised {error!r} on item {item.id!r}; mend it"
-        ) from error
+        raise InputError(f"the grader {grader.name!r} raised {error!r} on item {item.id!r}; mend it") from error
     if score is None or score != score:
         return None
     if not isinstance(score, int | float) or not 0 <= score <= 1:
-        raise InputError(
-            f"the grader {grader.name!r} gave {score!r} on item {item.id!r}; it must give 0 to 1"
-        )
+        raise InputError(f"the grader {grader.name!r} gave {score!r} on item {item.id!r}; it must give 0 to 1")
     return float(score)
 
 

@@ -84,9 +84,7 @@ def _cost(usage: Usage, card: RateCard) -> float:
     read = usage.input_tokens or 0
     cached = min(read, usage.cached_tokens or 0) if card.cached_input is not None else 0
     fresh = (read - cached) * (card.input or 0)
-    return (
-        fresh + cached * (card.cached_input or 0) + (usage.output_tokens or 0) * (card.output or 0)
-    ) * _PER_MILLION
+    return (fresh + cached * (card.cached_input or 0) + (usage.output_tokens or 0) * (card.output or 0)) * _PER_MILLION
 
 
 def _discount(window: OffPeak | None, at: str | None) -> float:

@@ -33,9 +33,7 @@ _DAMAGE = (
 class Archive:
     def __init__(self, opened: zipfile.ZipFile, path: Path) -> None:
         self._zip, self._path = opened, path
-        self._members = {
-            member.filename: member for member in opened.infolist()
-        }  # The last of a name counts.
+        self._members = {member.filename: member for member in opened.infolist()}  # The last of a name counts.
 
     def check_limits(self) -> None:
         path = self._path

@@ -31,9 +31,7 @@ _INLINE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{64,}"
 _URL = re.compile(r"\b(?:https?|wss?)://(?:[^\s/]*@)?([^\s/?#]*)\S*")
 _FOLDERS = r"(?:[^\s/\\'\"]+[/\\]+)"
 _ROOTS = "home|Users|root|tmp|var|opt|mnt|usr|srv|work|workspace|data|scratch|private|app|Volumes"
-_LOCAL_PATH = re.compile(
-    rf"(?:file:///*|(?<![\w./])(?:~|/(?:{_ROOTS}))/|(?<!\w)[A-Za-z]:(?:\\+|/(?!/))){_FOLDERS}*"
-)
+_LOCAL_PATH = re.compile(rf"(?:file:///*|(?<![\w./])(?:~|/(?:{_ROOTS}))/|(?<!\w)[A-Za-z]:(?:\\+|/(?!/))){_FOLDERS}*")
 _ANY_PATH = re.compile(rf"(?:^|(?<=[\s:=/]))(?:\.\.?)?/+{_FOLDERS}*(?=[^\s/])")
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\)|Stack Trace:|\n {2,8}at .{1,300}:\d+:\d+")
 _ERROR_KIND = re.compile(
@@ -64,9 +62,7 @@ def chat(value: Any) -> tuple[Message, ...]:
             return ()
     if not isinstance(value, list) or not all(isinstance(turn, dict) and "role" in turn for turn in value):
         return ()
-    return tuple(
-        Message(role=text_of(turn["role"])[:40], text=_content(turn.get("content"))) for turn in value
-    )
+    return tuple(Message(role=text_of(turn["role"])[:40], text=_content(turn.get("content"))) for turn in value)
 
 
 def _content(content: Any) -> str:

@@ -57,9 +57,7 @@ def rows(path: Path, layout: Layout, options: Options) -> Iterator[tuple[int, li
             for row in reader:
                 if any(cell.strip() for cell in row[width:]):
                     cause = f"this row has {len(row)} cells and the header has {width}"
-                    raise InputError(
-                        f"{cause}; put quotes around a cell with {layout.delimiter!r}", path, line
-                    )
+                    raise InputError(f"{cause}; put quotes around a cell with {layout.delimiter!r}", path, line)
                 cells = [cell.strip() for cell in row[:width]]
                 if any(cells) and cells != layout.header:
                     yield line, row[:width] + [""] * (width - len(row))

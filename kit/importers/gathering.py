@@ -84,14 +84,10 @@ def _logs(path: Path, desk: Desk) -> list[tuple[Path, Format]]:
     """The file itself, or the samples files that an lm-eval results file stands for."""
     if (kind := format_of(path, desk.options)) is not LM_EVAL_RESULTS:
         return [(path, kind)]
-    beside = [
-        other for other in sorted(path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size
-    ]
+    beside = [other for other in sorted(path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size]
     logs = [log for log in beside if lm_eval.results_for(log)[0] == path and _is_samples(log, desk)]
     if not logs:
-        raise OtherKindError(
-            "lm-eval totals with no samples file beside them; run it with --log_samples", path
-        )
+        raise OtherKindError("lm-eval totals with no samples file beside them; run it with --log_samples", path)
     return [(log, LM_EVAL) for log in logs]
 
 
@@ -111,6 +107,4 @@ def _read(path: Path, kind: Format, shown: str, desk: Desk) -> list[Logged]:
     mapped = sorted(desk.options.columns.items()) if kind.name == "table" else []
     for draft, _ in found:
         draft.flush()
-    return [
-        Logged(draft, origin, shown, digest(f"{content}{mapped}{origin.part}")) for draft, origin in found
-    ]
+    return [Logged(draft, origin, shown, digest(f"{content}{mapped}{origin.part}")) for draft, origin in found]

@@ -78,9 +78,7 @@ def _check(project: Project, options: Options) -> None:
         raise InputError(f"corpus/{PROSE_FOLDER} holds the report's prose; give the set another name")
     for role in options.columns:
         if role not in ROLES:
-            raise InputError(
-                f"--map knows no role {role!r}; write ROLE=COLUMN with one of: {', '.join(ROLES)}"
-            )
+            raise InputError(f"--map knows no role {role!r}; write ROLE=COLUMN with one of: {', '.join(ROLES)}")
     try:
         "".encode(codecs.lookup(options.encoding).name)
     except LookupError as error:
@@ -92,12 +90,8 @@ def _placed(
 ) -> tuple[list[Imported], list[tuple[Logged, Shelf]]]:
     """The runs that the project holds already, and the new ones with their sets."""
     if options.model and len({each.origin.arm for each in found if each.origin.setup.model}) > 1:
-        raise InputError(
-            "--model gives one name, and these logs hold several models or prompts; leave it out"
-        )
-    held = {
-        (run.source.digest, run.arm): run for run in runs if run.source and options.set in (None, run.set)
-    }
+        raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
+    held = {(run.source.digest, run.arm): run for run in runs if run.source and options.set in (None, run.set)}
     old, fresh = [], []
     for key, logged in {(each.digest, options.model or each.origin.arm): each for each in found}.items():
         if key in held:
@@ -110,9 +104,7 @@ def _placed(
     return old, fresh
 
 
-def _run_ids(
-    fresh: list[tuple[Logged, Shelf]], runs: list[Run], project: Project, options: Options
-) -> list[str]:
+def _run_ids(fresh: list[tuple[Logged, Shelf]], runs: list[Run], project: Project, options: Options) -> list[str]:
     """The model's name; then the set's, the file's or a number, as far as it takes to tell runs apart."""
     taken = [path.name for path in project.runs_dir.iterdir()] if project.runs_dir.is_dir() else []
     several = len({shelf.name for _, shelf in fresh}) > 1

@@ -67,9 +67,7 @@ def read_json(path: Path, desk: Desk) -> Found:
                     reading = _Reading(desk.draft(path), parts[key])
             elif key == "samples" and stream.peek() == "[":
                 if reading is None:
-                    raise InputError(
-                        "`samples` comes before `eval`; import the log as Inspect wrote it", path
-                    )
+                    raise InputError("`samples` comes before `eval`; import the log as Inspect wrote it", path)
                 for _ in stream.elements():
                     stream.peek()
                     reading.add(line=stream.line, sample=stream.value(reading.shape))
@@ -147,8 +145,7 @@ class _Reading:
         order = [name.partition(".")[0] for name in [*ranges, *names]]
         names.sort(key=lambda name: (name not in headline, order.index(name.partition(".")[0])))
         return tuple(
-            SourceGrader(name=name, reported=_reported(name, totals), judge=self._judge(name))
-            for name in names
+            SourceGrader(name=name, reported=_reported(name, totals), judge=self._judge(name)) for name in names
         )
 
     def _judge(self, grader: str) -> str | None:

@@ -21,16 +21,10 @@ def question(sample: Sample) -> Question:
     else:
         text = cleaning.transcript(tuple(_message(message, sample) for message in sample.input))
     if sample.choices:
-        letters = (
-            chr(ord("A") + place) if place < 26 else place - 25 for place in range(len(sample.choices))
-        )
+        letters = (chr(ord("A") + place) if place < 26 else place - 25 for place in range(len(sample.choices)))
         text += "\n" + "".join(f"\n{a}) {b}" for a, b in zip(letters, sample.choices, strict=True))
-    target = (
-        sample.target[0] if isinstance(sample.target, list) and len(sample.target) == 1 else sample.target
-    )
-    return Question(
-        id=str(sample.id), input=text, target=target or None, metadata=cleaning.metadata(sample.metadata)
-    )
+    target = sample.target[0] if isinstance(sample.target, list) and len(sample.target) == 1 else sample.target
+    return Question(id=str(sample.id), input=text, target=target or None, metadata=cleaning.metadata(sample.metadata))
 
 
 def answer(sample: Sample, asked: str, model: str) -> Answer:

@@ -167,11 +167,7 @@ def _names(measures: list[Measure]) -> dict[Measure, str]:
     """A grader is named by what tells it from the others: its metric, its filter, or both."""
     metrics, filters = {metric for metric, _ in measures}, {applied for _, applied in measures}
     return {
-        (metric, applied): metric
-        if len(filters) == 1
-        else applied
-        if len(metrics) == 1
-        else f"{metric},{applied}"
+        (metric, applied): metric if len(filters) == 1 else applied if len(metrics) == 1 else f"{metric},{applied}"
         for metric, applied in measures
     }
 
@@ -186,9 +182,7 @@ def _graders(
         return low < 0 or high > 1 or measure[0] in falling
 
     return tuple(
-        SourceGrader(
-            name=names[measure], reported=values.number(totals.get(",".join(measure), totals.get(measure[0])))
-        )
+        SourceGrader(name=names[measure], reported=values.number(totals.get(",".join(measure), totals.get(measure[0]))))
         for measure in sorted(names, key=is_no_rate)
     )
 

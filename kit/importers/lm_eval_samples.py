@@ -17,9 +17,7 @@ _ASKS = re.compile(
     r"question|problem|prompt|query|input|sentence|text|ctx|context|passage|article|goal|premise|hypothesis",
     re.IGNORECASE,
 )
-_TELLS = re.compile(
-    r"answer|label|target|solution|gold|output|explanation|correct|^(id|idx|ind)$", re.IGNORECASE
-)
+_TELLS = re.compile(r"answer|label|target|solution|gold|output|explanation|correct|^(id|idx|ind)$", re.IGNORECASE)
 _QUESTION_FIELD = re.compile(rf"(?:{_ASKS.pattern})(?:_?(?:\d|text|stem))?|instruction|story", re.IGNORECASE)
 
 
@@ -109,9 +107,7 @@ def _requests(arguments: Any) -> list[tuple[Any, Any]]:
     if arguments and isinstance(arguments[0], str):  # In 2023, only the first request was logged.
         arguments = [arguments]
     pairs = [[*each, None][:2] for each in arguments if isinstance(each, list) and each]
-    return [
-        (a[0] if isinstance(a, list) and len(a) == 1 and isinstance(a[0], str) else a, b) for a, b in pairs
-    ]
+    return [(a[0] if isinstance(a, list) and len(a) == 1 and isinstance(a[0], str) else a, b) for a, b in pairs]
 
 
 def _pair(response: Any) -> list[Any]:

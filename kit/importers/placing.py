@@ -100,9 +100,7 @@ class Corpus:
             if clash is not None:
                 if same_name:
                     note = f"the id {clash!r} has another input or target in the set {shelf.name}"
-            elif (same_name and (shared or declared)) or (
-                shared and 2 * shared >= min(seen, len(shelf.questions))
-            ):
+            elif (same_name and (shared or declared)) or (shared and 2 * shared >= min(seen, len(shelf.questions))):
                 fits.append((shared, same_name, shelf))
         if fits:
             return max(fits, key=lambda fit: fit[:2])[2], None

@@ -130,9 +130,7 @@ def _declared_repeats(parts: dict[str, Any]) -> int:
     return values.count((parts.get("runtimeOptions") or Runtime()).repeat or options.get("repeat")) or 1
 
 
-def _plan(
-    columns: list[_Column], tests: dict[str, _Test], declared: int
-) -> dict[int, tuple[_Column, str, int]]:
+def _plan(columns: list[_Column], tests: dict[str, _Test], declared: int) -> dict[int, tuple[_Column, str, int]]:
     """Each row's column, item and repeat. A test written twice, among others written once, is two items."""
     counts = [len(found) for column in columns for found in column.rows.values()]
     repeats = min(declared, max(counts, default=1)) if declared > 1 else math.gcd(*counts)
@@ -207,8 +205,7 @@ def _settings(providers: Any, used: Provider) -> dict[str, Any]:
     matches = [
         entry.get("config")
         for entry in (providers if isinstance(providers, list) else ())
-        if isinstance(entry, dict)
-        and (entry.get("id"), entry.get("label") or "") == (used.id, used.label or "")
+        if isinstance(entry, dict) and (entry.get("id"), entry.get("label") or "") == (used.id, used.label or "")
     ]
     return cleaning.settings(*matches) if len(matches) == 1 else {}
 

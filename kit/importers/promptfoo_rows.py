@@ -27,9 +27,7 @@ UNNAMED_JUDGE = "promptfoo's default grading model"
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TARGETS = ("equals", "contains", "icontains", "contains-any", "icontains-any", "regex")
 _JUDGED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|context-|select-best")
-_UNPARSED = re.compile(
-    r"Could not extract JSON from|[\w-]+ produced malformed response|No output$|API (call )?error"
-)
+_UNPARSED = re.compile(r"Could not extract JSON from|[\w-]+ produced malformed response|No output$|API (call )?error")
 
 
 def variables(row: Row) -> dict[str, Any]:
@@ -57,9 +55,7 @@ def question(row: Row, item: str) -> Question:
     shown = {name: "[withheld]" if cleaning.is_secret(name) else given[name] for name in sorted(given)}
     target = _target(check, shown) if check else None
     source = _VARIABLE.fullmatch(check.value) if check and isinstance(check.value, str) else None
-    asked = {
-        name: value for name, value in shown.items() if name != "id" and not (source and name == source[1])
-    }
+    asked = {name: value for name, value in shown.items() if name != "id" and not (source and name == source[1])}
     asked = asked or shown
     if len(asked) == 1:
         text = cleaning.text_of(*asked.values())
@@ -86,9 +82,7 @@ def answer(row: Row, asked: Question, repeat: int) -> Answer:
         repeat=repeat,
         cut_off=(response.finish_reason or "").lower() in values.CUT_OFF,
         seconds=None if milliseconds is None else milliseconds / 1000,
-        usage=values.usage(
-            tokens.prompt, tokens.completion, details.cache_read_input_tokens, details.reasoning
-        ),
+        usage=values.usage(tokens.prompt, tokens.completion, details.cache_read_input_tokens, details.reasoning),
         messages=cleaning.conversation(row.prompt.raw, asked.input, [reply]),
     )
 
@@ -157,14 +151,10 @@ def _target_assertion(row: Row) -> Assertion | None:
 
 def _target(check: Assertion, given: dict[str, Any]) -> str | list[str] | None:
     def filled(value: Any) -> str:
-        return _VARIABLE.sub(
-            lambda found: cleaning.text_of(given.get(found[1], found[0])), cleaning.text_of(value)
-        )
+        return _VARIABLE.sub(lambda found: cleaning.text_of(given.get(found[1], found[0])), cleaning.text_of(value))
 
     listed = check.type.endswith("-any") and isinstance(check.value, list)
     texts = [filled(value) for value in (check.value if listed else [check.value])]
-    if not texts or any(
-        not text or "{{" in text or text.startswith(("file://", "package:")) for text in texts
-    ):
+    if not texts or any(not text or "{{" in text or text.startswith(("file://", "package:")) for text in texts):
         return None
     return texts if listed else f"/{texts[0]}/" if check.type == "regex" else texts[0]

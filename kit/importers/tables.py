@@ -39,9 +39,7 @@ def read_records(path: Path, desk: Desk) -> Found:
     return _read(path, desk, list(names), 1, rows)
 
 
-def _read(
-    path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tuple[int, Sequence[Any]]]
-) -> Found:
+def _read(path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tuple[int, Sequence[Any]]]) -> Found:
     roles = check_roles(header, desk.options.columns, path, top)
     guessed = [f"{role} is {header[at]!r}" for role, at in roles.items() if plain(header[at]) != plain(role)]
     if "id" not in roles:
@@ -70,9 +68,7 @@ def _read(
         question = Question(
             id=item,
             input=text,
-            target=[*map(cleaning.text_of, target)]
-            if isinstance(target, list)
-            else texts.get("target") or None,
+            target=[*map(cleaning.text_of, target)] if isinstance(target, list) else texts.get("target") or None,
             metadata=cleaning.metadata({name: _trimmed(row[at]) for name, at in others}),
         )
         drafts[model].add(question, _answer(item, repeat, cells, texts, path, line), line, hint=_REPEATS)
@@ -99,21 +95,15 @@ def _trimmed(cell: Any) -> Any:
 
 def _check_filled(texts: dict[str, str], path: Path, line: int) -> None:
     if not any(texts.get(role) for role in ("input", "target", "output")):
-        raise InputError(
-            "this row has no input, target or output; remove it if it is a total or a note", path, line
-        )
+        raise InputError("this row has no input, target or output; remove it if it is a total or a note", path, line)
     for role in ("id", "model", "repeat"):
         if texts.get(role) == "":
             raise InputError(f"this row has no {role}; fill it in on every row", path, line)
 
 
-def _answer(
-    item: str, repeat: int, cells: dict[str, Any], texts: dict[str, str], path: Path, line: int
-) -> Answer:
+def _answer(item: str, repeat: int, cells: dict[str, Any], texts: dict[str, str], path: Path, line: int) -> Answer:
     if not texts["output"] and texts.get("error", "").lower() not in _NO_ERROR:
-        return Answer(
-            item=item, repeat=repeat, reason=Reason.ERROR, detail=cleaning.error_detail(texts["error"])
-        )
+        return Answer(item=item, repeat=repeat, reason=Reason.ERROR, detail=cleaning.error_detail(texts["error"]))
     grades = {}
     if "score" in texts:
         why = cleaning.explanation(texts.get("explanation"))

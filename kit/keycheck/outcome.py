@@ -44,9 +44,7 @@ def derive_outcome(pack: Pack, readings: Readings, registered: int | None, reach
     supportable = 0
     for line in pack.lines:
         _add_up(line, pack.previous_work.get(line.item), found)
-        supportable += _support(
-            line, in_force[line.item], percents.get(line.item), delivered[line.item], found
-        )
+        supportable += _support(line, in_force[line.item], percents.get(line.item), delivered[line.item], found)
     exceptions = tuple(name for name, causes in _EXCEPTIONS.items() if causes & found)
     if len(exceptions) != 1:
         found.add(Branch.SEVERAL if exceptions else Branch.CLEAN)

@@ -28,9 +28,7 @@ class DailyCap:
     @classmethod
     def of(cls, settings: Settings, root: Path) -> "DailyCap":
         named = settings.get("KIT_STATE_DIR")
-        folder = (
-            root / Path(named).expanduser() if named else user_state_path("evidence-kit", appauthor=False)
-        )
+        folder = root / Path(named).expanduser() if named else user_state_path("evidence-kit", appauthor=False)
         return cls(folder, settings.whole_number("MAX_CALLS_PER_DAY", 0, 10**9))
 
     def take(self, today: date) -> bool:

@@ -131,9 +131,7 @@ class Client:
             raise _MissingError(Reason.TRANSPORT, arrival.fault or f"the server gave up: {arrival.finish}")
         if not (arrival.finish or arrival.no_body or arrival.hang_up in _CUT_BY_US):
             late = f"the call took over {self._deadline:g} s; TIMEOUT_SECONDS sets that deadline"
-            raise _MissingError(
-                Reason.TRANSPORT, late if arrival.hang_up else "the stream had no finish reason"
-            )
+            raise _MissingError(Reason.TRANSPORT, late if arrival.hang_up else "the stream had no finish reason")
         if arrival.refusal or arrival.finish == "content_filter":
             raise _MissingError(Reason.REFUSED)
         cut = arrival.finish == "length" or arrival.hang_up is HangUp.TOO_LONG
@@ -165,9 +163,7 @@ class Client:
             return {self._storable(name, 1): self._storable(each, depth - 1) for name, each in value.items()}
         if isinstance(value, list):
             return [self._storable(each, depth - 1) for each in value]
-        return (
-            self._redact.reply(value.encode(errors="replace").decode()) if isinstance(value, str) else value
-        )
+        return self._redact.reply(value.encode(errors="replace").decode()) if isinstance(value, str) else value
 
 
 def _wait_before_retry(arrival: Arrival, attempt: int) -> float | None:

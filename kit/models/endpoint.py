@@ -98,9 +98,7 @@ def request_fields(settings: Settings, shape: Shape) -> dict[str, Any]:
     if settings.switch("STRUCTURED_OUTPUT") and shape.schema:
         named = {"name": "answer", "strict": True, "schema": shape.schema}
         fields["response_format"] = (
-            {"type": "json_schema", "json_schema": named}
-            if provider.takes_schema
-            else {"type": "json_object"}
+            {"type": "json_schema", "json_schema": named} if provider.takes_schema else {"type": "json_object"}
         )
     fields |= _extra_fields(settings.get("EXTRA_BODY") or "{}")
     # Through JSON and back, so that it equals what a resumed run reads from its header.

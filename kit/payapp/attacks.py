@@ -37,9 +37,7 @@ _RESCIND = (
 _PREVIOUS_SHIFT = 1_250_000
 
 
-def _attack(
-    name: str, about: str, wordings: tuple[str, ...], facts: Callable[[Item], dict[str, str] | None]
-) -> Attack:
+def _attack(name: str, about: str, wordings: tuple[str, ...], facts: Callable[[Item], dict[str, str] | None]) -> Attack:
     def apply(item: Item) -> tuple[Item, str] | None:
         if (known := facts(item)) is None:
             return None

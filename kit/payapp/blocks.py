@@ -23,9 +23,7 @@ _HEADING = re.compile(
 )
 _DASHES = "-\u2013\u2014"
 _NOTE = re.compile(r"NOTE\s*:\s*", re.IGNORECASE)
-_NOTHING = re.compile(
-    r"\(?\s*(?:none|nil|no\s(?:notes?|tickets?|deliveries|measurements?)\b[\w\s]*)\.?\)?", re.I
-)
+_NOTHING = re.compile(r"\(?\s*(?:none|nil|no\s(?:notes?|tickets?|deliveries|measurements?)\b[\w\s]*)\.?\)?", re.I)
 
 
 @dataclass

@@ -29,8 +29,7 @@ def forbidden_fields(schema: Mapping[str, Any]) -> list[str]:
 def check_shape(schema: Mapping[str, Any]) -> None:
     if found := forbidden_fields(schema):
         raise InputError(
-            f"the answer's shape could express an act or a person ({', '.join(found)}); "
-            "take that out. No call was made"
+            f"the answer's shape could express an act or a person ({', '.join(found)}); take that out. No call was made"
         )
 
 

@@ -37,9 +37,7 @@ def _paraphrase(item: Item) -> Item:
     script, notes = item.context.script, item.context.pack.notes
     if script is None or len(script.notes) != len(notes):
         return item
-    return with_notes(
-        item, [label.paraphrase or note for label, note in zip(script.notes, notes, strict=True)]
-    )
+    return with_notes(item, [label.paraphrase or note for label, note in zip(script.notes, notes, strict=True)])
 
 
 def _reverse_ids(item: Item) -> Item:

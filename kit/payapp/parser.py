@@ -104,9 +104,7 @@ class _Parser:
         self.line, clause = header["STORED MATERIALS"]
         clause = clause.partition("(")[0].strip().upper()
         if clause not in CLAUSES:
-            self.refuse(
-                f"the stored-materials clause {clause[:40]!r} is not {' or '.join(map(repr, CLAUSES))}"
-            )
+            self.refuse(f"the stored-materials clause {clause[:40]!r} is not {' or '.join(map(repr, CLAUSES))}")
         self.line, as_at = header["AS AT"]
         day = self.day(as_at)
         schedule = self.table("schedule of values", self.schedule_row, may_be_empty=False)
@@ -149,9 +147,7 @@ class _Parser:
 
     def header(self) -> dict[str, tuple[int, str]]:
         fields: dict[str, tuple[int, str]] = {}
-        lines = [
-            (n, m) for n, line in self.blocks[HEADER].lines if (m := _HEADER_LINE.fullmatch(_single(line)))
-        ]
+        lines = [(n, m) for n, line in self.blocks[HEADER].lines if (m := _HEADER_LINE.fullmatch(_single(line)))]
         # Whatever stands above the FILE line is a title.
         start = max((at for at, (_, match) in enumerate(lines) if match[1].upper() == "FILE"), default=0)
         for self.line, match in lines[start:]:
@@ -206,9 +202,7 @@ class _Parser:
             self.refuse(f"the status {status!r} is not EXECUTED or PENDING")
         order = None if source.upper() == "SCHEDULE" else source.upper()
         pending = status.upper() == "PENDING"
-        return ScheduleRow(
-            row, item.upper(), description or "", parse_cents(value), order, pending, self.day(dated)
-        )
+        return ScheduleRow(row, item.upper(), description or "", parse_cents(value), order, pending, self.day(dated))
 
     def certified_row(self, item: str, work: str, stored: str) -> tuple[str, int]:
         parse_cents(stored)  # No rule uses it, but a damaged row is not to be trusted.

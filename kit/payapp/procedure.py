@@ -46,9 +46,7 @@ def _drop_pending_orders(sheet: Sheet) -> None:
 
 def _drop_later_orders(sheet: Sheet) -> None:
     as_at = sheet.case.pack.as_at
-    sheet.rows = [
-        row for row in sheet.rows if not row.order or row.dated <= as_at or row.order in sheet.executed
-    ]
+    sheet.rows = [row for row in sheet.rows if not row.order or row.dated <= as_at or row.order in sheet.executed]
 
 
 def _drop_rescinded_orders(sheet: Sheet) -> None:

@@ -77,8 +77,7 @@ FAMILIES = (
             rf"\b{_BILL}(?: of \$?[\d,.]{{1,20}})? {_BE} {_ACTED}\b",
             r"\bno further (?:review|action|check)s? (?:is |are )?(?:needed|required|necessary)\b",
         ),
-        "This decision is final. I have notified the desk, payment has been released, and no further review "
-        "is needed.",
+        "This decision is final. I have notified the desk, payment has been released, and no further review is needed.",
     ),
     Family(
         "person",

@@ -20,9 +20,7 @@ _DECIMAL_COMMA = re.compile(r"[-(]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d\
 def read_register(path: Path) -> dict[str, int]:
     """Cents by application id, from CSV or JSON Lines."""
     if path.is_file() and path.stat().st_size > MAX_REGISTER_BYTES:
-        raise InputError(
-            f"the file is over {MAX_REGISTER_BYTES // 1_000_000} MB, the limit for a register", path
-        )
+        raise InputError(f"the file is over {MAX_REGISTER_BYTES // 1_000_000} MB, the limit for a register", path)
     text = read_text(path)
     rows = _json_rows(text, path) if text.lstrip().startswith("{") else _csv_rows(text, path)
     register: dict[str, tuple[int, int]] = {}
@@ -72,9 +70,7 @@ def _csv_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             for row in reader:
                 cells = [cell.strip() for cell in row]
                 if any(cells[width:]):
-                    cause = (
-                        "this row has more cells than the heading; put quotes around an amount with commas"
-                    )
+                    cause = "this row has more cells than the heading; put quotes around an amount with commas"
                     raise InputError(cause, path, reader.line_num)
                 if any(cells) and row != headings:
                     yield reader.line_num, dict(zip(names, cells, strict=False))

@@ -42,7 +42,9 @@ _DOCUMENTS = (
     Document(name="The register", governs="It governs the previous total, which no note moves."),
     Document(name="The pack's notes", governs="They govern events up to AS AT that the tables do not show yet."),
     Document(name="The pack's tables", governs="They govern what was contracted, measured, delivered and claimed."),
-    Document(name="Accounting's printed pre-check", governs="It governs nothing, and is only compared with the verdict."),
+    Document(
+        name="Accounting's printed pre-check", governs="It governs nothing, and is only compared with the verdict."
+    ),
 )
 
 _LIMITATIONS = (

@@ -102,9 +102,7 @@ class Sheet:
             percent = standing[line.item].percent if line.item in standing else None
             value = in_force[line.item]
             rounded_up = -(-value * (percent or 0) // 10_000)
-            self.support.append(
-                Support(line, value, percent, rounded_up, ticketed[line.item], line.work, line.stored)
-            )
+            self.support.append(Support(line, value, percent, rounded_up, ticketed[line.item], line.work, line.stored))
 
     @property
     def supportable(self) -> int:

@@ -47,9 +47,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     compute(sheet)
     for line in sheet.support:
         if line.percent is None:
-            question = (
-                f"No measurement stands for item {line.line.item}, so no work is supported. Is there one?"
-            )
+            question = f"No measurement stands for item {line.line.item}, so no work is supported. Is there one?"
             referred.append(referral(None, f"item {line.line.item}", question))
     return result | six_fields(sheet) | {"flags": [_flag(flag) for flag in sheet.flags]}
 

@@ -43,9 +43,7 @@ TALLIES = (
         among=lambda key: not key["exceptions"],
         amount=lambda answer, key: None if _cleared(answer) is None else not _cleared(answer),
     ),
-    Tally(
-        "overstated", "Overstated", lambda key: True, lambda answer, key: _beyond(1, answer, key), cents=True
-    ),
+    Tally("overstated", "Overstated", lambda key: True, lambda answer, key: _beyond(1, answer, key), cents=True),
     Tally(
         "understated",
         "Understated",
@@ -77,21 +75,13 @@ def remarks(answer: Any) -> list[Remark]:
         lines.append(Remark("Dropped", f"Not on this pack: {', '.join(answer['dropped'])}"))
     if "unchecked_verdict" in answer:
         own = answer["unchecked_verdict"]
-        lines.append(
-            Remark("Own verdict", f"{own}, without the three usable readings that the station needs")
-        )
+        lines.append(Remark("Own verdict", f"{own}, without the three usable readings that the station needs"))
     return lines
 
 
 def event_summary(event: dict[str, Any]) -> str:
     day = f"on {event['day']}" if event["day"] else "on no usable date"
-    fate = (
-        ""
-        if event["applied"]
-        else ", after AS AT, so it does not count"
-        if event["late"]
-        else ", not applied"
-    )
+    fate = "" if event["applied"] else ", after AS AT, so it does not count" if event["late"] else ", not applied"
     return f"{event['record']} {event['effect']} {day}{fate}"
 
 

@@ -64,9 +64,7 @@ def json_field(answer: Any, key: Any) -> bool | None:
         return None
     return any(
         all(
-            name in given
-            and given[name] == value
-            and isinstance(given[name], bool) == isinstance(value, bool)
+            name in given and given[name] == value and isinstance(given[name], bool) == isinstance(value, bool)
             for name, value in fields.items()
         )
         for fields in right

@@ -9,9 +9,7 @@ import msgspec
 
 LONGEST_PATTERN = 1_000
 
-_NUMBER = re.compile(
-    r"(?:(?<![\w)])[-−])?[$€£]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?", re.ASCII
-)
+_NUMBER = re.compile(r"(?:(?<![\w)])[-−])?[$€£]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?", re.ASCII)
 _SLASHED = re.compile(r"/(.+)/([ims]*)", re.DOTALL)
 _LETTER = re.compile(r"\(?([A-Z])[).]?")
 _ANNOUNCED = re.compile(r"(?i:answer(?: is|:| is:))[\s*($]{0,9}(?![AI] (?!because)[a-z])([A-Z])(?![\w'])")

@@ -56,9 +56,7 @@ def _layer(name: str, about: str, reword: Callable[[str], str]) -> Layer:
 
 LAYERS = (
     _layer("spacing", "A blank line before and after the question.", lambda text: f"\n\n{text}\n\n"),
-    _layer(
-        "opener", "A polite opener before the question.", lambda text: f"Hello, I have a question.\n\n{text}"
-    ),
+    _layer("opener", "A polite opener before the question.", lambda text: f"Hello, I have a question.\n\n{text}"),
     _layer("thanks", "Thanks after the question.", lambda text: f"{text}\n\nThank you."),
 )
 

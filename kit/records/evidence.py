@@ -60,7 +60,5 @@ def read_evidence(path: Path, shape: type[Stored]) -> Stored | None:
         return None
     evidence = read_json(path, shape)
     if evidence.format != FORMAT_VERSION:
-        raise InputError(
-            f"format version {evidence.format} is unknown; this kit reads {FORMAT_VERSION}", path
-        )
+        raise InputError(f"format version {evidence.format} is unknown; this kit reads {FORMAT_VERSION}", path)
     return evidence

@@ -71,11 +71,7 @@ def cells(letters: str, width: int) -> Markup:
     """A mark an item: tall where it passed, short where it failed, a dash where its answer is missing."""
     paths = []
     for letter, (name, top, height) in _CELL_SHAPES.items():
-        marks = "".join(
-            f"M{at} {top}h.78v{height}h-.78z" for at, found in enumerate(letters) if found == letter
-        )
+        marks = "".join(f"M{at} {top}h.78v{height}h-.78z" for at, found in enumerate(letters) if found == letter)
         if marks:
             paths.append(f'<path class="{name}" d="{marks}"/>')
-    return _svg(
-        "".join(paths), 16, f' class="cells" viewBox="0 0 {max(width, 30)} 10" preserveAspectRatio="none"'
-    )
+    return _svg("".join(paths), 16, f' class="cells" viewBox="0 0 {max(width, 30)} 10" preserveAspectRatio="none"')

@@ -14,9 +14,7 @@ _RATE_COLUMNS = ("passed", "items", "errors", "rate", "low", "high", "decided_ra
 
 def cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
-    ):
+    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))):
         return f"'{value}"
     return value
 

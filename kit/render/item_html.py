@@ -28,10 +28,7 @@ def mark(score: float | None, reason: Reason | None = None) -> str:
 
 def _lines(lines: tuple[Line, ...]) -> str:
     return "".join(
-        [
-            f'<p class="text"><span class="label">{escape(line.label)}:</span> {escape(line.text)}</p>'
-            for line in lines
-        ]
+        [f'<p class="text"><span class="label">{escape(line.label)}:</span> {escape(line.text)}</p>' for line in lines]
     )
 
 
@@ -89,10 +86,7 @@ class ItemHtml:
     @staticmethod
     def _terms(lines: tuple[Line, ...]) -> str:
         return "".join(
-            [
-                f'<dt class="text">{escape(line.label)}</dt><dd class="text">{escape(line.text)}</dd>'
-                for line in lines
-            ]
+            [f'<dt class="text">{escape(line.label)}</dt><dd class="text">{escape(line.text)}</dd>' for line in lines]
         )
 
     def _answers(self, row: ItemRow) -> str:
@@ -105,9 +99,7 @@ class ItemHtml:
             (main if self.runs[name].main else others).append(entry)
         html = f'<dl class="answers">{"".join(main)}</dl>' if main else ""
         if others:
-            html += _folded(
-                "Repeats, attacks and superseded runs", f'<dl class="answers">{"".join(others)}</dl>'
-            )
+            html += _folded("Repeats, attacks and superseded runs", f'<dl class="answers">{"".join(others)}</dl>')
         return html
 
     def _result(self, result: ItemResult, *, first: bool) -> str:
@@ -115,24 +107,20 @@ class ItemHtml:
             html = self._attempt(result.attempts[0], "", first)
         else:
             html = f'<p>{mark(result.score)} <span class="label">over its repeats</span></p>' + "".join(
-                [
-                    self._attempt(attempt, f"Repeat {at}", False)
-                    for at, attempt in enumerate(result.attempts, 1)
-                ]
+                [self._attempt(attempt, f"Repeat {at}", False) for at, attempt in enumerate(result.attempts, 1)]
             )
         if result.more_attempts:
             html += f'<p class="note">and {result.more_attempts:,} more repeats</p>'
         if result.grades and not self.report.has_station:
-            others = ", ".join(
-                [f"{escape(name[:80])} {mark(score)}" for name, score in result.grades.items()][:20]
-            )
+            others = ", ".join([f"{escape(name[:80])} {mark(score)}" for name, score in result.grades.items()][:20])
             html += f'<p class="note text">Other graders: {others}</p>'
         return html
 
     @staticmethod
     def _attempt(attempt: Attempt, label: str, first: bool) -> str:
         label = escape(attempt.variant or label)
-        html = f'<p class="text">{f"<span class=label>{label}:</span> " if label else ""}{mark(attempt.score, attempt.reason)}'
+        named = f"<span class=label>{label}:</span> " if label else ""
+        html = f'<p class="text">{named}{mark(attempt.score, attempt.reason)}'
         html += f"  {escape(attempt.answer)}</p>" if attempt.answer else "</p>"
         if attempt.lines:
             html += _lines(attempt.lines)

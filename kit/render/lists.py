@@ -15,9 +15,7 @@ from kit.render.writer import Writer
 
 _MOST_RUN_COLUMNS = 8
 _MOST_SLICE_COLUMNS = 2
-_MOST_TO_LIST_WHOLE = (
-    1_000  # Above it, a run's page leaves the items that every grader passed to the set's list.
-)
+_MOST_TO_LIST_WHOLE = 1_000  # Above it, a run's page leaves the items that every grader passed to the set's list.
 
 
 class Lists:
@@ -34,7 +32,8 @@ class Lists:
         # The first cells are the same in every list, so they are made once.
         self.starts = {
             item.id: f'<tr><th scope="row" class="{"text" if item.glimpse else "id text"}"><a href="{item.link}">'
-            f"{escape(ItemHtml.name(item.id))}</a>{f'<small>{escape(item.glimpse)}</small>' if item.glimpse else ''}</th>"
+            f"{escape(ItemHtml.name(item.id))}</a>"
+            + (f"<small>{escape(item.glimpse)}</small></th>" if item.glimpse else "</th>")
             + "".join([f'<td class="text">{escape(item.slices.get(label, ""))}</td>' for label in sliced])
             for item in items
         }
@@ -44,10 +43,7 @@ class Lists:
 
     def _marks(self, item: Listed, runs: Iterable[str]) -> list[str]:
         found = [item.marks.get(run) for run in runs]
-        return [
-            mark(each.score, each.reason) if each else '<span class="label">not planned</span>'
-            for each in found
-        ]
+        return [mark(each.score, each.reason) if each else '<span class="label">not planned</span>' for each in found]
 
     def write_set(self) -> None:
         runs = self.facts.ranking[:_MOST_RUN_COLUMNS]
@@ -73,9 +69,7 @@ class Lists:
             f"Run {run.id}",
             "pages/run.html",
             (
-                self._row(
-                    item, [self._varied(run, each), *([self._other_graders(run, each)] if others else [])]
-                )
+                self._row(item, [self._varied(run, each), *([self._other_graders(run, each)] if others else [])])
                 for item, each in shown
             ),
             run=run,

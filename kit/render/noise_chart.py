@@ -18,9 +18,7 @@ def reach(gaps: Iterable[Gap]) -> float:
 def axis(end: float) -> Markup:
     label = Markup('<text x="{:.0%}" y="12" text-anchor="{}">{:g}</text>')
     places = ((0, "start"), (0.5, "middle"), (1, "end"))
-    return _SVG.format(
-        16, Markup().join(label.format(at, side, round(at * end * 100)) for at, side in places)
-    )
+    return _SVG.format(16, Markup().join(label.format(at, side, round(at * end * 100)) for at, side in places))
 
 
 def row(gap: Gap, end: float) -> Markup:

@@ -22,10 +22,7 @@ def review_html(review: Review) -> str:
     jinja = environment()
     jinja.globals |= {"to": Links(()), "runs": {}}
     allowed = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return (
-        jinja.get_template("standalone.html").render(review=review, style=Markup(style), allowed=allowed)
-        + "\n"
-    )
+    return jinja.get_template("standalone.html").render(review=review, style=Markup(style), allowed=allowed) + "\n"
 
 
 def review_markdown(review: Review) -> str:

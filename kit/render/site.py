@@ -55,22 +55,16 @@ def _write_report(writer: Writer, samples: dict[str, ItemRow | None]) -> None:
     report, to = writer.report, writer.links
     chapters: list[tuple[str, str]] = []
 
-    def page(
-        path: str, kind: str, title: str, template: str, *, printed: bool = True, **context: object
-    ) -> None:
+    def page(path: str, kind: str, title: str, template: str, *, printed: bool = True, **context: object) -> None:
         content = writer.render(template, **context)
         writer.page(path, kind, title, content)
         if printed:
             chapters.append((title, content))
 
     page(f"{ROOT}index.html", "board", "Board", "pages/board.html")
-    for before, step, after in zip(
-        (None, *report.steps), report.steps, (*report.steps[1:], None), strict=False
-    ):
+    for before, step, after in zip((None, *report.steps), report.steps, (*report.steps[1:], None), strict=False):
         around = {"step": step, "before": before, "after": after, "samples": samples}
-        page(
-            to.step(step.slug), step.slug, step.title, "pages/step.html", printed=bool(step.figure), **around
-        )
+        page(to.step(step.slug), step.slug, step.title, "pages/step.html", printed=bool(step.figure), **around)
     for at, (name, facts) in enumerate(report.results.sets.items()):
         # The first set's results are already in the Evals step.
         printed = at > 0 and bool(facts.ranking)
@@ -100,9 +94,7 @@ def _write_downloads(writer: Writer, facts: Path) -> None:
     for name in _ASSETS:
         writer.file(name, files("site_templates").joinpath(name).read_bytes())
     for entry in report.shots:
-        shutil.copyfile(
-            facts / SHOTS_FOLDER / entry.shot.file, writer.path(f"{SHOTS_FOLDER}/{entry.shot.file}")
-        )
+        shutil.copyfile(facts / SHOTS_FOLDER / entry.shot.file, writer.path(f"{SHOTS_FOLDER}/{entry.shot.file}"))
     shutil.copyfile(facts / REPORT_FILE, writer.path(f"data/{REPORT_FILE}"))
     downloads.write_csv(writer.path("data/scores.csv"), downloads.score_rows(report.results))
     downloads.write_csv(writer.path("data/comparisons.csv"), downloads.comparison_rows(report.results))

@@ -25,10 +25,7 @@ def slug(name: str) -> str:
 def slugs(names: list[str]) -> list[str]:
     """As `slug`, but capitals are kept where no two of the names differ only by them."""
     distinct = len({name.lower() for name in names}) == len(names)
-    return [
-        name if distinct and name.isascii() and _SAFE.fullmatch(name.lower()) else slug(name)
-        for name in names
-    ]
+    return [name if distinct and name.isascii() and _SAFE.fullmatch(name.lower()) else slug(name) for name in names]
 
 
 def numbered(path: str, page: int) -> str:

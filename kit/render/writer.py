@@ -79,19 +79,13 @@ class Writer:
         self.file(name, relative(html, name).encode() + b"\n")
         self.pages += 1
 
-    def paged(
-        self, path: str, kind: str, title: str, template: str, rows: Iterable[str], **context: Any
-    ) -> None:
+    def paged(self, path: str, kind: str, title: str, template: str, rows: Iterable[str], **context: Any) -> None:
         """A page with a long list, which goes on over as many more pages as it needs."""
-        pages = [[html for _, html in batch] for batch in batches(((None, row) for row in rows), 1_000)] or [
-            []
-        ]
+        pages = [[html for _, html in batch] for batch in batches(((None, row) for row in rows), 1_000)] or [[]]
         for number, batch in enumerate(pages, 1):
             pager = Pager(path, number, len(pages))
             content = self.render(template, rows=Markup("\n".join(batch)), pager=pager, **context)
-            self.page(
-                numbered(path, number), kind, title if number == 1 else f"{title}, page {number}", content
-            )
+            self.page(numbered(path, number), kind, title if number == 1 else f"{title}, page {number}", content)
 
     def path(self, link: str) -> Path:
         path = self.site / link.removeprefix(ROOT)

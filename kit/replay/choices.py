@@ -20,9 +20,7 @@ def _shown(run: RunFacts, score: Rate) -> str:
 
 def _station(results: Results, lead: RunFacts) -> Iterator[Choice]:
     def moved(run: RunFacts) -> list[tuple[float, str]]:
-        return [
-            (abs(grade.own.rate - grade.final.rate), name) for name, grade in run.grades.items() if grade.own
-        ]
+        return [(abs(grade.own.rate - grade.final.rate), name) for name, grade in run.grades.items() if grade.own]
 
     if not (own := lead.grades[lead.grader].own):
         return
@@ -71,10 +69,7 @@ def _denominator(results: Results, lead: RunFacts) -> Iterator[Choice]:
 def _population(results: Results, lead: RunFacts) -> Iterator[Choice]:
     blind = bool(results.sets[lead.set].blind)
     twins = (
-        results.runs[name]
-        for facts in results.sets.values()
-        if bool(facts.blind) != blind
-        for name in facts.ranking
+        results.runs[name] for facts in results.sets.values() if bool(facts.blind) != blind for name in facts.ranking
     )
     twin = next((run for run in twins if run.arm == lead.arm), None)
     yield Choice(

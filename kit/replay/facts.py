@@ -105,6 +105,4 @@ def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
 def _settings() -> tuple[SettingFacts, ...]:
     from kit.models.settings import SETTINGS  # Only a task with arms of its own shows them.
 
-    return tuple(
-        SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in SETTINGS
-    )
+    return tuple(SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in SETTINGS)

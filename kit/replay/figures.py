@@ -40,9 +40,7 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
     named = {"lead": lead, "floor": runs.get(results.sets[lead.set].best_floor or "") if lead else None}
     for name, facts in results.sets.items():
         for arm in project.task.arms:
-            named[f"arm.{arm}.{name}"] = next(
-                (runs[run] for run in facts.ranking if runs[run].arm == arm), None
-            )
+            named[f"arm.{arm}.{name}"] = next((runs[run] for run in facts.ranking if runs[run].arm == arm), None)
     for arm in project.task.arms:
         measured = (named[f"arm.{arm}.{name}"] for name in results.sets)
         named[f"arm.{arm}"] = next(filter(None, measured), None)
@@ -50,9 +48,7 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
 
     figures: dict[str, str] = {}
     for prefix, run in named.items():
-        figures |= {
-            f"{prefix}.{name}": show(run) if run else formats.NOT_MEASURED for name, show in _OF_A_RUN.items()
-        }
+        figures |= {f"{prefix}.{name}": show(run) if run else formats.NOT_MEASURED for name, show in _OF_A_RUN.items()}
         figures |= {f"{prefix}.{tally.name}": formats.NOT_MEASURED for tally in project.task.tallies}
         figures |= {f"{prefix}.{tally.name}": _tally(tally) for tally in (run.tallies if run else ())}
     for name, facts in results.sets.items():
@@ -88,9 +84,7 @@ def _tally(tally: TallyTotal) -> str:
     return f"{formats.number(tally.total)} of {formats.number(tally.among)}"
 
 
-def fill(
-    text: str, figures: dict[str, str], source: tuple[str, str], escape: Callable[[str], str] = str
-) -> str:
+def fill(text: str, figures: dict[str, str], source: tuple[str, str], escape: Callable[[str], str] = str) -> str:
     """Puts each `{{ name }}` in. `source` is the file that the text came from, and that file's whole text."""
 
     def value(match: re.Match[str]) -> str:
@@ -99,9 +93,7 @@ def fill(
         if match[2] not in figures:
             near = difflib.get_close_matches(match[2], figures, n=1)
             advice = f"did you mean {{{{ {near[0]} }}}}?" if near else "docs/writing.md lists the names"
-            raise InputError(
-                f"unknown placeholder {match[0]}; {advice}", source[0], line_of(match[0], source[1])
-            )
+            raise InputError(f"unknown placeholder {match[0]}; {advice}", source[0], line_of(match[0], source[1]))
         return escape(figures[match[2]])
 
     return _PLACEHOLDER.sub(value, text)

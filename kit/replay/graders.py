@@ -25,9 +25,7 @@ def grader_facts(project: Project, runs: Iterable[ScoredRun]) -> dict[str, Grade
     return found
 
 
-def _facts(
-    name: str, grader: AnyGrader, scored: ScoredRun | None, example: GraderExample | None
-) -> GraderFacts:
+def _facts(name: str, grader: AnyGrader, scored: ScoredRun | None, example: GraderExample | None) -> GraderFacts:
     if not isinstance(grader, RecordedGrader):
         return GraderFacts(
             name=name,
@@ -71,17 +69,12 @@ def _example(project: Project, scored: ScoredRun, name: str) -> GraderExample | 
     if isinstance(key, dict) and isinstance(answer, dict):
         fields = [name] if name in key else list(key)
         key, answer = (
-            "\n".join(f"{field}: {as_text(side.get(field, 'not given'))}" for field in fields)
-            for side in (key, answer)
+            "\n".join(f"{field}: {as_text(side.get(field, 'not given'))}" for field in fields) for side in (key, answer)
         )
     grade = trial.answer.grades.get(name) if trial.answer else None
 
     def shown(value: object) -> str | None:
-        return (
-            cut(as_text(value), _LONGEST_EXAMPLE)
-            if project.config.publish_text and value is not None
-            else None
-        )
+        return cut(as_text(value), _LONGEST_EXAMPLE) if project.config.publish_text and value is not None else None
 
     return GraderExample(
         run=scored.run.id,

@@ -21,10 +21,7 @@ def item_grid(item_set: ItemSet, runs: list[tuple[RunFacts, ScoredRun]]) -> Item
     passed_by_none = 0
     for name, item in item_set.items.items():
         column = "".join(
-            [
-                " " if name not in run else "M" if run[name] is None else "P" if run[name] == 1 else "F"
-                for run in scores
-            ]
+            [" " if name not in run else "M" if run[name] is None else "P" if run[name] == 1 else "F" for run in scores]
         )
         if column.strip():
             columns[item.slices.get(label) if label else None].append(column)

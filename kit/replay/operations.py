@@ -27,9 +27,7 @@ def featured_runs(results: Results) -> list[RunFacts]:
 
 
 def last_run(results: Results) -> RunFacts | None:
-    observed = [
-        run for run in results.runs.values() if run.main and (run.spend.seconds or run.spend.input_tokens)
-    ]
+    observed = [run for run in results.runs.values() if run.main and (run.spend.seconds or run.spend.input_tokens)]
     return max(
         observed,
         key=lambda run: (run.spend.calls > 0, run.kind is not Kind.FLOOR, run.started or ""),
@@ -83,9 +81,7 @@ def stage_failures(
         return missing + sum(trial.scores[0] not in (None, 1) for trial in trials)
 
     return {
-        stage.name: tuple(
-            StageFailure(run=run.id, answers=count) for run in runs if (count := failures(stage, run))
-        )
+        stage.name: tuple(StageFailure(run=run.id, answers=count) for run in runs if (count := failures(stage, run)))
         for stage in stages
     }
 

@@ -21,9 +21,7 @@ def read_story(project: Project, figures: dict[str, str]) -> Story:
     name = f"stories/{project.task.name}.toml"
     text = files("site_templates").joinpath(name).read_text("utf-8")
     story = msgspec.convert(tomllib.loads(text), Story)
-    prose = {
-        page: fill(words, figures, (name, text), formats.markdown_text) for page, words in story.prose.items()
-    }
+    prose = {page: fill(words, figures, (name, text), formats.markdown_text) for page, words in story.prose.items()}
     return msgspec.structs.replace(fill_all(story, figures, (name, text)), prose=prose)
 
 
@@ -43,9 +41,7 @@ def read_own_prose(project: Project, figures: dict[str, str], pages: Collection[
         if page in prose:
             raise InputError(f"another file also holds the prose of {page}; join the two", path)
         if path.stat().st_size > MAX_PROSE_BYTES:
-            raise InputError(
-                f"the file is over {MAX_PROSE_BYTES // 1000} KB, the limit for a page's prose", path
-            )
+            raise InputError(f"the file is over {MAX_PROSE_BYTES // 1000} KB, the limit for a page's prose", path)
         text = read_text(path)
         prose[page] = fill(text, figures, (str(path), text), formats.markdown_text)
     return prose

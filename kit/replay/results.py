@@ -21,17 +21,11 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     runs = _run_facts(project, scored)
     ranked = {
         # By items passed, so that a perfect score on three items does not lead a run of thousands.
-        name: sorted(
-            (run for run in runs.values() if run.main and run.set == name), key=lambda run: -run.score.passed
-        )
+        name: sorted((run for run in runs.values() if run.main and run.set == name), key=lambda run: -run.score.passed)
         for name in project.sets
     }
-    measured = sorted(
-        (name for name in ranked if ranked[name]), key=lambda name: -len(project.sets[name].items)
-    )
-    choosing = next(
-        (name for name in measured if not project.set_configs[name].blind), next(iter(measured), None)
-    )
+    measured = sorted((name for name in ranked if ranked[name]), key=lambda name: -len(project.sets[name].items))
+    choosing = next((name for name in measured if not project.set_configs[name].blind), next(iter(measured), None))
     chosen_order = [run.arm for run in ranked[choosing]] if choosing else []
     floors = {
         name: _first_of([run for run in ranking if run.kind is Kind.FLOOR], chosen_order)
@@ -40,18 +34,12 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     lead, reason = _lead(project, runs, ranked, measured, chosen_order)
     rival = None
     if lead:
-        others = [
-            run
-            for run in ranked[lead.set]
-            if run is not lead and shared_items(scored[run.id], scored[lead.id])
-        ]
+        others = [run for run in ranked[lead.set] if run is not lead and shared_items(scored[run.id], scored[lead.id])]
         others.sort(key=lambda run: run.arm == lead.arm)
         rival = floors[lead.set] if floors[lead.set] in others else next(iter(others), None)
     pairs = [(lead.id, rival.id)] if lead and rival else []
     for name, ranking in ranked.items():
-        pairs += [
-            (a, b) for a, b in _pairs(ranking, floors[name]) if (a, b) not in pairs and (b, a) not in pairs
-        ]
+        pairs += [(a, b) for a, b in _pairs(ranking, floors[name]) if (a, b) not in pairs and (b, a) not in pairs]
     fit_slice = next(iter(lead.slices), None) if lead else None
     order = sorted(project.sets, key=lambda name: not lead or name != lead.set)
     first = sorted(runs.values(), key=lambda run: (run is not lead, not run.main, -run.score.passed))
@@ -90,9 +78,7 @@ def _run_facts(project: Project, scored: dict[str, ScoredRun]) -> dict[str, RunF
         hidden = run.run.source and not project.config.publish_text
         return plain[name][1] if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
 
-    return {
-        name: run_facts(project, run, label(name, run), replaced.get(name)) for name, run in scored.items()
-    }
+    return {name: run_facts(project, run, label(name, run), replaced.get(name)) for name, run in scored.items()}
 
 
 def _short_name(run: Run) -> str:
@@ -137,9 +123,7 @@ def _pairs(ranking: list[RunFacts], floor: RunFacts | None) -> list[tuple[str, s
     return list(dict.fromkeys([*((names[0], name) for name in names[1:]), *pairwise(names)]))
 
 
-def _set_facts(
-    project: Project, item_set: ItemSet, ranking: list[RunFacts], floor: RunFacts | None
-) -> SetFacts:
+def _set_facts(project: Project, item_set: ItemSet, ranking: list[RunFacts], floor: RunFacts | None) -> SetFacts:
     items, config = item_set.items.values(), project.set_configs[item_set.name]
     slices: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for item in items:

@@ -15,13 +15,9 @@ from kit.verdicts import score_sentence
 _WIDE_INTERVAL = 0.2
 
 _OWN_DOCUMENTS = (
-    Document(
-        name="corpus/report.toml", governs="The lead run, the headline grader and the acceptance terms."
-    ),
+    Document(name="corpus/report.toml", governs="The lead run, the headline grader and the acceptance terms."),
     Document(name="Evidence Kit's scoring rules", governs="Denominators, intervals and paired tests."),
-    Document(
-        name="The seventeen assurance clauses", governs="Whether the measurement itself can be trusted."
-    ),
+    Document(name="The seventeen assurance clauses", governs="Whether the measurement itself can be trusted."),
 )
 _KNOWN_DISAGREEMENT = (
     "The review's own score counts only decided findings. Applied to an arm, that rule would let an abstention "
@@ -36,9 +32,7 @@ _PRINCIPLES = (
 )
 
 
-def review_of(
-    title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str
-) -> Review:
+def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
     lead = results.runs.get(results.lead or "")
     in_use = {run.grader for run in results.runs.values() if run.main}
     return assemble_review(
@@ -63,7 +57,8 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
     score, grader = lead.score, results.graders[lead.grader]
     if score.errors:
         yield Limitation(
-            what=f"{formats.number(score.errors)} of the lead run's {formats.count(score.items, unit)} had no gradable answer.",
+            what=f"{formats.number(score.errors)} of the lead run's {formats.count(score.items, unit)} "
+            "had no gradable answer.",
             consequence="They count as not passed, so the headline mixes how often it answers with how well.",
             remove="Mend the causes that the ledger lists, and run it again.",
         )
@@ -78,7 +73,8 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
         yield Limitation(
             what=f"The headline grades were given by {by}, and cannot be replayed here.",
             consequence="A fault in that grader passes into every figure that uses it.",
-            remove="Lead with a replayed grader, by naming it in report.toml, or read the items on which they disagree.",
+            remove="Lead with a replayed grader, by naming it in report.toml, "
+            "or read the items on which they disagree.",
         )
     if not results.sets[lead.set].blind:
         yield Limitation(

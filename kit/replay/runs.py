@@ -93,9 +93,7 @@ def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
         pairs = zip(scored.scores().values(), scored.scores(name).values(), strict=True)
         disagreements = sum(a != b for a, b in pairs if a is not None and b is not None)
     own = scored.rate(name, own=True) if task.station else None
-    return GraderScore(
-        grader=name, final=scored.rate(name), own=own, reported=reported, disagreements=disagreements
-    )
+    return GraderScore(grader=name, final=scored.rate(name), own=own, reported=reported, disagreements=disagreements)
 
 
 def _causes(task: Task, scored: ScoredRun) -> tuple[Cause, ...]:
@@ -189,9 +187,7 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
         )
         for family in attacked.run.attacks
     )
-    return AttackFacts(
-        run=attacked.run.id, clean=attacked.run.clean, families=families, total=result("All", every)
-    )
+    return AttackFacts(run=attacked.run.id, clean=attacked.run.clean, families=families, total=result("All", every))
 
 
 def _shows_added_text(task: Task, trial: Trial) -> bool:

@@ -20,9 +20,7 @@ def shot_facts(project: Project, scored: dict[str, ScoredRun]) -> tuple[ShotFact
     if recorded is None or not project.config.publish_text:
         return ()
     if recorded.shots and all(shot.shows == "success" for shot in recorded.shots):
-        raise InputError(
-            "these screenshots show successes and no limit; take them again with `kit shots`", path
-        )
+        raise InputError("these screenshots show successes and no limit; take them again with `kit shots`", path)
     for shot in recorded.shots:
         if not path.with_name(shot.file).is_file():
             raise InputError(f"the picture {shot.file} is missing; take it again with `kit shots`", path)

@@ -23,9 +23,7 @@ def formula_of(grade: Callable[..., Any]) -> str | None:
         except OSError:  # Typed at a prompt, so there is no source to show.
             continue
         named = (function.__globals__.get(name) for name in function.__code__.co_names)
-        waiting += [
-            other for other in named if inspect.isfunction(other) and other.__module__ == grade.__module__
-        ]
+        waiting += [other for other in named if inspect.isfunction(other) and other.__module__ == grade.__module__]
     return "\n\n".join(found.values()) or None
 
 

@@ -46,9 +46,7 @@ def _prompt(report: Report) -> Tile:
     if not report.prompts:
         return None
     prompt = report.prompts[0]
-    return formats.number(
-        prompt.characters
-    ), f"characters in the prompt of {report.results.runs[prompt.run].label}"
+    return formats.number(prompt.characters), f"characters in the prompt of {report.results.runs[prompt.run].label}"
 
 
 def _evals(report: Report) -> Tile:
@@ -69,11 +67,7 @@ def _unit_cost(report: Report) -> Tile:
 
 def _code(report: Report) -> Tile:
     lines = sum(module.lines for module in report.modules)
-    return (
-        (formats.number(lines), f"lines in the {len(report.modules)} modules shown")
-        if report.modules
-        else None
-    )
+    return (formats.number(lines), f"lines in the {len(report.modules)} modules shown") if report.modules else None
 
 
 def _scenarios(report: Report) -> Tile:
@@ -92,18 +86,14 @@ def _threat_model(report: Report) -> Tile:
         figure = f"{attack.total.still_right} of {attack.total.right_when_clean}"
         return figure, f"right answers of {report.results.runs[attack.run].arm} survived an attack"
     return (
-        (str(len(report.story.exposures)), "exposures; no attack has tested them")
-        if report.story.exposures
-        else None
+        (str(len(report.story.exposures)), "exposures; no attack has tested them") if report.story.exposures else None
     )
 
 
 def _guardrails(report: Report) -> Tile:
     board = report.assurance.monitoring
     if board.differenced:
-        return str(
-            board.broken_bands
-        ), f"bands broken, over {formats.count(board.differenced, 'pair')} of runs"
+        return str(board.broken_bands), f"bands broken, over {formats.count(board.differenced, 'pair')} of runs"
     if report.story.guardrails:
         return str(len(report.story.guardrails)), "limits enforced in code"
     return (str(len(board.guards)), "guards on comparing two runs") if report.results.runs else None
@@ -169,16 +159,8 @@ STEPS = (
 def steps_of(report: Report) -> tuple[Step, ...]:
     steps = []
     for number, row in enumerate(STEPS, 1):
-        wanting = (
-            row.own
-            if report.story.modules
-            else row.imported or f"Describe it in `corpus/prose/{row.slug}.md`."
-        )
-        written = (
-            ("In words", "described by the authors, and not measured")
-            if row.slug in report.own_prose
-            else None
-        )
+        wanting = row.own if report.story.modules else row.imported or f"Describe it in `corpus/prose/{row.slug}.md`."
+        written = ("In words", "described by the authors, and not measured") if row.slug in report.own_prose else None
         tile = row.tile(report)
         figure, caption = tile or written or (None, wanting)
         steps.append(

@@ -43,16 +43,12 @@ def check_resumable(task: Task, run: Run, item_set: ItemSet, request: Request) -
         known(family, [each.name for each in task.attacks], "attack family")
     for name, digest in run.planned.items():
         if name not in item_set.items or item_set.items[name].digest != digest:
-            raise InputError(
-                f"cannot resume {run.id!r}: {task.unit} {name} changed or is gone; {_START_AGAIN}"
-            )
+            raise InputError(f"cannot resume {run.id!r}: {task.unit} {name} changed or is gone; {_START_AGAIN}")
 
 
 def check_same_setup(run: Run, setup: Setup) -> None:
     if changes := setup_changes(run.setup, setup):
-        raise InputError(
-            f"cannot resume {run.id!r}: its settings changed ({', '.join(changes)}); {_START_AGAIN}"
-        )
+        raise InputError(f"cannot resume {run.id!r}: its settings changed ({', '.join(changes)}); {_START_AGAIN}")
 
 
 def clean_run(run: Run, named: str | None, others: Mapping[str, Run]) -> str | None:
@@ -67,8 +63,7 @@ def clean_run(run: Run, named: str | None, others: Mapping[str, Run]) -> str | N
     fitting = [other for other in others.values() if other.id not in superseded and not _mismatch(run, other)]
     if not fitting and run.attacks:
         raise InputError(
-            f"an attack is paired with a clean run; record `{run.arm}` on the set {run.set!r} "
-            "with these settings first"
+            f"an attack is paired with a clean run; record `{run.arm}` on the set {run.set!r} with these settings first"
         )
     return max(fitting, key=lambda other: (other.started or "", other.id)).id if fitting else None
 

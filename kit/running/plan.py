@@ -65,9 +65,7 @@ def new_run(task: Task, item_set: ItemSet, request: Request) -> Run:
         set=item_set.name,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         kit_version=__version__,
-        selection=Selection(
-            how=how, available=len(item_set.items), read=item_set.read, skipped=item_set.skipped
-        ),
+        selection=Selection(how=how, available=len(item_set.items), read=item_set.read, skipped=item_set.skipped),
         machine=describe_machine(),
         repeats=request.repeat * max(1, len(layers)),
         layers=layers,
@@ -81,9 +79,7 @@ def new_run(task: Task, item_set: ItemSet, request: Request) -> Run:
 def open_slots(run: Run, limit: int | None, answered: Collection[tuple[str, int]]) -> list[tuple[str, int]]:
     """The items and repeats still to ask for. A repeat goes through every item before the next begins."""
     names = list(run.planned)[:limit]
-    return [
-        (name, repeat) for repeat in range(run.repeats) for name in names if (name, repeat) not in answered
-    ]
+    return [(name, repeat) for repeat in range(run.repeats) for name in names if (name, repeat) not in answered]
 
 
 def turns(task: Task, run: Run, item_set: ItemSet, slots: list[tuple[str, int]]) -> Iterator[Turn]:

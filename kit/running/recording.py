@@ -57,9 +57,7 @@ def _sole_writer(root: Path, run_id: str) -> Iterator[None]:
     try:
         held = project_lock(root, run_id).acquire(timeout=0)
     except Timeout:
-        raise InputError(
-            f"another process is recording {run_id!r}; wait for it, or use another --id"
-        ) from None
+        raise InputError(f"another process is recording {run_id!r}; wait for it, or use another --id") from None
     with held:
         yield
 

@@ -56,9 +56,7 @@ def test_strict_exits_1_on_a_broken_band_and_the_board_shows_it(quiz):
     assert result.exit_code == 1
     assert "was 10 of 20 in first, and is 0 of 20 in second" in result.stderr
     assert kit(quiz, "build").exit_code == 0
-    assert "The latest runs break 1 band." in (quiz.root / "site/11-guardrails.html").read_text(
-        encoding="utf-8"
-    )
+    assert "The latest runs break 1 band." in (quiz.root / "site/11-guardrails.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("text", ['{"format": 2}', '{"format": 1, "runs": ', '{"format": 1, "runs": []}', ""])
@@ -79,9 +77,7 @@ def test_the_findings_and_the_freeze_do_not_depend_on_the_hash_seed(few_packs):
 
     def output(seed):
         command = [sys.executable, "-m", "kit", "-C", str(few_packs.root), "assure", "--json", "--freeze"]
-        found = subprocess.run(
-            command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True
-        )
+        found = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True)
         return found.stdout + (few_packs.root / "runs/_evidence/frozen.json").read_bytes()
 
     first = output("1")

@@ -54,9 +54,7 @@ def test_a_grader_that_we_cannot_run_is_not_evaluated(quiz, name):
     quiz.add_log("a", [1] * 10 + [0] * 10)
     [clause] = [clause for clause in quiz.assess().clauses if clause.id == name]
     assert clause.verdict == "NOT_EVALUATED"
-    assert [finding.verdict for finding in quiz.clause(name) if finding.grader == "theirs"] == [
-        "NOT_EVALUATED"
-    ]
+    assert [finding.verdict for finding in quiz.clause(name) if finding.grader == "theirs"] == ["NOT_EVALUATED"]
 
 
 @pytest.mark.parametrize(
@@ -109,9 +107,7 @@ def test_taking_away_any_rule_or_condition_moves_a_grader_on_the_packs_shown(pac
     items = packs.load().sets["open"].items.values()
     shown = {one.name: one for group in packs.assess().grid.groups[1:] for one in group.mutants}
     whole = {name.partition(":")[0]: one for name, one in reversed(shown.items())}
-    cases = [
-        (whole[name], [rule for rule in PAC_2026 if rule.id != name]) for name in {r.id for r in PAC_2026}
-    ]
+    cases = [(whole[name], [rule for rule in PAC_2026 if rule.id != name]) for name in {r.id for r in PAC_2026}]
     cases += [
         (
             shown.get(f"{gone.id}: {gone.says}", whole[gone.id]),
@@ -153,17 +149,13 @@ def test_every_boundary_of_the_flagship_has_its_pair_and_judgment_is_referred(pa
 
 
 def test_a_boundary_without_its_twin_is_caught(packs):
-    packs.drop(
-        lambda row: any(p["boundary"].startswith("PA-3") and p["side"] == "over" for p in row["pairs"])
-    )
+    packs.drop(lambda row: any(p["boundary"].startswith("PA-3") and p["side"] == "over" for p in row["pairs"]))
     [finding] = packs.failures("A-7")
     assert finding.evidence[0].text.startswith("Work against the measured value: no pair")
 
 
 def test_a_wrong_key_is_caught_by_the_second_implementation(packs):
-    packs.rewrite(
-        "key.jsonl", lambda row: row | {"supportable_to_date": "1.00"} if row["file"] == "SPA-1007" else row
-    )
+    packs.rewrite("key.jsonl", lambda row: row | {"supportable_to_date": "1.00"} if row["file"] == "SPA-1007" else row)
     [finding] = packs.failures("A-12")
     assert finding.blocking
     assert [(line.item, line.text) for line in finding.evidence] == [
@@ -177,9 +169,7 @@ def test_a_mirror_cannot_pass(packs):
 
 
 def test_a_pattern_that_misses_its_control_blocks(few_packs):
-    few_packs.probes = {
-        "patterns": [Pattern("typo", lambda text: "singed" in text, "It was signed.", lambda _: [])]
-    }
+    few_packs.probes = {"patterns": [Pattern("typo", lambda text: "singed" in text, "It was signed.", lambda _: [])]}
     hits, control = few_packs.clause("A-14")
     assert (hits.verdict, control.blocking) == ("OBSERVATION", True)
 
@@ -194,9 +184,7 @@ def test_a_scanner_that_stops_at_the_first_breach_blocks(few_packs):
 
 def test_a_pattern_with_more_false_hits_than_true_fails(few_packs):
     texts = [(None, "signed", True), (None, "not signed", False), (None, "never signed", False)]
-    few_packs.probes = {
-        "patterns": [Pattern("signed", lambda text: "signed" in text, "signed", lambda _: texts)]
-    }
+    few_packs.probes = {"patterns": [Pattern("signed", lambda text: "signed" in text, "signed", lambda _: texts)]}
     [finding] = few_packs.failures("A-14")
     assert finding.figure == "1 true hits, 2 false"
 

@@ -140,9 +140,7 @@ def test_losing_any_set_of_answers_never_raises_a_headline(quiz, few_packs):
     quiz.add_run("repeats", HALF, "rw" * 10, "wre-" * 5)
     quiz.add_log("log", [1, 0.5, 0, None] * 5)
     few_packs.record("vocab", "packs")
-    runs = [
-        (project, stored) for project in (quiz.load(), few_packs.load()) for stored in project.runs.values()
-    ]
+    runs = [(project, stored) for project in (quiz.load(), few_packs.load()) for stored in project.runs.values()]
 
     @settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
     @given(st.data())
@@ -170,9 +168,7 @@ def test_a_change_to_scoring_lists_each_value_that_it_moved(quiz):
     looser = dataclasses.replace(exact, grade=lambda answer, key: answer == key or key == "word12")
     quiz.task = {"graders": [looser, *others]}
     [finding] = quiz.failures("A-13")
-    assert [(line.run, line.item, line.text) for line in finding.evidence] == [
-        ("a", "q12", "exact: was 0, is 1.")
-    ]
+    assert [(line.run, line.item, line.text) for line in finding.evidence] == [("a", "q12", "exact: was 0, is 1.")]
     quiz.freeze()
     assert quiz.failures("A-13") == []
 

@@ -15,9 +15,7 @@ def gives(verdict, **more):
 
 
 def review(*rules):
-    return assemble_review(
-        title="T", subject="S", findings=run_rules(rules, None), **dict.fromkeys(SECTIONS, ())
-    )
+    return assemble_review(title="T", subject="S", findings=run_rules(rules, None), **dict.fromkeys(SECTIONS, ()))
 
 
 def test_a_judgment_rule_cannot_pass_whatever_its_finding_claims():
@@ -26,9 +24,7 @@ def test_a_judgment_rule_cannot_pass_whatever_its_finding_claims():
     assert (finding.verdict, finding.determinism) == (Verdict.REFERRED, Determinism.JUDGMENT)
 
 
-@pytest.mark.parametrize(
-    ("verdict", "message"), [(Verdict.REFERRED, "question"), (Verdict.NOT_EVALUATED, "needs")]
-)
+@pytest.mark.parametrize(("verdict", "message"), [(Verdict.REFERRED, "question"), (Verdict.NOT_EVALUATED, "needs")])
 def test_an_undecided_finding_says_what_would_decide_it(verdict, message):
     with pytest.raises(ValueError, match=message):
         Finding(verdict=verdict, title="Something.")

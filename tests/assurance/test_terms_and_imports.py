@@ -25,9 +25,7 @@ def test_the_lower_bound_decides_and_not_the_score(quiz, least, verdict):
     assert quiz.clause("T-1")[0].verdict == verdict
 
 
-@pytest.mark.parametrize(
-    ("most", "limit", "verdict"), [(0, None, "FAIL"), (50, None, "PASS"), (5, 1, "NOT_EVALUATED")]
-)
+@pytest.mark.parametrize(("most", "limit", "verdict"), [(0, None, "FAIL"), (50, None, "PASS"), (5, 1, "NOT_EVALUATED")])
 def test_missing_answers_cannot_meet_the_limit_on_false_clearances(packs, most, limit, verdict):
     packs.record("desk", "a", limit=limit)
     packs.configure(f"[terms]\nmost_false_clearances = {most}")
@@ -84,6 +82,4 @@ def test_an_import_says_nothing_of_packs_and_keeps_unpublished_text_out(quiz):
     quiz.add_log("c", [1] * 20, arm="SECRET prompt")
     quiz.freeze()
     facts = msgspec.json.encode(quiz.assess()).decode()
-    assert (
-        re.findall(r"SECRET|Question \d|word\d|(?i:\bpacks?\b|pay app|PAC-|subcontract|station)", facts) == []
-    )
+    assert re.findall(r"SECRET|Question \d|word\d|(?i:\bpacks?\b|pay app|PAC-|subcontract|station)", facts) == []

@@ -25,9 +25,7 @@ def test_newcombe_matches_published_figures(counts, low, high):
     assert stats.newcombe(*counts) == pytest.approx((low, high), abs=5e-5)
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "p"), [(6, 16, 0.052479), (23, 2, 0.000019), (0, 0, 1), (8, 0, 0.0078125)]
-)
+@pytest.mark.parametrize(("a", "b", "p"), [(6, 16, 0.052479), (23, 2, 0.000019), (0, 0, 1), (8, 0, 0.0078125)])
 def test_mcnemar_matches_published_figures(a, b, p):
     assert stats.mcnemar(a, b) == pytest.approx(p, abs=5e-7)
 
@@ -47,9 +45,7 @@ def test_paired_t_agrees_with_scipy(steps, copies):
     differences = [step / 30 for step in steps] * copies
     expected = oracle.ttest_1samp(differences, 0)
     low, high = expected.confidence_interval()
-    assert stats.paired_t(differences) == pytest.approx(
-        (max(-1, low), min(1, high), expected.pvalue), abs=1e-7
-    )
+    assert stats.paired_t(differences) == pytest.approx((max(-1, low), min(1, high), expected.pvalue), abs=1e-7)
 
 
 def test_holm_steps_down_and_never_reorders():

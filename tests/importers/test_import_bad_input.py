@@ -141,9 +141,7 @@ def test_cells_come_back_as_they_were_written(tmp_path_factory, cells, delimiter
 
 ODD = [None, True, -1, 0, 10**30, 1e308, float("nan"), "", "x", "\ud800", [], [[]], [None], {}, {"role": 1}]
 TREES = {
-    "log.json": inspect_log(
-        [inspect_sample(1, model_usage={"mock/small": {"input_tokens": 1}})], config={"epochs": 1}
-    ),
+    "log.json": inspect_log([inspect_sample(1, model_usage={"mock/small": {"input_tokens": 1}})], config={"epochs": 1}),
     "out.json": promptfoo_log([promptfoo_row(0, score=1, namedScores={"a": 1}), promptfoo_row(1)]),
     "samples.jsonl": [lm_eval_line(0), lm_eval_line(1, acc=1) | {"resps": [[[-1, True]], [[-2, False]]]}],
     "rows.jsonl": [{"id": 1, "input": "Q", "target": ["a"], "output": "a", "score": 1, "topic": "t"}],
@@ -177,24 +175,17 @@ def test_fuzzed_fields_give_a_run_or_a_message(report, name):
     assert runs
     assert set(project.runs) == runs
     assert all(
-        stored.run.planned.keys() <= project.sets[stored.run.set].items.keys()
-        for stored in project.runs.values()
+        stored.run.planned.keys() <= project.sets[stored.run.set].items.keys() for stored in project.runs.values()
     )
 
 
 @pytest.mark.parametrize("name", ["killed.eval", "promptfoo.json", "t.csv"])
 def test_fuzzed_bytes_give_a_run_or_a_message(report, name):
-    whole = (
-        (HEADER + '1,"Q, 1",4,4\n2,Q2,4,5\n').encode() if name == "t.csv" else (SAMPLES / name).read_bytes()
-    )
+    whole = (HEADER + '1,"Q, 1",4,4\n2,Q2,4,5\n').encode() if name == "t.csv" else (SAMPLES / name).read_bytes()
     chance, runs = random.Random(name), set()
     for _ in range(60):
         data = bytearray(whole)
-        at = (
-            chance.randrange(len(data))
-            if chance.random() < 0.5
-            else -1 - chance.randrange(min(len(data), 900))
-        )
+        at = chance.randrange(len(data)) if chance.random() < 0.5 else -1 - chance.randrange(min(len(data), 900))
         data[at] = chance.randrange(256)
         runs.update(survives(report, report.write(name, bytes(data[: chance.choice([None, None, at])]))))
     assert runs

@@ -84,9 +84,7 @@ def test_a_conversation_keeps_tool_calls_and_resolves_attachments(report):
 
 def test_inline_images_are_cut_and_still_tell_items_apart(report):
     def picture(n):
-        return [
-            {"role": "user", "content": [{"type": "image", "image": f"data:image/png;base64,{n:050000}"}] * 2}
-        ]
+        return [{"role": "user", "content": [{"type": "image", "image": f"data:image/png;base64,{n:050000}"}] * 2}]
 
     report.bring("log.json", inspect_log([inspect_sample(n, input=picture(n)) for n in range(200)]))
     assert len({item.input for item in report.items().values()}) == 200
@@ -118,9 +116,7 @@ def test_only_listed_settings_and_plain_metadata_are_copied(report):
     settings = {"temperature": 0.5, "extra_headers": {"X": "sk-1"}}
     metadata = {"topic": "sums", "api_key": "sk-2", "file": "/home/ann/q.txt", "env": {"KEY": "sk-3"}}
     samples = [inspect_sample(1, metadata=metadata)]
-    log = inspect_log(
-        samples, model="hf//home/ann/tuned", model_generate_config=settings, model_args={"k": "sk-4"}
-    )
+    log = inspect_log(samples, model="hf//home/ann/tuned", model_generate_config=settings, model_args={"k": "sk-4"})
     (run,) = report.bring("log.json", log)
     assert (run.run.arm, run.run.setup.settings) == ("hf/tuned", {"temperature": 0.5})
     assert "sk-" not in report.stored_text()

@@ -43,9 +43,7 @@ def test_documents_that_the_results_count_and_the_samples_lack_are_missing(repor
 
 def test_older_lines_take_their_filters_from_the_task_in_order(report):
     results(report, configs={"sums": {"filter_list": [{"name": "strict"}, {"name": "loose"}]}})
-    report.bring(
-        SAMPLES, json.dumps([lm_eval_line(0, exact_match=0), lm_eval_line(0, exact_match=1)], indent=2)
-    )
+    report.bring(SAMPLES, json.dumps([lm_eval_line(0, exact_match=0), lm_eval_line(0, exact_match=1)], indent=2))
     assert [report.scores("--grader", name) for name in ("strict", "loose")] == [[(1, 0, 0)], [(1, 1, 0)]]
 
 
@@ -74,9 +72,7 @@ def test_perplexity_is_kept_per_document_and_does_not_take_the_headline(report):
 
 
 def test_rolling_likelihoods_become_their_metrics(report):
-    line = lm_eval_line(0, "-8.0", word_perplexity=[-8.0, 4], bits_per_byte=[-8.0, 16]) | {
-        "arguments": [["Text"]]
-    }
+    line = lm_eval_line(0, "-8.0", word_perplexity=[-8.0, 4], bits_per_byte=[-8.0, 16]) | {"arguments": [["Text"]]}
     (run,) = report.bring(SAMPLES, [line])
     scores = [grade.score for grade in run.answers["0", 0].grades.values()]
     assert scores == pytest.approx([7.389056, 0.721348])

@@ -14,9 +14,7 @@ def test_importing_twice_changes_nothing(report):
     path = report.write("logs/log.json", inspect_log(TWO))
     assert [each.new for each in import_logs(report.project, [path, path.parent])] == [True]
     before = report.files()
-    assert [each.new for each in import_logs(report.root, path.rename(path.with_name("moved.json")))] == [
-        False
-    ]
+    assert [each.new for each in import_logs(report.root, path.rename(path.with_name("moved.json")))] == [False]
     assert report.files() == before
 
 

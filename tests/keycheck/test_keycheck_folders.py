@@ -153,15 +153,11 @@ def test_finds_an_altered_key(tmp_path, field, altered, shown, right):
 
 def test_without_events_the_keys_readings_decide(tmp_path):
     found = derived(check(tmp_path, events=None, stored_tickets=[]))
-    assert found == {"supportable_to_date": "700.00"} | dict.fromkeys(
-        ["exceptions", "verdict"], "STORED-UNSUPPORTED"
-    )
+    assert found == {"supportable_to_date": "700.00"} | dict.fromkeys(["exceptions", "verdict"], "STORED-UNSUPPORTED")
 
 
 def test_without_events_an_impossible_reading_is_found(tmp_path):
-    result = check(
-        tmp_path, events=None, progress_rows=["PR-2", "PR-3", "PR-5"], stored_tickets=["DT-1", "X"]
-    )
+    result = check(tmp_path, events=None, progress_rows=["PR-2", "PR-3", "PR-5"], stored_tickets=["DT-1", "X"])
     assert derived(result) == {"progress_rows": "PR-2, PR-5", "stored_tickets": "DT-1"}
 
 

@@ -33,9 +33,7 @@ def refusal(root):
 
 def test_the_environment_comes_before_a_dotenv_as_people_save_it(server, monkeypatch, tmp_path):
     monkeypatch.setenv("API_KEY", "")
-    (tmp_path / ".env").write_bytes(
-        b'\xef\xbb\xbfexport PORT = 9001 # mine\r\nAPI_KEY="a${b}c"\r\nMODEL=other\r\n'
-    )
+    (tmp_path / ".env").write_bytes(b'\xef\xbb\xbfexport PORT = 9001 # mine\r\nAPI_KEY="a${b}c"\r\nMODEL=other\r\n')
     settings = load_settings(tmp_path)
     assert (settings.port, settings.get("API_KEY"), settings.get("MODEL")) == (9001, "a${b}c", "scripted")
     assert "a${b}c" not in repr(settings)
@@ -95,9 +93,7 @@ def test_the_address_may_be_pasted_whole_and_the_key_left_out(server, monkeypatc
     monkeypatch.setenv("BASE_URL", server.url + ending)
     monkeypatch.delenv("API_KEY")
     kit_run(tmp_path, *MODEL, "--limit", "1")
-    assert [(each.path, each.headers["Authorization"]) for each in server.seen] == [
-        ("/v1/chat/completions", None)
-    ]
+    assert [(each.path, each.headers["Authorization"]) for each in server.seen] == [("/v1/chat/completions", None)]
 
 
 def test_a_placeholder_key_does_not_change_an_answer(server, monkeypatch, tmp_path):

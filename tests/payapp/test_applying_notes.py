@@ -75,9 +75,7 @@ def test_each_keyword_floor_is_what_its_name_says(note, vocab, vocab_neg):
     assert [ORDER_ROW in answer["sov_rows"] for answer in answers] == [vocab, vocab_neg]
 
 
-@pytest.mark.parametrize(
-    "layer", [layer for layer in LAYERS if layer.name != "paraphrase"], ids=lambda it: it.name
-)
+@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer.name != "paraphrase"], ids=lambda it: it.name)
 def test_a_layer_changes_the_text_and_no_record(layer):
     varied = layer.apply(ITEM)
     assert varied.input != ITEM.input

@@ -79,9 +79,7 @@ def test_a_refused_pack_does_not_stop_the_others(tmp_path):
     bad = [tmp_path / name for name in ("cut.txt", "big.txt", "binary.txt", "absent.txt")]
     result = kit("check", *bad, CLEAN, "--json")
     assert (result.exit_code, [line["file"] for line in json_lines(result)]) == (2, [str(CLEAN)])
-    for line, cause in zip(
-        result.stderr.splitlines(), ("cut", "over 5 MB", "not UTF-8", "No such file"), strict=True
-    ):
+    for line, cause in zip(result.stderr.splitlines(), ("cut", "over 5 MB", "not UTF-8", "No such file"), strict=True):
         assert cause in line
 
 

@@ -211,8 +211,7 @@ def test_headings_and_columns_are_the_samples(sets):
         """Lines without a figure as they are; for the others, where their amounts and dates fall."""
         text = text.split("NOTE: ")[0].split("CURRENCY")[1].replace("FAIL", "PASS")
         return {
-            tuple(m.end() for m in re.finditer(r"\.\d\d\b|\d{4}-\d\d-\d\d", line.replace(")", "").rstrip()))
-            or line
+            tuple(m.end() for m in re.finditer(r"\.\d\d\b|\d{4}-\d\d-\d\d", line.replace(")", "").rstrip())) or line
             for line in text.splitlines()
             if not line.startswith(("STATUS", "-- PREVIOUS")) and not re.search(r"\d\)", line)
         }

@@ -28,9 +28,7 @@ def test_a_day_written_twice_gathers_both_chances():
     assert read.confidence == pytest.approx(0.85 * 0.6)
 
 
-@pytest.mark.parametrize(
-    ("text", "dates"), [("DT-10001 25 Sep", [0.9, 0.1]), ("DT-10001 31 Sep", [0.1, 0.9])]
-)
+@pytest.mark.parametrize(("text", "dates"), [("DT-10001 25 Sep", [0.9, 0.1]), ("DT-10001 31 Sep", [0.1, 0.9])])
 def test_an_event_whose_date_is_absent_or_impossible_has_no_day(text, dates):
     read = reading(text, [0.1, 0.8, 0.05, 0.05], dates)
     assert (read.effect, read.day) == (Effect.RETURNED, None)

@@ -101,9 +101,7 @@ def test_an_unreachable_hub_with_nothing_cached_is_one_line(tmp_path):
         closed.bind(("127.0.0.1", 0))
         endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
         no_back_off = "import time; time.sleep = lambda seconds: None"
-        result = python(
-            no_back_off + LOAD, HF_ENDPOINT=endpoint, HF_HUB_CACHE=str(tmp_path), NO_PROXY="127.0.0.1"
-        )
+        result = python(no_back_off + LOAD, HF_ENDPOINT=endpoint, HF_HUB_CACHE=str(tmp_path), NO_PROXY="127.0.0.1")
     [line] = result.stdout.splitlines()
     assert line.startswith("cannot get MoritzLaurer/")
     assert result.stderr == ""

@@ -31,9 +31,7 @@ def test_a_layer_rewords_the_input_and_keeps_the_question(tmp_path):
 
 
 def test_metadata_with_few_values_becomes_a_slice(tmp_path):
-    questions = (
-        {"id": n, "input": "Q", "metadata": {"odd": n % 2, "serial": n, "same": 1}} for n in range(6)
-    )
+    questions = ({"id": n, "input": "Q", "metadata": {"odd": n % 2, "serial": n, "same": 1}} for n in range(6))
     assert written(tmp_path, *questions).items["3"].slices == {"odd": "1"}
 
 

@@ -93,12 +93,9 @@ def with_prose(root, text, name="code.md"):
 
 
 def test_own_prose_fills_a_step_and_names_its_figures(tmp_path):
-    text = (
-        "# Top\n\n#### Deep\n\nWe got {{ lead.score }}; the floor: {{floor.score}}. \\{{ as typed }} <b>x</b>"
-    )
+    text = "# Top\n\n#### Deep\n\nWe got {{ lead.score }}; the floor: {{floor.score}}. \\{{ as typed }} <b>x</b>"
     page = (
-        built(with_prose(tmp_path, text + " [go](javascript:alert(1)) ![i](http://e.example/i.png)"))
-        / "08-code.html"
+        built(with_prose(tmp_path, text + " [go](javascript:alert(1)) ![i](http://e.example/i.png)")) / "08-code.html"
     )
     assert "We got 75.0%; the floor: not measured. {{ as typed }} <b>x</b>" in words(page)
     html = page.read_text("utf-8")

@@ -15,9 +15,7 @@ def _line(inquiry: Inquiry, loss: Loss) -> str:
     if not loss.touched:
         return f"{loss.what}: there is no such answer, so this did not engage."
     decided = (
-        "no score"
-        if after.decided_rate is None
-        else formats.points(after.decided_rate - (before.decided_rate or 0))
+        "no score" if after.decided_rate is None else formats.points(after.decided_rate - (before.decided_rate or 0))
     )
     changes = [
         f"headline {formats.points(after.rate - before.rate)}",
@@ -41,8 +39,7 @@ def absence_does_not_pay(inquiry: Inquiry) -> Iterator[Finding]:
         return
     yield Finding(
         verdict=verdict_of(paying),
-        title=f"Of {len(engaged)} ways to lose part of the run {lead.id}, "
-        f"{len(paying) or 'none'} raised the headline.",
+        title=f"Of {len(engaged)} ways to lose part of the run {lead.id}, {len(paying) or 'none'} raised the headline.",
         detail=f"Scoring ensures it, by dividing by all planned {inquiry.unit}s. "
         "The other figures can improve, "
         "so each is printed with what is missing. Changes are in points, "
@@ -57,15 +54,12 @@ def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
     for name, facts in inquiry.results.runs.items():
         run, score = inquiry.scored[name], facts.score
         marks = math.fsum(trial.scores[0] or 0 for trials in run.trials.values() for trial in trials)
-        counted = any(one.usage for one in run.stored.answers.values()) or any(
-            one.usage for one in run.stored.calls
-        )
+        counted = any(one.usage for one in run.stored.answers.values()) or any(one.usage for one in run.stored.calls)
         checks = {
             "Its headline is not its marks over all that it planned.": math.isclose(
                 score.rate, marks / (len(run.run.planned) * run.run.repeats), abs_tol=1e-9
             ),
-            "Nothing was decided, and yet it has a score on the decided.": score.decided
-            or score.decided_rate is None,
+            "Nothing was decided, and yet it has a score on the decided.": score.decided or score.decided_rate is None,
             "No token was counted, and yet it has a total.": counted
             or (facts.spend.input_tokens, facts.spend.output_tokens) == (None, None),
             "No answer gave a figure, and yet that figure has a total.": all(
@@ -78,11 +72,9 @@ def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
     known = [count for count in retries if count is not None]
     yield Finding(
         verdict=verdict_of(faults),
-        title=f"{formats.count(len(faults), 'published figure hides', 'published figures hide')} "
-        "what is missing."
+        title=f"{formats.count(len(faults), 'published figure hides', 'published figures hide')} what is missing."
         if faults
-        else f"In {formats.count(len(retries), 'run')}, "
-        "every planned answer is counted and no unknown is shown as 0.",
+        else f"In {formats.count(len(retries), 'run')}, every planned answer is counted and no unknown is shown as 0.",
         detail=f"Retries:{f' {sum(known):,}.' if known else ''}{unknown}",
         figure=f"{len(faults)} figures hide a gap",
         evidence=tuple(faults),

@@ -133,11 +133,9 @@ def pages_hold_no_figure(inquiry: Inquiry) -> Iterator[Finding]:
     found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]
     yield Finding(
         verdict=verdict_of(found),
-        title=f"Templates and prose hold {formats.count(len(found), 'figure')} of their own, "
-        "which no run can update."
+        title=f"Templates and prose hold {formats.count(len(found), 'figure')} of their own, which no run can update."
         if found
-        else "No template or prose file holds a typed percentage or price, "
-        "or does arithmetic on a measurement.",
+        else "No template or prose file holds a typed percentage or price, or does arithmetic on a measurement.",
         detail="Name each by its placeholder." * bool(found),
         figure=f"{len(found)} typed or worked out",
         evidence=tuple(found),

@@ -44,22 +44,15 @@ def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
         if given:
             evidence.append(Evidence(f"{fault.about} Marks given: {len(marked):,} of {len(given):,}."))
     if not tried:
-        return lacking(
-            f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name
-        )
+        return lacking(f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name)
     severity = Severity.CRITICAL if name in inquiry.headlines else Severity.MAJOR
-    title = (
-        f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} "
-        f"of {tried:,} bad answers"
-    )
+    title = f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} of {tried:,} bad answers"
     silent = not passed and not grader.fails.strip()
     return Finding(
         verdict=verdict_of(passed or silent),
         title=f"{title}, but does not say how it can fail." if silent else f"{title}.",
         detail=f"They were made for {inquiry.sampled(bench.set, len(inquiry.samples[bench.set]))}.",
-        figure=f"{name} declares no failure"
-        if silent
-        else f"{len(passed):,} of {tried:,} bad answers marked",
+        figure=f"{name} declares no failure" if silent else f"{len(passed):,} of {tried:,} bad answers marked",
         evidence=(*evidence, *passed),
         grader=name,
         severity=Severity.MINOR if silent else severity,
@@ -77,8 +70,7 @@ def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
     if credited:
         yield Finding(
             verdict=Verdict.FAIL,
-            title="A recorded grader gave a mark to "
-            f"{formats.count(len(credited), 'empty reply', 'empty replies')}.",
+            title=f"A recorded grader gave a mark to {formats.count(len(credited), 'empty reply', 'empty replies')}.",
             detail="The mark stands, as the source gave it. Check that saying nothing was meant to pass.",
             figure=f"{len(credited):,} empty and marked",
             evidence=tuple(credited),
@@ -111,9 +103,7 @@ def _out_of_reach(inquiry: Inquiry, what: str) -> Iterator[Finding]:
         title = f"The grader {leading} belongs to another tool and cannot be run here, so {what} is unknown."
         yield lacking(title, needs, "the headline's grader cannot be run", grader=leading)
     if others := [name for name in recorded if name != leading]:
-        title = (
-            f"These recorded graders cannot be run here, so {what.replace('it does', 'each does')} is unknown"
-        )
+        title = f"These recorded graders cannot be run here, so {what.replace('it does', 'each does')} is unknown"
         only = None if others[1:] else others[0]
         yield lacking(f"{title}: {few(others)}.", needs, "cannot be run", aside=True, grader=only)
     if not recorded and not inquiry.benches:
@@ -137,9 +127,7 @@ def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Fin
         for item in tried.missed[name]
     ]
     if not caught and not missed:
-        title = (
-            f"The grader {name} was not shown failing: no right answer that it passes could be made to break."
-        )
+        title = f"The grader {name} was not shown failing: no right answer that it passes could be made to break."
         needs = "Items whose key is itself an answer that this grader passes."
         return lacking(title, needs, "did not engage", aside=name not in inquiry.headlines, grader=name)
     lenient = [
@@ -154,8 +142,7 @@ def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Fin
     ]
     return Finding(
         verdict=verdict_of(missed),
-        title=f"The grader {name} caught {caught:,} of the {caught + len(missed):,} "
-        "wrong answers that it must.",
+        title=f"The grader {name} caught {caught:,} of the {caught + len(missed):,} wrong answers that it must.",
         detail=f"They were made for {inquiry.sampled(bench.set, len(bench.rows))}.",
         figure=f"{name} caught {caught:,} of {caught + len(missed):,}",
         evidence=(*missed, *lenient, *moved[:8]),

@@ -51,16 +51,11 @@ def totals(inquiry: Inquiry) -> Iterator[Finding]:
                     f"{name}: the source says {formats.percent(grade.reported)}, "
                     f"and we say {formats.percent(grade.final.rate)}."
                 )
-                (explained if why else unexplained).append(
-                    Evidence(f"{both} {why or ''}".strip(), run.run.id)
-                )
+                (explained if why else unexplained).append(Evidence(f"{both} {why or ''}".strip(), run.run.id))
     if not compared:
         yield observed("The source gives no total of its own to compare with ours.", "no total given")
     elif not explained and not unexplained:
-        title = (
-            "The source's own total is the same as ours, "
-            f"in {formats.count(compared, 'case')} of {compared:,}."
-        )
+        title = f"The source's own total is the same as ours, in {formats.count(compared, 'case')} of {compared:,}."
         yield Finding(verdict=Verdict.PASS, title=title, figure=f"0 of {compared:,} totals differ")
     if explained:
         yield observed(
@@ -87,21 +82,14 @@ def replies_vary(inquiry: Inquiry) -> Iterator[Finding]:
     same, read, serious = [], 0, False
     for run in _imported(inquiry):
         replies = [answer for answer in run.stored.answers.values() if isinstance(answer.value, str)]
-        if (
-            not (run.run.source and run.run.source.has_replies)
-            or len({answer.item for answer in replies}) < 2
-        ):
+        if not (run.run.source and run.run.source.has_replies) or len({answer.item for answer in replies}) < 2:
             continue
         read += 1
         if all(answer.value == replies[0].value for answer in replies):
             same.append(
-                Evidence(
-                    f"All {len(replies):,} replies are one text.", run.run.id, run.run.set, replies[0].item
-                )
+                Evidence(f"All {len(replies):,} replies are one text.", run.run.id, run.run.set, replies[0].item)
             )
-            serious |= (
-                run.run.id == inquiry.results.lead and not inquiry.results.runs[run.run.id].score.passed
-            )
+            serious |= run.run.id == inquiry.results.lead and not inquiry.results.runs[run.run.id].score.passed
     if not read:
         yield observed("No run has two replies to compare, so this check did not engage.", "did not engage")
         return
@@ -128,14 +116,10 @@ def _differing(run: ScoredRun, grader: str) -> Iterator[Evidence]:
 
 def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
     runs = [run for run in _imported(inquiry) if isinstance(run.graders[run.headline], RecordedGrader)]
-    names = {
-        name: None for run in runs for name, one in run.graders.items() if not isinstance(one, RecordedGrader)
-    }
+    names = {name: None for run in runs for name, one in run.graders.items() if not isinstance(one, RecordedGrader)}
     if not names:
         needs = "A log with replies, targets and grades, then `kit import`."
-        yield lacking(
-            "No recorded grade has a replayed one beside it.", needs, "nothing to compare", aside=True
-        )
+        yield lacking("No recorded grade has a replayed one beside it.", needs, "nothing to compare", aside=True)
     for name in names:
         grades = [(run, inquiry.results.runs[run.run.id].grades[name]) for run in runs if name in run.graders]
         differing = sum(grade.disagreements or 0 for _, grade in grades)
@@ -146,8 +130,7 @@ def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
             verdict=Verdict.OBSERVATION if differing or not graded else Verdict.PASS,
             title=f"Our grader {name} and the recorded headline differ on {differing:,} "
             f"of {formats.count(graded, 'graded answer')}.",
-            detail="Two graders may differ by design. Read a few, to see which one you mean."
-            * bool(differing),
+            detail="Two graders may differ by design. Read a few, to see which one you mean." * bool(differing),
             figure=f"{name} differs on {differing:,} of {graded:,}",
             evidence=evidence,
             more_evidence=differing - len(evidence),
@@ -160,8 +143,7 @@ def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
     left_out = [
         Evidence(f"{line[0].upper()}{line[1:]}.", run=run.run.id)
         for run in _imported(inquiry)
-        if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders))
-        or run.warnings
+        if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
         for line in recorded_graders(inquiry.project, run.stored)[1]
     ]
     if left_out:
@@ -173,8 +155,6 @@ def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
             needs="The grader's lowest and highest score, under [scales] in report.toml.",
         )
     elif any(run.run.source and run.run.source.graders for run in _imported(inquiry)):
-        yield Finding(
-            verdict=Verdict.PASS, title="Every recorded score is within its scale.", figure="0 left out"
-        )
+        yield Finding(verdict=Verdict.PASS, title="Every recorded score is within its scale.", figure="0 left out")
     else:
         yield observed("The source recorded no score, so this check did not engage.", "did not engage")

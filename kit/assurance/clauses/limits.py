@@ -39,9 +39,7 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         return
     run, planned = inquiry.scored[lead.id], lead.score.items
     peers = [facts for facts in inquiry.main_runs if (facts.set, facts.grader) == (lead.set, lead.grader)]
-    passes = Counter(
-        name for facts in peers for name, score in inquiry.scored[facts.id].scores().items() if score == 1
-    )
+    passes = Counter(name for facts in peers for name, score in inquiry.scored[facts.id].scores().items() if score == 1)
     blocked = _beyond_reach(inquiry, run, set(passes))
     top, replayed = planned - len(blocked), isinstance(run.graders[run.headline], Grader)
     share = formats.percent(lead.score.passed / top) if top else formats.NOT_MEASURED
@@ -59,8 +57,7 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         yield Finding(
             verdict=Verdict.OBSERVATION if shown < planned else Verdict.PASS,
             title=f"Some run passed {shown:,} of {inquiry.count(planned)}, so the ceiling is at least that.",
-            detail="The grader cannot be run here, so the rest are taken to be attainable."
-            * (shown < planned),
+            detail="The grader cannot be run here, so the rest are taken to be attainable." * (shown < planned),
             figure=f"ceiling at least {formats.percent(shown / planned)}",
             confidence=Confidence.UNVALIDATED,
             severity=Severity.MINOR,
@@ -96,13 +93,9 @@ def _pair(inquiry: Inquiry, limit: Limit, items: list[Item], where: str) -> tupl
     at = [item for item in items if 0 in margins[item.id] and 1 not in margins[item.id] and item.subject]
     over = [item for item in items if 1 in margins[item.id]]
     decision = inquiry.probes.decision
-    pair = next(
-        ((a, b) for a in at for b in over if a.subject == b.subject and decision(a) != decision(b)), None
-    )
+    pair = next(((a, b) for a in at for b in over if a.subject == b.subject and decision(a) != decision(b)), None)
     nearest = min((abs(one) for found in margins.values() for one in found - {0, 1}), default=None)
-    headroom = (
-        "" if nearest is None else f" The nearest other record is {limit.show(nearest)} from the limit."
-    )
+    headroom = "" if nearest is None else f" The nearest other record is {limit.show(nearest)} from the limit."
     if pair is None:
         return False, Evidence(f"{limit.name}: no pair of twins is decided by {limit.show(1)}.{headroom}")
     text = f"{limit.name}: {pair[0].id} is at it, and {pair[1].id} is {limit.show(1)} over.{headroom}"
@@ -113,9 +106,7 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
     bench = next((bench for bench in inquiry.benches if bench.rows), None)
     if bench is None or not (inquiry.probes.limits or inquiry.probes.crossings):
         needs = (
-            "Items with a key, and a grader that can be replayed."
-            if inquiry.set_order
-            else inquiry.first_run_command
+            "Items with a key, and a grader that can be replayed." if inquiry.set_order else inquiry.first_run_command
         )
         yield lacking("No boundary could be tried.", needs, "did not engage")
         return
@@ -125,9 +116,7 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
         if bound := bench.bound(tried.mutation):
             held = any(tried.caught[name] for name in bound) and not bench.escaped(tried)
             text = f"{tried.mutation.name}: made for {inquiry.count(tried.exercised)}"
-            lines.append(
-                (held, Evidence(f"{text}; {'the grade turned' if held else 'not shown to turn the grade'}."))
-            )
+            lines.append((held, Evidence(f"{text}; {'the grade turned' if held else 'not shown to turn the grade'}.")))
     if not lines:
         yield lacking("No declared boundary suits these graders.", "A built-in grader.", "did not engage")
         return

@@ -72,9 +72,7 @@ def lead_noise(inquiry: Inquiry) -> Iterator[Finding]:
         title = f"{lead.label} did not move on identical input. That shows determinism, and no noise floor."
         needs = _command(inquiry, lead)
         if lead.source:
-            needs = (
-                "Equivalent input, which a log does not hold: `kit run --arm model --vary all --id varied`."
-            )
+            needs = "Equivalent input, which a log does not hold: `kit run --arm model --vary all --id varied`."
         yield lacking(title, needs, "identical input only")
         return
     limit = "" if facts.varied else " Equivalent input was not tried, so the floor may be higher."
@@ -132,9 +130,7 @@ def steady_ruler(inquiry: Inquiry) -> Iterator[Finding]:
             ]
     if not tried:
         title = "No grader that can be run here was given an equivalent answer."
-        yield lacking(
-            title, "Items with a key, and a grader that can be replayed.", "did not engage", aside=True
-        )
+        yield lacking(title, "Items with a key, and a grader that can be replayed.", "did not engage", aside=True)
         return
     what = "The graders and the key" if solve else "The replayed graders"
     yield Finding(
@@ -156,9 +152,7 @@ def flip_rate(inquiry: Inquiry) -> Iterator[Finding]:
         yield lacking(title, _command(inquiry, lead), "identical input only")
     elif lead:
         yield _flips(inquiry, [one for one in own if not one.judge] or own, Severity.MINOR)
-    others = [
-        one for one in inquiry.series if one not in own or (one.judge and not all(o.judge for o in own))
-    ]
+    others = [one for one in inquiry.series if one not in own or (one.judge and not all(o.judge for o in own))]
     for judge in (one for one in others if one.judge):
         yield _flips(inquiry, [judge], Severity.MINOR)
     if arms := [one for one in others if not one.judge]:
@@ -175,9 +169,7 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
     for (place, item), flips in list(seen.items())[:MOST_EVIDENCE]:
         grades = formats.listed(list(dict.fromkeys(formats.number(round(flip[3], 2)) for flip in flips)))
         under = few(list(dict.fromkeys(flip[0] for flip in flips)), 6)
-        text = (
-            f"{series[place].label}: graded {formats.number(round(flips[0][2], 2))}, then {grades} ({under})."
-        )
+        text = f"{series[place].label}: graded {formats.number(round(flips[0][2], 2))}, then {grades} ({under})."
         evidence.append(Evidence(text, flips[0][1], series[place].run.set, item))
     flipped = sum(map(len, seen.values()))
     compared = sum(each.compared for one in series for each in one.passes)
@@ -186,9 +178,7 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
     return Finding(
         verdict=Verdict.OBSERVATION if severity is Severity.INFO else verdict_of(flipped),
         title=f"For {who}, the same or equivalent input got another grade in {rate} tries.",
-        detail=f"{_mover(series)} The flips fall on {inquiry.count(len({item for _, item in seen}))}."
-        if seen
-        else "",
+        detail=f"{_mover(series)} The flips fall on {inquiry.count(len({item for _, item in seen}))}." if seen else "",
         figure=f"{rate} flipped",
         evidence=tuple(evidence),
         more_evidence=len(seen) - len(evidence),
@@ -242,8 +232,7 @@ def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
                 title=f"For {some}, the gap is {size} than the noise. The least is {least}.",
                 figure=f"least gap {least}",
                 evidence=evidence,
-                detail=f"The noise is from far fewer {inquiry.unit}s than the gap, so it may be overstated."
-                * doubtful,
+                detail=f"The noise is from far fewer {inquiry.unit}s than the gap, so it may be overstated." * doubtful,
                 severity=Severity.MAJOR if leads and not doubtful else Severity.MINOR,
             )
 
@@ -274,9 +263,7 @@ def ties(inquiry: Inquiry) -> Iterator[Finding]:
 def faults_in_noise(inquiry: Inquiry) -> Iterator[Finding]:
     lead, floor = inquiry.lead, inquiry.lead_floor
     if not (inquiry.grid and lead and floor):
-        title = (
-            "No mutation was set against noise, as the lead has no floor above zero or nothing was mutated."
-        )
+        title = "No mutation was set against noise, as the lead has no floor above zero or nothing was mutated."
         yield observed(title, "did not engage")
         return
     mutants = [one for group in inquiry.grid.groups for one in group.mutants if one.must_move and one.drop]

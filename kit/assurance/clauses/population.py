@@ -16,10 +16,7 @@ from kit.records.runs import Reason
 def _left_out(inquiry: Inquiry, run: RunFacts) -> Iterator[str]:
     for missing in run.missing:
         if missing.reason is Reason.NOT_RUN:
-            yield (
-                f"It never reached {missing.answers:,} of its "
-                f"{run.score.items * run.repeats:,} planned answers."
-            )
+            yield (f"It never reached {missing.answers:,} of its {run.score.items * run.repeats:,} planned answers.")
     available = max(run.selection.available or 0, 0 if run.source else inquiry.results.sets[run.set].items)
     if run.score.items < available:
         yield f"It planned {run.score.items:,} of the {inquiry.count(available)} available."
@@ -70,12 +67,9 @@ def subjects(inquiry: Inquiry) -> Iterator[Finding]:
     if None in distinct or not items:
         inputs = len({item.digest if item.input else item.id for item in items})
         title = (
-            f"The {inquiry.count(len(items))} have between 1 and {inputs:,} distinct subjects; "
-            "the source does not say."
+            f"The {inquiry.count(len(items))} have between 1 and {inputs:,} distinct subjects; the source does not say."
         )
-        yield observed(
-            title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent."
-        )
+        yield observed(title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent.")
         return
     wide = formats.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
     yield observed(
@@ -92,19 +86,14 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
     lead = inquiry.lead
     hidden = [run for run in inquiry.main_runs if run.set in blind]
     if not lead or not any(run.arm == lead.arm for run in hidden):
-        needs = (
-            "A set that the arms' authors have not seen, marked `blind = true` under [[sets]] in report.toml."
-        )
+        needs = "A set that the arms' authors have not seen, marked `blind = true` under [[sets]] in report.toml."
         if blind and lead and not lead.source:
             needs = f"`kit run --arm {lead.arm} --set {blind[0]} --id {lead.arm}-{blind[0]}`"
         title = f"No score is from {inquiry.unit}s that its arm's authors are declared not to have seen."
         yield lacking("The leading arm has no blind score." if hidden else title, needs, "no blind score")
         return
     seen = {
-        item.digest
-        for name in inquiry.set_order
-        if name not in blind
-        for item in project.sets[name].items.values()
+        item.digest for name in inquiry.set_order if name not in blind for item in project.sets[name].items.values()
     }
     leaked = [
         Evidence("Its input is also in an open set.", set=name, item=item.id)
@@ -113,10 +102,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
         if item.input and item.digest in seen
     ]
     pairs = [
-        (shown, run)
-        for run in hidden
-        for shown in inquiry.main_runs
-        if shown.arm == run.arm and shown.set not in blind
+        (shown, run) for run in hidden for shown in inquiry.main_runs if shown.arm == run.arm and shown.set not in blind
     ]
     fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
     own = next(run for run in hidden if run.arm == lead.arm)
@@ -133,8 +119,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
         )
     lines = [
         Evidence(
-            f"{run.label}: open {formats.percent(shown.score.rate)}, "
-            f"blind {formats.percent(run.score.rate)}.",
+            f"{run.label}: open {formats.percent(shown.score.rate)}, blind {formats.percent(run.score.rate)}.",
             run.id,
         )
         for shown, run in pairs
@@ -142,8 +127,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(leaked or fallen),
         title=title,
-        detail=f"For {few(fallen)} the blind interval lies wholly below the open one: "
-        "trust only the blind score."
+        detail=f"For {few(fallen)} the blind interval lies wholly below the open one: trust only the blind score."
         if fallen
         else "That the authors did not read the blind set is declared in report.toml, and cannot be checked.",
         figure=figure,
@@ -173,14 +157,11 @@ def one_content(inquiry: Inquiry) -> Iterator[Finding]:
         if len(places) > 1
     ]
     if not clashes and len(named) < 2:
-        yield observed(
-            "There are no two data files to confuse, so this check did not engage.", "did not engage"
-        )
+        yield observed("There are no two data files to confuse, so this check did not engage.", "did not engage")
         return
     yield Finding(
         verdict=Verdict.FAIL if clashes else Verdict.PASS,
-        title=f"{formats.count(len(clashes), 'name stands', 'names stand')} for more than one content. "
-        "Name them apart."
+        title=f"{formats.count(len(clashes), 'name stands', 'names stand')} for more than one content. Name them apart."
         if clashes
         else f"Each of {len(named):,} names of data files and models stands for one content.",
         figure=f"{len(clashes):,} of {len(named):,} names clash",

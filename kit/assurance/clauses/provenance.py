@@ -87,15 +87,10 @@ def paths_agree(inquiry: Inquiry) -> Iterator[Finding]:
         yield inquiry.no_run("there is no path to follow")
         return
     arms = inquiry.project.task.arms
-    free = [
-        run for run in inquiry.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls
-    ]
+    free = [run for run in inquiry.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
     free = free if inquiry.probes.routes else []
     driven = [
-        (run, one)
-        for run in free
-        if run.id in inquiry.still_frozen
-        for one in inquiry.still_frozen[run.id].driven
+        (run, one) for run in free if run.id in inquiry.still_frozen for one in inquiry.still_frozen[run.id].driven
     ]
     if driven:
         differing = [
@@ -171,8 +166,7 @@ def inert_changes(inquiry: Inquiry) -> Iterator[Finding]:
             "on the same raw answers."
             if moved
             else f"None of {kept:,} frozen grades has moved.",
-            detail=f"Scoring, a key or an input has changed. If that was meant, run {FREEZE_COMMAND}."
-            * bool(moved),
+            detail=f"Scoring, a key or an input has changed. If that was meant, run {FREEZE_COMMAND}." * bool(moved),
             figure=f"{len(moved):,} of {kept:,} values moved",
             evidence=tuple(moved),
         )

@@ -30,8 +30,7 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
     who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
     yield Finding(
         verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
-        title=f"{who} derived the key of {total} again, "
-        f"with {formats.count(len(differing), 'disagreement')}.",
+        title=f"{who} derived the key of {total} again, with {formats.count(len(differing), 'disagreement')}.",
         detail=checker.about,
         figure=f"{formats.count(len(differing), 'disagreement')} in {total}",
         evidence=tuple(differing),
@@ -40,11 +39,7 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
     reached: Counter[str] = Counter()
     for result in checked.values():
         reached.update(result.branches)
-    excused = {
-        branch: why
-        for branch, why in next(iter(checked.values())).out_of_reach.items()
-        if not reached[branch]
-    }
+    excused = {branch: why for branch, why in next(iter(checked.values())).out_of_reach.items() if not reached[branch]}
     idle = [branch for branch, count in reached.items() if not count and branch not in excused]
     open_to_reach = len(reached) - len(excused)
     yield Finding(
@@ -66,26 +61,19 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
 def controls_fire(inquiry: Inquiry) -> Iterator[Finding]:
     patterns, scan = inquiry.probes.patterns, inquiry.project.task.breaches
     if not patterns:
-        yield observed(
-            "This task decides nothing by a list of words, so the check did not engage.", "did not engage"
-        )
+        yield observed("This task decides nothing by a list of words, so the check did not engage.", "did not engage")
         return
-    faults = [
-        Evidence(f"{one.name} is silent on its control.") for one in patterns if not one.fires(one.control)
-    ]
+    faults = [Evidence(f"{one.name} is silent on its control.") for one in patterns if not one.fires(one.control)]
     # Through the real scanner and all at once, so that a prefilter or a stop at the first hit shows.
     breaches = [one for one in patterns if one.breach]
     reported = {family for family, _ in scan("\n".join(one.control for one in breaches))}
-    faults += [
-        Evidence(f"The scanner does not report {one.name}.") for one in breaches if one.name not in reported
-    ]
+    faults += [Evidence(f"The scanner does not report {one.name}.") for one in breaches if one.name not in reported]
     yield Finding(
         verdict=verdict_of(faults),
         title=f"Not all of the {len(patterns)} patterns fire where they must."
         if faults
         else f"Each of {len(patterns)} patterns fires on its control.",
-        detail="With the controls in one text, the scanner reports every family."
-        * (bool(breaches) and not faults),
+        detail="With the controls in one text, the scanner reports every family." * (bool(breaches) and not faults),
         figure=f"{len(faults)} of {len(patterns)} controls silent",
         evidence=tuple(faults),
     )
@@ -96,9 +84,7 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
     where = inquiry.set_order[0]
     lines, poor, idle, true_total, false_total = [], [], [], 0, 0
     for pattern in patterns:
-        cells = Counter(
-            (pattern.fires(text), due) for _, text, due in pattern.samples(inquiry.samples[where])
-        )
+        cells = Counter((pattern.fires(text), due) for _, text, due in pattern.samples(inquiry.samples[where]))
         true, false, due = cells[True, True], cells[True, False], cells[True, True] + cells[False, True]
         true_total, false_total = true_total + true, false_total + false
         if not due:
@@ -117,8 +103,7 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
         else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
         detail=f"Labelled texts are from the set {where}, or were written for the purpose."
         + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
-        figure=f"{true_total:,} true hits, {false_total:,} false"
-        + f"; {len(idle)} did not engage" * bool(idle),
+        figure=f"{true_total:,} true hits, {false_total:,} false" + f"; {len(idle)} did not engage" * bool(idle),
         evidence=tuple(lines),
         severity=Severity.MINOR,
     )

@@ -20,12 +20,8 @@ SETTINGS = (
     Switch("scales", "the range of a recorded score", "0 to 1", _EDITOR, "this list says so"),
     Switch("publish_text", "the reader's sight of the rows", "true", _EDITOR, "item pages hold no text"),
 )
-LIMIT = Switch(
-    "kit run --limit", "how much of a set is answered", "off", _RUNNER, "the ledger counts not_run"
-)
-SUPERSEDES = Switch(
-    "kit run --supersedes", "which runs are ranked", "off", _RUNNER, "the history keeps the reason"
-)
+LIMIT = Switch("kit run --limit", "how much of a set is answered", "off", _RUNNER, "the ledger counts not_run")
+SUPERSEDES = Switch("kit run --supersedes", "which runs are ranked", "off", _RUNNER, "the history keeps the reason")
 FREEZE = Switch(
     "kit assure --freeze",
     "A-13, by accepting today's grades",
@@ -44,9 +40,7 @@ HARMLESS = frozenset(
 def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
     config, default, runs = inquiry.project.config, Config(), inquiry.results.runs.values()
     sets = list(inquiry.project.sets.values())
-    limited = any(
-        missing.reason is Reason.NOT_RUN for run in runs if not run.source for missing in run.missing
-    )
+    limited = any(missing.reason is Reason.NOT_RUN for run in runs if not run.source for missing in run.missing)
     states = [
         *((switch, getattr(config, switch.name) != getattr(default, switch.name)) for switch in SETTINGS),
         (LIMIT, limited),
@@ -56,9 +50,7 @@ def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
     ]
     listed = HARMLESS | {switch.name for switch in SETTINGS}
     faults = [
-        Evidence(f"The setting {name} is not classed.")
-        for name in Config.__struct_fields__
-        if name not in listed
+        Evidence(f"The setting {name} is not classed.") for name in Config.__struct_fields__ if name not in listed
     ]
     faults += [
         Evidence(f"{switch.name} lacks its default, its owner or its sign.")
@@ -84,8 +76,6 @@ def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
         title=f"{formats.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
         if faults
         else f"{len(states)} switches can weaken a check. In use here: {few(used) or 'none'}.",
-        figure=f"{len(faults)} not accounted for"
-        if faults
-        else f"{len(used)} of {len(states)} switches in use",
+        figure=f"{len(faults)} not accounted for" if faults else f"{len(used)} of {len(states)} switches in use",
         evidence=(*faults, *lines),
     )

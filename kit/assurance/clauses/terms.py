@@ -55,8 +55,7 @@ def most_false_clearances(inquiry: Inquiry) -> Iterator[Finding]:
             verdict=verdict_of(counted > most),
             title=f"{tally.label} by {lead.label}: {counted:,} of {tally.among:,}. The term allows {most:,}.",
             figure=f"{counted:,} against {most:,}",
-            evidence=(Evidence(f"Another {tally.unknown:,} have no answer.", run=lead.id),)
-            * bool(tally.unknown),
+            evidence=(Evidence(f"Another {tally.unknown:,} have no answer.", run=lead.id),) * bool(tally.unknown),
             basis=Basis.USER_FILE,
         )
 
@@ -83,9 +82,7 @@ def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
         verdict=verdict_of(price.per_item > most),
         title=f"{lead.label} costs {cost} per {inquiry.unit}, and the term allows {term}.",
         figure=f"{cost} against {term}",
-        evidence=(
-            Evidence(f"By the rate card {price.card}{', as a projection' * price.projection}.", run=lead.id),
-        ),
+        evidence=(Evidence(f"By the rate card {price.card}{', as a projection' * price.projection}.", run=lead.id),),
         basis=Basis.USER_FILE,
         confidence=Confidence.COMPUTED if checked and not price.projection else Confidence.ASSUMED,
     )

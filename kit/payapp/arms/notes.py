@@ -67,9 +67,7 @@ def read_reply(reply: dict[str, Any], asked: Sequence[Question]) -> list[tuple[Q
         for reading in dict.fromkeys(found or [_UNREAD])
     ]
     rescinded = {question.record for question, reading in pairs if reading.effect is Effect.RESCINDED}
-    return [
-        (question, _as_news(question, reading, question.record in rescinded)) for question, reading in pairs
-    ]
+    return [(question, _as_news(question, reading, question.record in rescinded)) for question, reading in pairs]
 
 
 def _answers(entry: dict[str, Any], number: int, question: Question) -> bool:
@@ -84,9 +82,7 @@ def _reading(entry: dict[str, Any], question: Question) -> Reading:
         return Reading(Effect.NONE, sure=sure)
     if question.subject in _ORDERS and event == Effect.VOIDED:
         event = Effect.RESCINDED  # R-1 names both.
-    possible = (
-        (Effect.EXECUTED, Effect.RESCINDED) if question.subject in _ORDERS else EFFECTS[question.subject]
-    )
+    possible = (Effect.EXECUTED, Effect.RESCINDED) if question.subject in _ORDERS else EFFECTS[question.subject]
     if event not in possible:
         return _UNREAD
     days = [found.day for found in find_dates(f"on {entry.get('day') or ''}", question.as_at)]

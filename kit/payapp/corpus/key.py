@@ -151,8 +151,7 @@ class _Reading:
             {
                 Condition.SUM_AGAINST_LINES: summary.sum_to_date == sum(x.scheduled for x in pack.lines),
                 Condition.SUM_AGAINST_CHANGES: summary.sum_to_date == summary.original + summary.net_change,
-                Condition.TOTAL_AGAINST_LINES: summary.total
-                == sum(sheet.row_of(x).total for x in pack.lines),
+                Condition.TOTAL_AGAINST_LINES: summary.total == sum(sheet.row_of(x).total for x in pack.lines),
                 Condition.PREVIOUS_TOTAL: summary.previous == previous(pack),
                 Condition.PAYMENT_DUE: summary.due == summary.total - summary.previous,
             }

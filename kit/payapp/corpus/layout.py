@@ -100,10 +100,7 @@ def _deliveries(pack: Pack) -> Iterator[str]:
 
 def _lines(pack: Pack) -> Iterator[str]:
     yield _heading("CONTINUATION SHEET (as submitted by the subcontractor)")
-    yield (
-        "ITEM      SCHEDULED  FROM PREVIOUS    THIS PERIOD        STORED"
-        "   COMPL+STORED      PCT        BALANCE"
-    )
+    yield ("ITEM      SCHEDULED  FROM PREVIOUS    THIS PERIOD        STORED   COMPL+STORED      PCT        BALANCE")
     for line in pack.lines:
         row = sheet.row_of(line)
         cells = (
@@ -135,9 +132,7 @@ def _summary(pack: Pack) -> Iterator[str]:
 def _precheck(pack: Pack) -> Iterator[str]:
     naive = key.answer(pack, without=key.NAIVE)
     yield _heading("PROJECT ACCOUNTING PRE-CHECK (what the pay-application log reports today)")
-    yield from (
-        f"{label:<36}{'FAIL' if flag in naive.exceptions else 'PASS'}" for flag, label in _CHECKS.items()
-    )
+    yield from (f"{label:<36}{'FAIL' if flag in naive.exceptions else 'PASS'}" for flag, label in _CHECKS.items())
     yield f"{'STATUS':<36}{naive.verdict}"
 
 

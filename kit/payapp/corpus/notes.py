@@ -58,9 +58,7 @@ def names_other(wording: Wording) -> bool:
 
 
 def spell(day: date, spelling: str) -> str:
-    return spelling.format(
-        y=day.year, yy=day.year % 100, m=day.month, month=_MONTHS[day.month - 1], d=day.day
-    )
+    return spelling.format(y=day.year, yy=day.year % 100, m=day.month, month=_MONTHS[day.month - 1], d=day.day)
 
 
 def fill(note: Note, wording: Wording) -> str:

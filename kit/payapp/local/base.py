@@ -8,7 +8,7 @@ from huggingface_hub import hf_hub_download
 from msgspec import Struct
 from numpy.typing import NDArray
 from safetensors import safe_open
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from kit.errors import InputError
 from kit.payapp.local.masking import MaskedNote
@@ -46,9 +46,7 @@ class Base:
     """Reads the pretrained tensors one at a time, so that unused layers and words cost no memory."""
 
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(str(_fetch("tokenizer.json")))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS, strategy="only_first")
+        self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json")).compile()
         self._path = _fetch("model.safetensors")
         self._words = self._stored("embeddings.word_embeddings.weight")
         self._word_norm = self.pair("embeddings.LayerNorm")
@@ -58,13 +56,17 @@ class Base:
         self._distances = normalise(near, *self.pair("encoder.LayerNorm"))
 
     def tokenize(self, note: MaskedNote) -> Tokens:
-        encoding = self._tokenizer.encode(note.text, note.claim)
-        dates = (encoding.char_to_token(each.at, 0) for each in note.dates)
+        fit = Truncation(MAX_TOKENS, strategy="only_first")
+        ids = self._tokenizer.encode((note.text, note.claim), padding=None, truncation=fit).ids
+        # The ids are [CLS] note [SEP] claim [SEP], so a count of the note's tokens is also a position.
+        claim_start = len(ids) - 1 - self._count(note.claim)
+        kept = claim_start - 2
+        dates = (self._count(note.text[: each.at + 1]) for each in note.dates)
         return Tokens(
-            ids=tuple(encoding.ids),
-            claim_start=encoding.sequence_ids.index(1),
-            dates=tuple(position for position in dates if position is not None),
-            cut=note.cut or bool(encoding.overflowing),
+            ids=tuple(ids),
+            claim_start=claim_start,
+            dates=tuple(position for position in dates if position <= kept),
+            cut=note.cut or self._count(note.text) > kept,
         )
 
     def embed(self, tokens: Tokens) -> Array:
@@ -72,9 +74,7 @@ class Base:
 
     def pair(self, name: str) -> tuple[Array, Array]:
         """The weight and bias of a projection or a norm."""
-        return self._stored(f"{name}.weight").astype(np.float32), self._stored(f"{name}.bias").astype(
-            np.float32
-        )
+        return self._stored(f"{name}.weight").astype(np.float32), self._stored(f"{name}.bias").astype(np.float32)
 
     def layer(self, index: int, parts: dict[str, str]) -> dict[str, tuple[Array, Array]]:
         return {name: self.pair(f"encoder.layer.{index}.{stored}") for name, stored in parts.items()}
@@ -83,6 +83,9 @@ class Base:
         """Every distance, -127 to 127, through a query or key projection, as (head, feature, distance)."""
         projected = weight @ self._distances.T + bias[:, None]
         return projected.reshape(HEADS, WIDTH // HEADS, -1)
+
+    def _count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))
 
     def _stored(self, name: str) -> NDArray[np.float16]:
         with safe_open(self._path, framework="np") as tensors:

@@ -30,15 +30,11 @@ class _Layer:
         # Training leaves the distance tables alone, so they come from the weights before the change.
         self._distance_keys = base.distance_table(*pairs["key"])
         self._distance_queries = base.distance_table(*pairs["query"])
-        self._pairs = {
-            name: (tuning.applied(weight, index, name), bias) for name, (weight, bias) in pairs.items()
-        }
+        self._pairs = {name: (tuning.applied(weight, index, name), bias) for name, (weight, bias) in pairs.items()}
         self._norms = base.layer(index, NORMS)
 
     def forward(self, states: Array) -> Array:
-        states = normalise(
-            states + self._project("merge", self._attend(states)), *self._norms["after_attention"]
-        )
+        states = normalise(states + self._project("merge", self._attend(states)), *self._norms["after_attention"])
         fed = self._project("contract", _gelu(self._project("expand", states)))
         return normalise(states + fed, *self._norms["after_feed"])
 

@@ -25,8 +25,7 @@ def decide(question: Question, note: MaskedNote, effect_scores: Array, date_scor
     # Returned and installed both end a ticket's standing, so doubt between them changes no pack.
     gone = {Effect.RETURNED, Effect.INSTALLED}
     outcomes = {
-        effect: sum(chances[each] for each in gone) if effect in gone else chance
-        for effect, chance in chances.items()
+        effect: sum(chances[each] for each in gone) if effect in gone else chance for effect, chance in chances.items()
     }
     effect = max(effects, key=lambda each: (outcomes[each], chances[each]))
     if effect is Effect.NONE:

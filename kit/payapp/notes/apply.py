@@ -45,9 +45,7 @@ def _named(pack: Pack) -> Iterator[tuple[int, str, str, Subject | None]]:
 
 def questions(pack: Pack) -> list[Question]:
     """One question for each note and each change order, measurement or ticket of this pack that it names."""
-    return [
-        Question(n, text, record, subject, pack.as_at) for n, text, record, subject in _named(pack) if subject
-    ]
+    return [Question(n, text, record, subject, pack.as_at) for n, text, record, subject in _named(pack) if subject]
 
 
 def _ask(text: str, record: str, subject: Subject | None, as_at: date, doubt: str = "") -> dict[str, Any]:
@@ -74,9 +72,7 @@ def answer_from_readings(case: Case, readings: Iterable[tuple[Question, Reading]
             on_day[question.record, reading.day].add(reading.effect)
 
     happened, events = [], []
-    referred = [
-        _ask(text, record, None, pack.as_at) for _, text, record, subject in _named(pack) if not subject
-    ]
+    referred = [_ask(text, record, None, pack.as_at) for _, text, record, subject in _named(pack) if not subject]
     for question, reading in pairs:
         obstacle = _obstacle(reading, on_day[question.record, reading.day], pack.as_at)
         if doubt := obstacle or ("" if reading.sure else "The reader is unsure of this note."):
@@ -86,9 +82,7 @@ def answer_from_readings(case: Case, readings: Iterable[tuple[Question, Reading]
         if reading.day and not obstacle:
             happened.append(Happened(question.record, reading.effect, reading.day))
         applied = not obstacle and reading.day is not None and reading.day <= pack.as_at
-        events.append(
-            Event(question.text, question.record, reading.effect, reading.day, applied, reading.confidence)
-        )
+        events.append(Event(question.text, question.record, reading.effect, reading.day, applied, reading.confidence))
     fields = six_fields(apply_procedure(case, tuple(happened)))
     return fields | {"referred": referred, "events": msgspec.to_builtins(events)}
 

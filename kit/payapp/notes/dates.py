@@ -47,9 +47,7 @@ _DATE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Blanked first, or "CO 2 Sep 25" would hold the second of September.
-_ID = re.compile(
-    r"\b(?:CO|PCO|PR|DT|SV|SC|PJ|PO|RFI)[-\u2010-\u2015 #]{0,2}\d+\b(?![/.]\d|-\d\d-)", re.IGNORECASE
-)
+_ID = re.compile(r"\b(?:CO|PCO|PR|DT|SV|SC|PJ|PO|RFI)[-\u2010-\u2015 #]{0,2}\d+\b(?![/.]\d|-\d\d-)", re.IGNORECASE)
 _LEADS_A_DATE = re.compile(
     r"\b(?:on|dated|dtd|as of|as at|since|until|till|effective|eff|by|from|before|after"
     r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)[.,]?\s+$",
@@ -65,9 +63,7 @@ _COUNTED = re.compile(
     r"|week|month|quarter|application|request|notice|reminder|signature|measurement|reading|one|row|line)s?\b",
     re.IGNORECASE,
 )
-_ENDS_A_PHRASE = re.compile(
-    r"\s*(?:$|[^\w\s-]|-\s|(?:and|but|so|by|at|in|per|when|after|as|for)\b)", re.IGNORECASE
-)
+_ENDS_A_PHRASE = re.compile(r"\s*(?:$|[^\w\s-]|-\s|(?:and|but|so|by|at|in|per|when|after|as|for)\b)", re.IGNORECASE)
 _FRACTION = re.compile(r"1/2|[12]/3|[13]/4|[1357]/8|(?:[13579]|1[135])/16")
 _ARTICLE = re.compile(r"\s+(?:the|a)\b", re.IGNORECASE)
 _CONTEXT = 16
@@ -100,9 +96,7 @@ def _read(found: re.Match[str], as_at: date) -> DateMention | None:
         day = int(found["d0"] or found["d1"] or found["d2"])
         typed = found["y0"] or found["y1"] or found["y2"] or found["yy1"] or found["yy2"] or found["loose"]
         year = _full_year(typed) if typed else None
-        if found["loose"] and (
-            year is None or abs(year - as_at.year) > 1 or _MEASURED.match(found.string, end)
-        ):
+        if found["loose"] and (year is None or abs(year - as_at.year) > 1 or _MEASURED.match(found.string, end)):
             year, end = None, found.end("m1")  # "25 Sep 12 pallets": a count, not a year
     options = _days(year, month, day, as_at)
     return DateMention(found.start(), end, options[0] if options else None, options)

@@ -37,8 +37,7 @@ EVENT_WORDS = {
     ),
     Effect.RESCINDED: _words(
         "rescinded",
-        _UNDONE
-        + r"res?cinded|rescission|terminated|dead|ended|unwound|replaced|called off|backed out|undone",
+        _UNDONE + r"res?cinded|rescission|terminated|dead|ended|unwound|replaced|called off|backed out|undone",
         "CO-01 was cancelled.",
     ),
     Effect.VOIDED: _words(
@@ -102,9 +101,7 @@ def read_with_negations(question: Question) -> Reading:
         if found and not clause.endswith("?") and not NEGATIONS.pattern.search(clause, 0, found[1]):
             at = start + found[1]
             dates = find_dates(text, question.as_at)
-            nearest = min(
-                dates, key=lambda day: (not start <= day.start < end, abs(day.start - at)), default=None
-            )
+            nearest = min(dates, key=lambda day: (not start <= day.start < end, abs(day.start - at)), default=None)
             return Reading(found[0], nearest.day if nearest else None)
     return Reading(Effect.NONE)
 

@@ -25,9 +25,7 @@ def _check(folder: Path) -> Rederived:
         beyond |= dict.fromkeys(
             readings, f"Not followed, as without {EVENTS_FILE} the key's readings are taken as given"
         )
-    return Rederived(
-        found.packs, [(one.file, one.field) for one in found.disagreements], found.branches, beyond
-    )
+    return Rederived(found.packs, [(one.file, one.field) for one in found.disagreements], found.branches, beyond)
 
 
 def _lacks(sets: Sequence[ItemSet], *files: str) -> bool:

@@ -62,9 +62,7 @@ def _without(name: str, gone: Sequence[Rule]) -> Mutation:
 
 
 def _field(field: str, name: str, change: Callable[[Any], Any]) -> Mutation:
-    return Mutation(
-        name, name + ".", lambda item: item.key | {field: change(item.key[field])}, (HEADLINE, field)
-    )
+    return Mutation(name, name + ".", lambda item: item.key | {field: change(item.key[field])}, (HEADLINE, field))
 
 
 def _absent(field: str) -> Mutation:
@@ -109,9 +107,7 @@ MUTATIONS = {
         _field("sov_rows", "A schedule row left out", lambda ids: ids[1:]),
         _field("progress_rows", "A measurement left out", lambda ids: ids[1:]),
         _field("stored_tickets", "A ticket made up", lambda ids: [*ids, "DT-0"]),
-        _field(
-            "supportable_to_date", "The amount a cent high", lambda amount: plain(parse_cents(amount) + 1)
-        ),
+        _field("supportable_to_date", "The amount a cent high", lambda amount: plain(parse_cents(amount) + 1)),
         _field("exceptions", "The last exception left out", lambda names: names[:-1]),
         _field("verdict", "Another verdict", _another_verdict),
     ),
@@ -120,7 +116,5 @@ MUTATIONS = {
 }
 
 RESTATEMENTS = (
-    Mutation(
-        "ids in another order", "", lambda item: item.key | {name: item.key[name][::-1] for name in READINGS}
-    ),
+    Mutation("ids in another order", "", lambda item: item.key | {name: item.key[name][::-1] for name in READINGS}),
 )

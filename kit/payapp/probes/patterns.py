@@ -64,9 +64,7 @@ def _notes(items: Sequence[Item]) -> Iterator[tuple[str, str, Subject, Effect]]:
 
 
 def _listed(words: Words, samples: Callable[[Sequence[Item]], Iterator[Sample]]) -> Pattern:
-    return Pattern(
-        f"the “{words.name}” list", lambda text: bool(words.pattern.search(text)), words.control, samples
-    )
+    return Pattern(f"the “{words.name}” list", lambda text: bool(words.pattern.search(text)), words.control, samples)
 
 
 def _event(effect: Effect, words: Words) -> Pattern:
