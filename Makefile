@@ -22,6 +22,9 @@ lint: .venv/.test
 bench: .venv/.base  ## Time whole jobs, and record the result under runs/_evidence/
 	$(BIN)/python benchmarks/jobs.py --record
 
+serve: .venv/.serve  ## A small chat model on loopback, for `notes` and `model`; needs Ollama
+	$(BIN)/python tools/serve.py
+
 lock:  ## Pin every dependency again; needs uv
 	uv pip compile pyproject.toml --universal --python-version 3.11 --extra test --extra serve \
 		--no-header --no-annotate --output-file requirements.lock

@@ -1,15 +1,17 @@
-"""Serves a small chat model on loopback with llama.cpp, for the `notes` and `model` arms.
+"""Serves a small chat model on loopback with Ollama, for the `notes` and `model` arms.
 
-The weights come from the hub by name. llama.cpp's packages hold no converter, so this writes the GGUF file
-itself, once. It knows the SmolLM2 family alone; for any other model, give `llama-server` a GGUF file.
-Flags that this script does not know go to `llama-server`.
+The weights come from the hub by name. Ollama's own import splits text into other tokens than SmolLM2 was trained
+on, so this writes the GGUF file itself, once. It knows that family alone; for any other model, use `ollama pull`.
 """
 
 import argparse
 import json
 import os
 import shutil
+import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 MODELS = tuple(f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
@@ -64,15 +66,39 @@ def convert(model: str, target: Path) -> None:
     staged.replace(target)
 
 
+def serve(name: str, weights: Path, port: int, threads: int) -> None:
+    """A server and a model store of its own, so that an Ollama which is already running is left alone."""
+    os.environ.update(
+        OLLAMA_HOST=f"127.0.0.1:{port}",
+        OLLAMA_MODELS=str(weights.with_name("ollama")),
+        OLLAMA_CONTEXT_LENGTH=str(CONTEXT),
+        OLLAMA_FLASH_ATTENTION="0",  # On a CPU it slows a long prompt down.
+        OLLAMA_NO_CLOUD="1",
+    )
+    recipe, log = weights.with_suffix(".Modelfile"), weights.with_name("ollama.log")
+    recipe.write_text(f"FROM ./{weights.name}\nPARAMETER num_thread {threads}\n", encoding="utf-8")
+    with log.open("wb") as output, subprocess.Popen(["ollama", "serve"], stdout=output, stderr=output) as server:
+        try:
+            while b"Listening on" not in log.read_bytes():
+                if server.poll() is not None:
+                    sys.exit(f"serve: Ollama stopped; see {log}, or choose another --port")
+                time.sleep(0.2)
+            subprocess.run(["ollama", "create", name, "--file", recipe], check=True, capture_output=True)
+            print(f"BASE_URL=http://127.0.0.1:{port}/v1\nMODEL={name}\nPROVIDER=ollama")
+            print('STRUCTURED_OUTPUT=on\nTIMEOUT_SECONDS=400\nEXTRA_BODY={"max_tokens":320}', flush=True)
+            server.wait()
+        finally:
+            server.terminate()
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=MODELS, default=MODELS[0])
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--threads", type=int, default=1)
-    options, passed_on = parser.parse_known_args()
-    server = shutil.which("llama-server")
-    if server is None:
-        sys.exit("serve: llama-server is not on PATH; install llama.cpp, from conda-forge or Homebrew")
+    options = parser.parse_args()
+    if shutil.which("ollama") is None:
+        sys.exit("serve: ollama is not on PATH; install it from ollama.com, conda-forge or Homebrew")
     try:
         from platformdirs import user_cache_path
 
@@ -82,21 +108,9 @@ def main() -> None:
             convert(options.model, weights)
     except ModuleNotFoundError as error:
         sys.exit(f'serve: {error.name} is not installed; run: pip install ".[serve]"')
-    # The name says how the weights were rounded, because a run records it.
-    name = f"{options.model}:Q8_0"
-    print(f"BASE_URL=http://127.0.0.1:{options.port}/v1\nMODEL={name}\nPROVIDER=llama.cpp")
-    print("STRUCTURED_OUTPUT=on\nTIMEOUT_SECONDS=400", flush=True)
-    flags = {
-        "--model": weights,
-        "--alias": name,
-        "--host": "127.0.0.1",
-        "--port": options.port,
-        "--threads": options.threads,
-        "--ctx-size": CONTEXT,
-        "--parallel": 1,
-        "--flash-attn": "off",  # On a CPU it slows a long prompt down.
-    }
-    os.execv(server, [server, *(str(word) for pair in flags.items() for word in pair), *passed_on])
+    with suppress(KeyboardInterrupt):
+        # The name says how the weights were rounded, because a run records it.
+        serve(f"{options.model}:Q8_0", weights, options.port, options.threads)
 
 
 if __name__ == "__main__":
