@@ -1,0 +1,50 @@
+"""The committed site, as Chromium shows it."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from kit.audit.checks import audit_site
+from kit.audit.rendered import audit_rendered, sample_pages
+
+SITE = Path(__file__).parents[2] / "site"
+
+
+@pytest.fixture(scope="module")
+def audited():
+    return audit_site(SITE)
+
+
+@pytest.fixture(scope="module")
+def kinds(audited):
+    return sample_pages(audited[0], each=1)
+
+
+def test_the_site_passes_its_audit_in_light_and_dark_and_at_320_px(browser, audited, kinds):
+    assert audited[1] == []
+    assert {"index.html", "review.html", "print.html", "09-scenarios.html"} <= set(kinds)
+    assert audit_rendered(browser, f"{SITE.as_uri()}/", kinds) == []
+
+
+def test_every_kind_of_page_loads_whole_under_a_sub_path_with_scripts_off(browser, kinds):
+    handler = partial(SimpleHTTPRequestHandler, directory=SITE.parent)
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), handler) as server,
+        browser.new_context(java_script_enabled=False) as context,
+    ):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        base, page, fetched = f"http://127.0.0.1:{server.server_port}/site/", context.new_page(), []
+        page.on("response", lambda response: fetched.append((response.url, response.status)))
+        try:
+            for name in kinds:
+                page.goto(base + name)
+                assert page.locator("h1").is_visible(), name
+                assert len(page.locator("main").inner_text()) > 100, name
+                assert page.locator("input:visible, button:visible").count() == 0, f"{name} has a dead control"
+        finally:
+            server.shutdown()
+    assert (f"{base}style.css", 200) in fetched
+    assert [url for url, code in fetched if code not in (200, 304) or not url.startswith(base)] == []
