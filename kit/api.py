@@ -9,7 +9,7 @@ from kit.errors import InputError
 from kit.grading.graders import as_grader
 from kit.grading.pairing import compare_runs
 from kit.grading.scoring import score_runs
-from kit.importers import import_logs
+from kit.importers import Imported, Options, import_logs
 from kit.project import Project, load_project
 from kit.records.scores import Comparison, Rate
 from kit.task import Grader
@@ -18,7 +18,9 @@ __all__ = [
     "Built",
     "Comparison",
     "Grader",
+    "Imported",
     "InputError",
+    "Options",
     "Project",
     "Rate",
     "add_grader",

@@ -34,12 +34,13 @@ class Round(Struct, frozen=True):
     rate: float
 
 
-ROUNDS = (Round(("change-orders", "site-records", "mixed", "structures"), (1.0,), 4e-4),)
+ROUNDS = (
+    Round(("change-orders", "site-records", "mixed", "structures"), (1.0,), 4e-4),
+    Round(("indirect", "near-misses"), (0.5, 0.3), 4e-4),
+)
 
 
-def choose(
-    items: Sequence[Item], doubts: dict[Example, float], share: float, chance: random.Random
-) -> list[Item]:
+def choose(items: Sequence[Item], doubts: dict[Example, float], share: float, chance: random.Random) -> list[Item]:
     """Draw `share` of the items, favouring the unseen and the misread: the rest teach little."""
     drawn = sorted(items, key=lambda item: chance.expovariate(0.03 + doubts.get(item.example, 5.0)))
     drawn = drawn[: round(share * len(items))]
@@ -52,27 +53,21 @@ def start_heads(network: Network, items: Sequence[Item]) -> None:
     sample = random.Random(0).sample(items, _HEAD_SAMPLE)
     network.eval()
     with torch.no_grad():
-        pooled = [
-            pair for at in range(0, len(sample), _BATCH) for pair in network.pool(sample[at : at + _BATCH])
-        ]
+        pooled = [pair for at in range(0, len(sample), _BATCH) for pair in network.pool(sample[at : at + _BATCH])]
     heads = [network.any_event, network.effects, network.date_head]
     optimiser = torch.optim.LBFGS(heads, max_iter=60, line_search_fn="strong_wolfe")
 
     def objective() -> float:
         network.zero_grad()
         losses = [loss(item, *scores)[0] for item, scores in zip(sample, network.scores(pooled), strict=True)]
-        total = torch.stack([*losses, *(_HEAD_DECAY * head.square().sum() for head in heads)]).sum() / len(
-            sample
-        )
+        total = torch.stack([*losses, *(_HEAD_DECAY * head.square().sum() for head in heads)]).sum() / len(sample)
         torch.autograd.backward(total)
         return float(total.detach())
 
     optimiser.step(objective)  # type: ignore[no-untyped-call]
 
 
-def train(
-    network: Network, items: Sequence[Item], doubts: dict[Example, float], plan: Round, seed: int
-) -> None:
+def train(network: Network, items: Sequence[Item], doubts: dict[Example, float], plan: Round, seed: int) -> None:
     chance = random.Random(seed)
     torch.manual_seed(seed)
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.01)
@@ -83,9 +78,7 @@ def train(
         for start in range(0, len(drawn), _BATCH):
             batch = drawn[start : start + _BATCH]
             progress = (done + len(batch) / 2) / total
-            optimiser.param_groups[0]["lr"] = plan.rate * min(
-                progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)
-            )
+            optimiser.param_groups[0]["lr"] = plan.rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
             losses = []
             for item, scores in zip(batch, network(batch), strict=True):
                 item_loss, doubts[item.example] = loss(item, *scores)
@@ -113,9 +106,7 @@ def read(network: Network, items: Sequence[Item]) -> list[Reading]:
 
 
 @click.command()
-@click.option(
-    "--work", type=Path, default=ROOT / "build" / "training", help="Folder for the cache and checkpoints."
-)
+@click.option("--work", type=Path, default=ROOT / ".training", help="Folder for the cache and checkpoints.")
 @click.option("--out", type=Path, default=WEIGHTS, help="Where to write the weights.")
 @click.option("--resume", is_flag=True, help="Take finished rounds from their checkpoints.")
 def main(work: Path, out: Path, resume: bool) -> None:
