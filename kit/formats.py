@@ -58,7 +58,13 @@ def p_value(p: float | None) -> str:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return NOT_MEASURED
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${_significant(amount, 2)}"
+    if 0 < amount < 1e-6:
+        return "under $0.000001"
+    return (
+        f"${amount:,.2f}"
+        if amount >= 0.1 or amount == 0 or amount == round(amount, 2)
+        else f"${_significant(amount, 2)}"
+    )
 
 
 def cents(amount: int | None) -> str:

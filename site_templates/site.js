@@ -47,7 +47,8 @@ for (const table of document.querySelectorAll("table[data-list]")) {
 function duration(seconds) {
   const units = [[86400, "days", 2], [3600, "h", 1.5], [60, "min", 1.5], [1, "s", 1], [0.001, "ms", 0]];
   const [size, unit] = units.find(([size, , least]) => seconds >= size * least);
-  return `${(seconds / size).toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 })} ${unit}`;
+  const places = unit === "ms" && seconds >= 0.01 ? 0 : 1;
+  return `${(seconds / size).toLocaleString("en", { minimumFractionDigits: places, maximumFractionDigits: places })} ${unit}`;
 }
 
 function dollars(amount) {

@@ -95,6 +95,8 @@ def _outcome(fields: dict[str, Any]) -> str:
 
 def _scene(seen: Seen, name: str, shows: Literal["success", "limit"], title: str, story: str) -> Scene:
     against = f"The key has {_outcome(seen.item.key)}." if seen.wrong else "All six fields match the key."
+    if seen.wrong and _outcome(seen.item.key) == _outcome(seen.final):
+        against = "That happens to be the key's verdict and amount too."
     return Scene(
         name=name,
         shows=shows,
@@ -153,7 +155,7 @@ def _missed(seen: Seen) -> Scene | None:
         f"The {seen.arm} arm applies no note, and is wrong on the {formats.listed(seen.wrong)}. "
         f"It refers {formats.count(referred, 'question') if referred else 'no question'} about the notes."
     )
-    title = "A note is missed, and a flagged pack is cleared" if cleared else "A note that matters is missed"
+    title = "A note is missed, and a faulty pack is cleared" if cleared else "A note that matters is missed"
     return _scene(seen, "missed", "limit", title, story)
 
 

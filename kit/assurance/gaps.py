@@ -43,7 +43,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     own_set = scope.results.runs[pair.a].set
     elsewhere = {one.run.set: None for run in floors for one in series_for(scope, series, run)}
     if floor is not None and claimed and set(elsewhere) != {own_set}:
-        reading += f" Noise is from the set {formats.listed([name for name in elsewhere if name != own_set])}."
+        reading += f" Noise is from the {formats.listed([name for name in elsewhere if name != own_set])} set."
     # A share of few items moves more than a share of many.
     tried = min(
         (

@@ -126,7 +126,7 @@ class Scope:
         """How many items were used, saying so when they are not the whole set."""
         whole = len(self.project.sets[set_name].items)
         some = self.count(whole) if taken == whole else f"{taken:,} of the {self.count(whole)}"
-        return f"{some} of the set {set_name}"
+        return f"{some} of the {set_name} set"
 
     @property
     def first_run_command(self) -> str:

@@ -108,7 +108,7 @@ GRADERS = (
         title="Verdict",
         asks="Is the verdict the first exception that applies, or NO-EXCEPTION where none does?",
         fails="Any other verdict fails it, and so does an absent one.",
-        monitor="Flagged packs that were cleared. They cost more than clean packs that were flagged.",
+        monitor="Faulty packs that were cleared. They cost more than clean packs that were flagged.",
         use="To compare with today's process, which gives a verdict alone. It can pass on wrong readings.",
     ),
 )

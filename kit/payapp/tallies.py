@@ -33,7 +33,7 @@ def _cleared(answer: Any) -> bool | None:
 TALLIES = (
     Tally(
         "false_clearances",
-        "Flagged packs cleared",
+        "Faulty packs cleared",
         among=lambda key: bool(key["exceptions"]),
         amount=lambda answer, key: _cleared(answer),
     ),

@@ -39,6 +39,7 @@ class Story(Section, frozen=True, kw_only=True):
     passing: str  # What it takes for an item to pass.
     bring: tuple[str, ...]
     stops: tuple[str, ...]
+    setting: str = ""  # What a newcomer needs to know before the headline.
     fixed_width: bool = False  # Whether an input has columns that wrapping would spoil.
     documents: tuple[Document, ...] = ()
     assumptions: tuple[Assumption, ...] = ()

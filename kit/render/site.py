@@ -68,7 +68,7 @@ def _write_report(writer: Writer, samples: dict[str, ItemRow | None]) -> None:
     for at, (name, facts) in enumerate(report.results.sets.items()):
         # The first set's results are already in the Evals step.
         printed = at > 0 and bool(facts.ranking)
-        page(to.results(name), "set", f"Results on {name}", "pages/set.html", printed=printed, set=facts)
+        page(to.results(name), "set", f"Results on the {name} set", "pages/set.html", printed=printed, set=facts)
     page(f"{ROOT}graders.html", "graders", "Graders", "pages/graders.html", printed=False)
     for name, grader in report.results.graders.items():
         page(to.grader(name), "grader", f"Grader: {grader.title}", "pages/grader.html", grader=grader)

@@ -29,7 +29,7 @@ def _station(results: Results, lead: RunFacts) -> Iterator[Choice]:
     most = max(mains, key=lambda run: max(moved(run))[0], default=lead)
     size, grader = max(moved(most))
     if size and (before := most.grades[grader].own):
-        where = f". The station matters most for the grader {grader} on {most.set}, where "
+        where = f". The station matters most for the grader {grader} on the {most.set} set, where "
         chosen += where + _shown(most, most.grades[grader].final)
         alternative += where + _shown(most, before)
     yield Choice(

@@ -17,8 +17,9 @@ WRONG = "wrong"
 
 
 def featured_runs(results: Results) -> list[RunFacts]:
-    """One run of each arm, from the lead's set where the arm ran there."""
+    """One run of each arm, from the lead's set where the arm ran there. The lead is first, and floors are last."""
     ranked = [results.runs[name] for facts in results.sets.values() for name in facts.ranking]
+    ranked.sort(key=lambda run: run.kind is Kind.FLOOR)
     first = {}
     for run in [*([results.runs[results.lead]] if results.lead else []), *ranked]:
         if run.arm not in first:
@@ -62,7 +63,7 @@ def prompt_facts(project: Project, runs: Iterable[RunFacts]) -> tuple[PromptFact
 def projections(runs: Iterable[RunFacts], volumes: Sequence[int]) -> tuple[Projection, ...]:
     found = []
     for run in runs:
-        for price in (None, *run.spend.prices):
+        for price in (None, *(() if run.kind is Kind.FLOOR else run.spend.prices)):
             each = price.per_item if price else run.spend.mean_seconds
             if each is not None:
                 totals = tuple(round(each * volume, PLACES) for volume in volumes)

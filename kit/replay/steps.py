@@ -59,7 +59,10 @@ def _unit_cost(report: Report) -> Tile:
         if run.spend.prices:
             price = min(run.spend.prices, key=lambda price: price.projection)
             how = ("at least, " if price.at_least else "") + ("projected, " if price.projection else "")
-            return formats.dollars(price.per_item), f"per {report.unit}, {how}for {run.label}"
+            each = 1 if price.per_item >= 0.01 else 1_000  # A row of noughts cannot be read at a glance.
+            return formats.dollars(
+                price.per_item * each
+            ), f"for {formats.count(each, report.unit)}, {how}with {run.label}"
         if run.spend.input_per_item is not None:
             return formats.number(run.spend.input_per_item), f"input tokens per {report.unit} for {run.label}"
     return None
@@ -93,7 +96,8 @@ def _threat_model(report: Report) -> Tile:
 def _guardrails(report: Report) -> Tile:
     board = report.assurance.monitoring
     if board.differenced:
-        return str(board.broken_bands), f"bands broken, over {formats.count(board.differenced, 'pair')} of runs"
+        bands = "band" if board.broken_bands == 1 else "bands"
+        return str(board.broken_bands), f"{bands} broken, over {formats.count(board.differenced, 'pair')} of runs"
     if report.story.guardrails:
         return str(len(report.story.guardrails)), "limits enforced in code"
     return (str(len(board.guards)), "guards on comparing two runs") if report.results.runs else None

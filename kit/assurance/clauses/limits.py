@@ -81,7 +81,7 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         always = sum(passes[name] == len(peers) for name in run.trials)
         span = formats.interval(min(rates), max(rates))
         yield observed(
-            f"The {len(peers)} runs on the set {lead.set} score from {span}.",
+            f"The {len(peers)} runs on the {lead.set} set score from {span}.",
             span,
             detail=f"All of them pass {inquiry.count(always)}, and none passes {never:,}. "
             f"Only the other {planned - always - never:,} tell them apart.",

@@ -79,7 +79,7 @@ def lead_noise(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(
         verdict=Verdict.PASS,
         title=f"The noise floor of {lead.label} is measured: its score moved {sizes}.",
-        detail=f"{_mover(series)} The passes are on the set {facts.set}.{limit}".strip(),
+        detail=f"{_mover(series)} The passes are on the {facts.set} set.{limit}".strip(),
         figure=f"{_points(facts.worst)} at worst",
         evidence=_passes(series),
     )

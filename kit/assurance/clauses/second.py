@@ -101,7 +101,7 @@ def hits(inquiry: Inquiry) -> Iterator[Finding]:
         title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {few(poor)}."
         if poor
         else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
-        detail=f"Labelled texts are from the set {where}, or were written for the purpose."
+        detail=f"Labelled texts are from the {where} set, or were written for the purpose."
         + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
         figure=f"{true_total:,} true hits, {false_total:,} false" + f"; {len(idle)} did not engage" * bool(idle),
         evidence=tuple(lines),

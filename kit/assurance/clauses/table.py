@@ -185,19 +185,19 @@ CLAUSES = (
 TERMS = (
     Heading(
         "T-1",
-        "Least score",
+        "Score",
         "Is even the low end of the score as high as you ask?",
         (Row("", terms.least_lower_bound, MAJOR, Determinism.HYBRID),),
     ),
     Heading(
         "T-2",
-        "Most costly errors",
+        "Costly errors",
         "Are the costly errors as few as you ask?",
         (Row("", terms.most_false_clearances, MAJOR, Determinism.HYBRID),),
     ),
     Heading(
         "T-3",
-        "Most cost",
+        "Cost",
         "Does an answer cost no more than you allow?",
         (Row("", terms.most_cost, MAJOR, Determinism.HYBRID),),
     ),

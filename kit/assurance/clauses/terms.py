@@ -23,7 +23,7 @@ def least_lower_bound(inquiry: Inquiry) -> Iterator[Finding]:
         yield Finding(
             verdict=verdict_of(lead.score.low < least),
             title=f"The lower bound of {lead.label} is {low}, and the term asks for at least {term}.",
-            figure=f"{low} against {term}",
+            figure=f"lower bound {low}; at least {term} is asked",
             evidence=(Evidence(f"Headroom: {formats.points(lead.score.low - least)} points.", run=lead.id),),
             basis=Basis.USER_FILE,
             confidence=inquiry.results.graders[lead.grader].confidence,
@@ -54,7 +54,7 @@ def most_false_clearances(inquiry: Inquiry) -> Iterator[Finding]:
         yield Finding(
             verdict=verdict_of(counted > most),
             title=f"{tally.label} by {lead.label}: {counted:,} of {tally.among:,}. The term allows {most:,}.",
-            figure=f"{counted:,} against {most:,}",
+            figure=f"{tally.label.lower()}: {counted:,}; at most {most:,} allowed",
             evidence=(Evidence(f"Another {tally.unknown:,} have no answer.", run=lead.id),) * bool(tally.unknown),
             basis=Basis.USER_FILE,
         )
@@ -81,7 +81,7 @@ def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(price.per_item > most),
         title=f"{lead.label} costs {cost} per {inquiry.unit}, and the term allows {term}.",
-        figure=f"{cost} against {term}",
+        figure=f"{cost} per {inquiry.unit}; at most {term} allowed",
         evidence=(Evidence(f"By the rate card {price.card}{', as a projection' * price.projection}.", run=lead.id),),
         basis=Basis.USER_FILE,
         confidence=Confidence.COMPUTED if checked and not price.projection else Confidence.ASSUMED,
