@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from kit.errors import InputError
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
-from kit.records.files import digest, pretty_json, read_json, replace_file
+from kit.records.files import digest, pretty_json, replace_file
 from kit.records.results import Results
 from kit.records.runs import FORMAT_VERSION, Record
-from kit.records.store import EVIDENCE_FOLDER
+from kit.records.store import EVIDENCE_FOLDER, read_versioned
 from kit.task import Arm
 
 FROZEN_FILE = "frozen.json"
@@ -43,10 +42,6 @@ class Frozen(Record, frozen=True, kw_only=True):
     absent: tuple[str, ...] = ()  # Routes and arms that this installation lacked.
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def frozen_path(project: Project) -> Path:
     return project.runs_dir / EVIDENCE_FOLDER / FROZEN_FILE
 
@@ -56,9 +51,7 @@ def read_frozen(project: Project) -> Frozen | None:
     if not path.exists():
         return None
     try:
-        if (version := read_json(path, _Versioned).format) != FORMAT_VERSION:
-            raise InputError(f"format version {version} is unknown; this kit reads {FORMAT_VERSION}")
-        return read_json(path, Frozen)
+        return read_versioned(path, Frozen)
     except InputError as error:
         raise InputError(f"{error.cause}; record it again with {FREEZE_COMMAND}", path) from error
 

@@ -8,7 +8,7 @@ import msgspec
 from kit import formats
 from kit.assurance.assess import assess
 from kit.assurance.frozen import freeze, frozen_path
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.errors import InputError
 from kit.grading.scoring import score_runs
 from kit.project import load_project
@@ -55,7 +55,7 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
 
 def _print(assurance: Assurance) -> None:
     clauses = (*assurance.clauses, *assurance.others)
-    rows = [[one.id, one.name, one.verdict.value, _printable(one.figure)] for one in clauses]
+    rows = [[one.id, one.name, one.verdict.value, one.figure] for one in clauses]
     print_table([["Clause", "", "Verdict", "Deciding figure"], *rows], left=4)
     failures = [finding for finding in assurance.findings if finding.verdict is Verdict.FAIL]
     _print_list("Failures", [f"{one.rule} ({one.severity}): {one.title}" for one in failures])
@@ -72,9 +72,4 @@ def _print_list(heading: str, lines: list[str]) -> None:
     for line in lines:
         # A command is left whole, so that it can be copied.
         width = len(line) + 2 if "`kit " in line else 100
-        click.echo(textwrap.fill(_printable(line), width, initial_indent="  ", subsequent_indent="    "))
-
-
-def _printable(text: str) -> str:
-    """A name from a log must not steer the terminal."""
-    return "".join(char if char.isprintable() else "\ufffd" for char in text)
+        click.echo(textwrap.fill(printable(line), width, initial_indent="  ", subsequent_indent="    "))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.errors import InputError
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import DEFAULT_ARM, Check, check_pack
@@ -95,14 +95,14 @@ def _write_report(check: Check, arm: str, report: Path) -> None:
 
 def _print_check(check: Check) -> None:
     pack, result = check.case.pack, check.result
-    click.echo(_printable(f"{check.file}: application {pack.application}, as at {pack.as_at}\n"))
+    click.echo(printable(f"{check.file}: application {pack.application}, as at {pack.as_at}\n"))
     if check.answer.reason:
         click.echo(f"  No answer: {check.answer.detail or REASON_MEANINGS[check.answer.reason]}.\n")
         return
     if flags := result.get("flags"):
         rows = [
             [
-                _printable(flag["item"] or "summary"),
+                flag["item"] or "summary",
                 flag["exception"],
                 flag["what"],
                 flag["desk"],
@@ -120,7 +120,7 @@ def _print_check(check: Check) -> None:
     else:
         own = result.get("unchecked_verdict", "none")
         click.echo("  Supportable to date  not computed: the arm did not give three usable readings")
-        click.echo(_printable(f"  Verdict              {own} (the arm's own, unchecked)"))
+        click.echo(printable(f"  Verdict              {own} (the arm's own, unchecked)"))
     _print_notes("Notes read as events", [(event_summary(event), event["note"]) for event in result["events"]])
     _print_notes("Read before relying on this", [(entry["question"], entry["note"]) for entry in result["referred"]])
     _print_notes("Assumed", [(assumption, None) for assumption in check.assumptions])
@@ -131,11 +131,6 @@ def _print_notes(heading: str, entries: list[tuple[str, str | None]]) -> None:
     if entries:
         click.echo(f"\n  {heading}")
     for line, note in entries:
-        click.echo(textwrap.fill(_printable(line), 100, initial_indent="  - ", subsequent_indent="    "))
+        click.echo(textwrap.fill(printable(line), 100, initial_indent="  - ", subsequent_indent="    "))
         if note:
-            click.echo(textwrap.fill(_printable(note), 100, initial_indent="    > ", subsequent_indent="    > "))
-
-
-def _printable(text: str) -> str:
-    """A pack's text must not steer the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else "\ufffd" for char in text)
+            click.echo(textwrap.fill(printable(note), 100, initial_indent="    > ", subsequent_indent="    > "))

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from kit.cli.output import tell
 from kit.errors import InputError
 from kit.version import __version__
 
@@ -44,9 +45,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except InputError as error:
-            click.echo(f"kit: {error}", err=True)
+            tell(f"kit: {error}")
         except OSError as error:
-            click.echo(f"kit: {InputError(error.strerror or str(error), error.filename)}", err=True)
+            tell(f"kit: {InputError(error.strerror or str(error), error.filename)}")
         ctx.exit(2)
 
 

@@ -13,8 +13,13 @@ def print_json(record: Any) -> None:
     click.echo(msgspec.json.encode(record).decode())
 
 
+def printable(text: str) -> str:
+    """Text from a pack or a log must not steer the terminal."""
+    return "".join(char if char.isprintable() or char in "\n\u00a0" else "\ufffd" for char in text)
+
+
 def tell(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(printable(message), err=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], *, left: int = 1, indent: str = "") -> None:
@@ -25,4 +30,4 @@ def print_table(rows: Sequence[Sequence[str]], *, left: int = 1, indent: str = "
             cell.ljust(width) if place < left else cell.rjust(width)
             for place, (cell, width) in enumerate(zip(row, widths, strict=True))
         ]
-        click.echo(indent + "  ".join(cells).rstrip())
+        click.echo(printable(indent + "  ".join(cells).rstrip()))

@@ -119,7 +119,7 @@ def read_config(path: Path) -> Config:
     try:
         return msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
-        raise _explained(str(error), text, path) from error
+        raise _explained(str(error).replace(" | null", ""), text, path) from error  # TOML has no null.
 
 
 def line_of(needle: str, text: str) -> int | None:

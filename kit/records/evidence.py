@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta
 
-from kit.errors import InputError
-from kit.records.files import read_json
-from kit.records.runs import FORMAT_VERSION, Record
+from kit.records.runs import Record
+from kit.records.store import read_versioned
 
 SHOTS_FOLDER = "shots"
 SHOTS_FILE = "shots.json"
@@ -56,9 +55,4 @@ Stored = TypeVar("Stored", Shots, Benchmark)
 
 
 def read_evidence(path: Path, shape: type[Stored]) -> Stored | None:
-    if not path.exists():
-        return None
-    evidence = read_json(path, shape)
-    if evidence.format != FORMAT_VERSION:
-        raise InputError(f"format version {evidence.format} is unknown; this kit reads {FORMAT_VERSION}", path)
-    return evidence
+    return read_versioned(path, shape) if path.exists() else None

@@ -51,13 +51,18 @@ def run_folders(runs: Path) -> list[Path]:
     )
 
 
-def read_header(folder: Path) -> Run:
-    path = folder / RUN_FILE
+def read_versioned(path: Path, shape: type[T]) -> T:
+    """The version is read first, so that a newer file is named as such whatever else has changed in it."""
     version = read_json(path, _Versioned).format
     if version != FORMAT_VERSION:
         advice = "upgrade evidence-kit" if version > FORMAT_VERSION else "no release wrote that version"
         raise InputError(f"format version {version} is unknown; this kit reads {FORMAT_VERSION}: {advice}", path)
-    run = read_json(path, Run)
+    return read_json(path, shape)
+
+
+def read_header(folder: Path) -> Run:
+    path = folder / RUN_FILE
+    run = read_versioned(path, Run)
     if run.id != folder.name:
         raise InputError(f"the run's id is {run.id!r} but its folder is {folder.name!r}; make them agree", path)
     try:

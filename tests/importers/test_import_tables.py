@@ -1,4 +1,5 @@
 import pytest
+from projects import kit
 
 from kit.records.runs import Reason
 
@@ -107,3 +108,11 @@ def test_eight_differences_one_way_separate_two_models(report):
 def test_none_right_still_has_an_upper_bound(report, items, high):
     report.bring("t.jsonl", sums("a", 0, items))
     assert report.lines("score")[0]["high"] == pytest.approx(high, rel=0.01)
+
+
+def test_a_name_from_a_log_cannot_steer_the_terminal(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("id,model,input,target,output\n1,m\x1b]0;title\x07,q,a,a\n", encoding="utf-8")
+    kit("init", tmp_path / "r")
+    printed = kit("-C", tmp_path / "r", "import", table).output + kit("-C", tmp_path / "r", "score").output
+    assert printed.count("m\ufffd]0;title\ufffd") == 2
