@@ -8,6 +8,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -108,6 +109,7 @@ def main() -> None:
             convert(options.model, weights)
     except ModuleNotFoundError as error:
         sys.exit(f'serve: {error.name} is not installed; run: pip install ".[serve]"')
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a kill also stops the server.
     with suppress(KeyboardInterrupt):
         # The name says how the weights were rounded, because a run records it.
         serve(f"{options.model}:Q8_0", weights, options.port, options.threads)
