@@ -13,7 +13,7 @@ from kit.payapp.notes.events import Effect, Question, Subject
 
 ROOT = Path(__file__).parent.parent
 NOTES = ROOT / "training" / "notes"
-VALIDATION = [ROOT / "training" / "validation.jsonl", ROOT / "kit/payapp/corpus/wordings/open.jsonl"]
+VALIDATION = [*sorted((ROOT / "training").glob("validation*.jsonl")), ROOT / "kit/payapp/corpus/wordings/open.jsonl"]
 
 _AS_AT = date(2026, 9, 30)
 _DAY = date(2026, 9, 21)

@@ -37,6 +37,7 @@ class Round(Struct, frozen=True):
 ROUNDS = (
     Round(("change-orders", "site-records", "mixed", "structures"), (1.0,), 4e-4),
     Round(("indirect", "near-misses"), (0.5, 0.3), 4e-4),
+    Round(("shorthand",), (0.35, 0.2), 2.5e-4),
 )
 
 
