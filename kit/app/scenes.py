@@ -136,6 +136,14 @@ def _columns(seen: Seen) -> Scene | None:
     return _scene(seen, "columns", "success", "The columns show what today's check gets wrong", story)
 
 
+def _unsure(seen: Seen) -> Scene | None:
+    referred = [entry for entry in seen.final["referred"] if entry["note"]]
+    if not referred or not seen.final["events"]:
+        return None
+    story = f"The {seen.arm} arm cannot settle a note about {referred[0]['record']}, and refers it."
+    return _scene(seen, "unsure", "limit", "The reader is unsure, so a person must read the note", story)
+
+
 def _misread(seen: Seen) -> Scene | None:
     if not seen.wrong or not seen.applied:
         return None
@@ -180,6 +188,7 @@ _SCENES: tuple[Callable[[Seen], Scene | None], ...] = (
     _sentence_read,
     _date_trap,
     _columns,
+    _unsure,
     _misread,
     _missed,
 )

@@ -31,7 +31,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
         name: _first_of([run for run in ranking if run.kind is Kind.FLOOR], chosen_order)
         for name, ranking in ranked.items()
     }
-    lead, reason = _lead(project, runs, ranked, measured, chosen_order)
+    lead, reason = _lead(project, runs, *_lead_by_rule(project, ranked, measured, chosen_order))
     rival = None
     if lead:
         others = [run for run in ranked[lead.set] if run is not lead and shared_items(scored[run.id], scored[lead.id])]
@@ -92,17 +92,19 @@ def _first_of(runs: list[RunFacts], arms: list[str]) -> RunFacts | None:
 
 
 def _lead(
-    project: Project,
-    runs: dict[str, RunFacts],
-    ranked: dict[str, list[RunFacts]],
-    measured: list[str],
-    arms: list[str],
+    project: Project, runs: dict[str, RunFacts], by_rule: RunFacts | None, why: str
 ) -> tuple[RunFacts | None, str]:
-    if named := project.config.lead:
-        if named not in runs:
-            cause = f"the lead run {named!r} is not in runs/; there are: {', '.join(runs) or 'none'}"
-            raise project.config_error(cause, f'"{named}"')
-        return runs[named], "report.toml names it"
+    if not (named := project.config.lead):
+        return by_rule, why
+    if named not in runs:
+        cause = f"the lead run {named!r} is not in runs/; there are: {', '.join(runs) or 'none'}"
+        raise project.config_error(cause, f'"{named}"')
+    return runs[named], "report.toml names it" + (f", and {why}" if runs[named] is by_rule else "")
+
+
+def _lead_by_rule(
+    project: Project, ranked: dict[str, list[RunFacts]], measured: list[str], arms: list[str]
+) -> tuple[RunFacts | None, str]:
     blind = next((name for name in measured if project.set_configs[name].blind), None)
     if blind and any(not project.set_configs[name].blind for name in measured):
         return _first_of(ranked[blind], arms), "its arm did best on the set that was open to its authors"

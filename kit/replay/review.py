@@ -62,6 +62,13 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
             consequence="They count as not passed, so the headline mixes how often it answers with how well.",
             remove="Mend the causes that the ledger lists, and run it again.",
         )
+    if score.passed == score.items:
+        yield Limitation(
+            what=f"The lead run passed every {unit}, so this set cannot show where it fails.",
+            consequence=f"Its true rate on such {unit}s could be as low as {formats.percent(score.low)}, "
+            "and a better arm would score no higher.",
+            remove=f"Harder {unit}s, from another source.",
+        )
     if score.high - score.low > _WIDE_INTERVAL:
         yield Limitation(
             what=f"The lead run has only {formats.count(score.items, unit)}.",
