@@ -1,18 +1,24 @@
 """The tests that take `reader` run the real model, and download it the first time."""
 
 import hashlib
+import json
 import os
 import socket
 import subprocess
 import sys
 from datetime import date
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
+from projects import json_lines, kit
 
 from kit.payapp.local.reader import load
 from kit.payapp.notes.events import Effect, Question, Subject
+from kit.payapp.sheet import FIELDS
+from kit.records.store import read_header
 
+OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 LOAD = """
 from kit.errors import InputError
 from kit.payapp.local.reader import load
@@ -76,6 +82,21 @@ def test_a_day_whose_month_had_to_be_guessed_is_unsure(reader):
         (date(2026, 9, 25), True),
         (date(2026, 10, 5), False),
     ]
+
+
+def test_an_event_undone_only_after_as_at_is_never_passed_over_in_silence(reader):
+    texts = [f"CO-02 was executed on 23 Sep and then rescinded on {day}." for day in ("28 Sep", "2 Oct")]
+    readings = reader.read([question(text, Subject.CO_PENDING) for text in texts])
+    assert [(each.effect, each.sure) for each in readings] == [(Effect.NONE, True), (Effect.NONE, False)]
+
+
+def test_the_command_reads_deciding_notes_and_date_traps_with_the_weights_of_the_committed_run(reader):
+    keys = [json.loads(line) for line in (OPEN_SET / "key.jsonl").read_text("utf-8").splitlines()]
+    keys = [key for key in keys if key["decided_by"] == "sentence"][:5] + [k for k in keys if k["decided_by"] == "trap"]
+    packs = [OPEN_SET / f"{key['file']}.txt" for key in keys]
+    checked = json_lines(kit("check", *packs, "--arm", "local", "--register", OPEN_SET / "register.csv", "--json"))
+    assert [[each[name] for name in FIELDS] for each in checked] == [[key[name] for name in FIELDS] for key in keys]
+    assert read_header(OPEN_SET.parents[1] / "runs/local-blind").setup.weights == reader.weights_digest
 
 
 def test_the_digest_is_of_the_shipped_file(reader):

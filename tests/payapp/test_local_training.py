@@ -41,7 +41,7 @@ def test_the_threshold_refers_eight_in_a_hundred():
 
 
 def test_training_and_the_reader_compute_the_same_states():
-    torch = pytest.importorskip("torch", reason="needs the train extra")
+    torch = pytest.importorskip("torch", reason="training needs PyTorch")
     from kit.payapp.local.base import Base
     from kit.payapp.local.encoder import Encoder
     from kit.payapp.local.tuning import Tuning

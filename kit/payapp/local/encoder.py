@@ -1,6 +1,6 @@
 """DeBERTa's forward pass in NumPy, one note at a time.
 
-The hub has no ONNX file for the base model, and PyTorch from PyPI brings gigabytes of GPU libraries.
+PyTorch from PyPI would bring gigabytes of GPU libraries.
 """
 
 import numpy as np

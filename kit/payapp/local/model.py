@@ -7,7 +7,7 @@ from kit.payapp.local.encoder import Encoder
 from kit.payapp.local.heads import decide, pool
 from kit.payapp.local.masking import mask
 from kit.payapp.local.tuning import Tuning
-from kit.payapp.notes.events import Question, Reading
+from kit.payapp.notes.events import Effect, Question, Reading
 
 _DIGITS = 3  # Later digits vary with the processor and its thread count.
 
@@ -29,5 +29,8 @@ class Model:
         # "The 5th" is read as the nearest one, but the writer may have meant the month of the bill.
         guessed_days = {each.mention.day for each in note.dates if len(each.mention.options) > 1} - {None}
         read_in_full = note.names_record and not tokens.cut
-        sure = confidence >= self._threshold and read_in_full and reading.day not in guessed_days
+        # An event that was later undone reads as none, and yet stands if the undoing came after AS AT.
+        sides = {each.mention.day > question.as_at for each in note.dates if each.mention.day}
+        may_stand = reading.effect is Effect.NONE and len(sides) == 2
+        sure = confidence >= self._threshold and read_in_full and reading.day not in guessed_days and not may_stand
         return replace(reading, sure=sure, confidence=round(confidence, _DIGITS))
