@@ -137,6 +137,7 @@ class Results(Fact, frozen=True, kw_only=True):
     graders: dict[str, GraderFacts]
     runs: dict[str, RunFacts]
     comparisons: tuple[Comparison, ...]
+    side_comparisons: tuple[Comparison, ...]  # Repeat and attack runs against the best floor. They rank nothing.
     attacks: tuple[AttackFacts, ...]
     lead: str | None
     lead_reason: str

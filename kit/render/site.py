@@ -45,7 +45,7 @@ def _write_rows(writer: Writer, facts: Path) -> dict[str, ItemRow | None]:
                 lists.write_run(run)
                 if run.spend.calls:
                     write_calls(writer, run, facts / "calls" / f"{run.id}.jsonl")
-        for pair in results.comparisons:
+        for pair in (*results.comparisons, *results.side_comparisons):
             if results.runs[pair.a].set == name:
                 lists.write_pair(pair)
     return samples

@@ -14,12 +14,15 @@ _LONGEST_EXAMPLE = 1_200
 
 
 def grader_facts(project: Project, runs: Iterable[ScoredRun]) -> dict[str, GraderFacts]:
-    """Each grader that any run has. Its example comes from the first of `runs` that it graded."""
+    """Each grader that any run has. Its example comes from the first of `runs` that it failed, or else graded."""
     found: dict[str, GraderFacts] = {}
     for scored in runs:
         for name, grader in scored.graders.items():
-            if name not in found or found[name].example is None:
-                found[name] = _facts(name, grader, scored, _example(project, scored, name))
+            shown = found[name].example if name in found else None
+            if shown is None or shown.score == 1:
+                example = _example(project, scored, name)
+                if shown is None or (example and example.score != 1):
+                    found[name] = _facts(name, grader, scored, example)
     if not found and project.task.station:
         found = {grader.name: _facts(grader.name, grader, None, None) for grader in project.task.graders}
     return found

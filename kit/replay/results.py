@@ -40,6 +40,11 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     pairs = [(lead.id, rival.id)] if lead and rival else []
     for name, ranking in ranked.items():
         pairs += [(a, b) for a, b in _pairs(ranking, floors[name]) if (a, b) not in pairs and (b, a) not in pairs]
+    beside = [
+        (scored[run.id], scored[floor.id])
+        for run in runs.values()
+        if run.kind in (Kind.ATTACK, Kind.REPEAT) and (floor := floors[run.set]) and floor.arm != run.arm
+    ]
     fit_slice = next(iter(lead.slices), None) if lead else None
     order = sorted(project.sets, key=lambda name: not lead or name != lead.set)
     first = sorted(runs.values(), key=lambda run: (run is not lead, not run.main, -run.score.passed))
@@ -50,6 +55,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
         comparisons=tuple(
             compare_runs([(scored[a], scored[b]) for a, b in pairs if shared_items(scored[a], scored[b])])
         ),
+        side_comparisons=tuple(compare_runs([pair for pair in beside if shared_items(*pair)])),
         attacks=tuple(
             attack_facts(project.task, run, scored.get(run.run.clean or ""))
             for run in scored.values()

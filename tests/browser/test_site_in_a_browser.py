@@ -48,3 +48,18 @@ def test_every_kind_of_page_loads_whole_under_a_sub_path_with_scripts_off(browse
             server.shutdown()
     assert (f"{base}style.css", 200) in fetched
     assert [url for url, code in fetched if code not in (200, 304) or not url.startswith(base)] == []
+
+
+def test_scripts_add_a_filter_sorting_and_the_volume_control(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((SITE / "items/open/index.html").as_uri())
+        page.get_by_role("searchbox").fill("date trap")
+        assert page.locator("tbody tr:visible").count() == 5
+        page.get_by_role("searchbox").fill("")
+        page.get_by_role("button", name="Pack").dblclick()
+        assert page.locator("tbody th").first.inner_text() == "SPA-1064"
+        page.goto((SITE / "09-scenarios.html").as_uri())
+        page.get_by_label("Your volume").fill("100000")
+        row = page.locator("tbody tr").first.locator("td").all_inner_texts()
+        assert row[-1] == row[-2]

@@ -141,3 +141,20 @@ def test_successes_with_no_limit_fail_the_build(tmp_path):
 
 def test_a_screenshot_whose_answer_has_moved_is_marked_stale(tmp_path):
     assert words(built(with_shots(tmp_path, "success", "limit")) / "03-app-ui.html").count("is stale") == 1
+
+
+def test_a_perfect_score_is_named_as_a_limit_and_the_grader_shows_another_runs_failure(tmp_path):
+    site = built(quiz(tmp_path, {"a": "r" * 20, "b": "r" * 19 + "w"}))
+    assert "passed every item, so this set cannot show where it fails" in words(site / "index.html")
+    assert "q19, answered by b" in words(site / "graders/exact.html")
+
+
+def test_a_repeat_run_is_set_against_the_best_floor_and_ranks_nothing(tmp_path):
+    items = [{"id": f"q{n}", "input": f"Question {n}?", "target": f"yes{n}"} for n in range(10)]
+    quiz(tmp_path, {}, items)
+    add_run(tmp_path, "free", items, [{"item": item["id"], "value": "no"} for item in items], kind="floor")
+    twice = [{"item": item["id"], "repeat": n, "value": item["target"]} for item in items for n in (0, 1)]
+    add_run(tmp_path, "again", items, twice, kind="repeat", repeats=2)
+    site = built(tmp_path)
+    assert "again is ahead of free by 100.0 points" in words(site / "runs/again.html")
+    assert json.loads((site / "data/report.json").read_bytes())["results"]["comparisons"] == []
