@@ -1,0 +1,69 @@
+// Adds sorting, filtering and the volume control. Every page reads without it.
+"use strict";
+
+function sortKey(cell) {
+  const text = cell.textContent.trim();
+  const figure = cell.classList.contains("num") ? parseFloat(text.replace(/[$,]/g, "").replace("\u2212", "-")) : NaN;
+  return Number.isNaN(figure) ? text : figure;
+}
+
+function compare(a, b) {
+  if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
+  return typeof a === "number" ? a - b : a.localeCompare(b, "en", { numeric: true });
+}
+
+for (const table of document.querySelectorAll("table[data-list]")) {
+  const body = table.tBodies[0];
+  const headings = [...table.tHead.rows[0].cells];
+  headings.forEach((heading, column) => {
+    const button = document.createElement("button");
+    button.append(...heading.childNodes);
+    heading.append(button);
+    button.addEventListener("click", () => {
+      const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      body.append(...[...body.rows].sort((a, b) => sign * compare(sortKey(a.cells[column]), sortKey(b.cells[column]))));
+    });
+  });
+  if (body.rows.length < 12) continue;
+  const label = Object.assign(document.createElement("label"), { className: "control" });
+  const box = Object.assign(document.createElement("input"), { type: "search" });
+  const count = document.createElement("output");
+  label.append("Filter the rows on this page", box, count);
+  table.parentNode.before(label);
+  box.addEventListener("input", () => {
+    const words = box.value.toLowerCase().split(/\s+/);
+    let shown = 0;
+    for (const row of body.rows) {
+      const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+      row.hidden = !words.every((word) => text.includes(word));
+      if (!row.hidden) shown += 1;
+    }
+    count.value = `${shown} of ${body.rows.length}`;
+  });
+}
+
+function duration(seconds) {
+  const units = [[86400, "days", 2], [3600, "h", 1.5], [60, "min", 1.5], [1, "s", 1], [0.001, "ms", 0]];
+  const [size, unit] = units.find(([size, , least]) => seconds >= size * least);
+  const places = unit === "ms" && seconds >= 0.01 ? 0 : 1;
+  return `${(seconds / size).toLocaleString("en", { minimumFractionDigits: places, maximumFractionDigits: places })} ${unit}`;
+}
+
+function dollars(amount) {
+  const digits = amount >= 0.1 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 2 };
+  return "$" + amount.toLocaleString("en", digits);
+}
+
+for (const volume of document.querySelectorAll("input[data-volume]")) {
+  const show = () => {
+    for (const cell of document.querySelectorAll("[data-each]")) {
+      const total = Number(cell.dataset.each) * Math.max(0, Number(volume.value));
+      cell.textContent = cell.dataset.unit === "dollars" ? dollars(total) : duration(total);
+    }
+  };
+  document.querySelectorAll("[data-scripted]").forEach((element) => { element.hidden = false; });
+  volume.addEventListener("input", show);
+  show();
+}
