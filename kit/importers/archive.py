@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.importers.decoding import LARGEST_RECORD
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -15,6 +14,8 @@ if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
 else:
     from backports.zstd import ZstdError, zipfile
+
+LARGEST_MEMBER = 256 * 2**20
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
 _STEP = 4096  # zipfile unpacks all the zstd that it is handed, so a false size is safe only in small steps.
@@ -38,8 +39,8 @@ class Archive:
     def check_limits(self) -> None:
         path = self._path
         for name, member in self._members.items():
-            if member.file_size > LARGEST_RECORD:
-                raise InputError(f"{name} unpacks to more than the limit of {LARGEST_RECORD >> 20} MB", path)
+            if member.file_size > LARGEST_MEMBER:
+                raise InputError(f"{name} unpacks to more than the limit of {LARGEST_MEMBER >> 20} MB", path)
             if member.compress_type not in _METHODS:
                 raise InputError(f"{name} is packed with neither zstd nor deflate", path)
 

@@ -17,7 +17,7 @@ from kit.errors import InputError
 
 T = TypeVar("T")
 
-LARGEST_RECORD = 256 * 2**20
+LARGEST_RECORD = 128 * 2**20  # Finding its end takes about twice that in memory.
 DEEPEST = 200
 TOO_LARGE = f"a record is larger than the limit of {LARGEST_RECORD >> 20} MB"
 TOO_DEEP = f"JSON is nested deeper than the limit of {DEEPEST} levels"
@@ -144,7 +144,7 @@ class JsonStream:
         if held > LARGEST_RECORD:
             raise InputError(TOO_LARGE, self._file, self.line)
         try:
-            more = self._text.read(min(max(_WINDOW, held), _LARGEST_WINDOW))
+            more = self._text.read(min(max(_WINDOW, held), _LARGEST_WINDOW, LARGEST_RECORD + 1 - held))
         except UnicodeError as error:
             raise InputError(NOT_UTF8, self._file) from error
         if more:
