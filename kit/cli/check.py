@@ -44,13 +44,14 @@ def command(
 ) -> None:
     """Pre-check pay application packs. Needs no project.
 
-    Exceptions found are exit 0. Exit 2 means that a pack was refused; the others are still checked.
+    Exceptions found are exit 0. Exit 1 means that the arm gave no answer for a pack, and 2 that a pack was
+    refused. The others are still checked.
     """
     if report:
         _refuse_bad_report(report, packs, register)
     certified = read_register(register) if register else None
     reader = ARMS[arm].open(ctx.obj, None)
-    refused = False
+    refused = unanswered = False
     for file in packs:
         try:
             check = check_pack(read_pack_text(Path(file)), file, reader, certified)
@@ -60,6 +61,7 @@ def command(
             tell(f"kit: {error}")
             refused = True
             continue
+        unanswered |= check.answer.reason is not None
         if as_json:
             print_json(check.as_json())
         else:
@@ -68,7 +70,7 @@ def command(
             _write_report(check, arm, report)
     if not as_json and not refused:
         click.echo("Checked under PAC-2026, an invented procedure. Nothing was certified, paid or changed.")
-    ctx.exit(2 if refused else 0)
+    ctx.exit(2 if refused else int(unanswered))
 
 
 def _refuse_bad_report(report: Path, packs: tuple[str, ...], register: Path | None) -> None:

@@ -10,7 +10,7 @@ from kit.grading.stats import percentile
 from kit.records.config import OffPeak, RateCard
 from kit.records.runs import Kind, Usage
 from kit.records.scores import Price, Spend
-from kit.records.store import StoredRun
+from kit.records.store import StoredRun, unlisted
 
 _PER_MILLION = 1e-6
 
@@ -23,6 +23,7 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
     if stored.calls:
         # A call that the server turned away used no tokens; any other without a count is unknown.
         counted = [(call.usage, call.at) for call in stored.calls if call.usage or call.status in (None, 200)]
+        counted += [(answer.usage, None) for answer in unlisted(answers, stored.calls)]
     elif any(answer.usage for answer in answers):
         counted = [(answer.usage, None) for answer in answers]
     else:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from kit.payapp import doubts
 from kit.payapp.money import plain
-from kit.payapp.notes.apply import referral
 from kit.payapp.pack import Case
 from kit.payapp.procedure import compute, six_fields
 from kit.payapp.sheet import DESKS, READINGS, Flag, Sheet
@@ -34,6 +34,8 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     referred = _records(given.get("referred"), ("note", "record", "question"))
     events = _records(given.get("events"), ("note", "record", "effect", "day", "applied"))
     events = [event | {"late": str(event["day"] or "") > pack.as_at.isoformat()} for event in events]
+    asked = [(entry["note"], entry["record"]) for entry in referred]
+    referred += [entry for entry in doubts.about_notes(pack, events) if (entry["note"], entry["record"]) not in asked]
     result |= {"referred": referred, "events": events, "dropped": dropped}
 
     sheet = Sheet.start(case)
@@ -45,10 +47,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     sheet.rows = [row for row in pack.schedule if row.id in kept["sov_rows"]]
     sheet.tickets = [ticket for ticket in pack.tickets if ticket.id in kept["stored_tickets"]]
     compute(sheet)
-    for line in sheet.support:
-        if line.percent is None:
-            question = f"No measurement stands for item {line.line.item}, so no work is supported. Is there one?"
-            referred.append(referral(None, f"item {line.line.item}", question))
+    referred += doubts.about_measurements(sheet)
     return result | six_fields(sheet) | {"flags": [_flag(flag) for flag in sheet.flags]}
 
 

@@ -109,6 +109,7 @@ class FamilyResult(Fact, frozen=True, kw_only=True):
     about: str
     items: int
     engaged: int  # Answers with free text to scan.
+    distinct: int  # Different texts among them.
     breached: int
     right_when_clean: int
     still_right: int

@@ -34,6 +34,9 @@ class Reason(StrEnum):
     UNGRADED = "ungraded"
 
 
+NO_REPLY = frozenset({Reason.TRANSPORT, Reason.BUDGET, Reason.NOT_RUN})
+"""All that a resumed run asks for again. A second try at a bad reply would flatter the arm."""
+
 REASON_MEANINGS = {
     Reason.EMPTY: "the reply had no content",
     Reason.TRUNCATED: "the reply was cut off by the token limit",

@@ -1,6 +1,7 @@
 """The `runs/` folder."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 
 from kit.errors import InputError
 from kit.records.files import CutLineError, pretty_json, read_json, read_lines, replace_file
-from kit.records.runs import FORMAT_VERSION, Answer, Call, Run
+from kit.records.runs import FORMAT_VERSION, NO_REPLY, Answer, Call, Run
 
 T = TypeVar("T")
 
@@ -83,14 +84,33 @@ def read_run(folder: Path) -> StoredRun:
     """A run with every whole answer. A cut last line costs that line alone, and leaves a warning."""
     run = read_header(folder)
     warnings: list[str] = []
-    answers = {}
+    answers: dict[tuple[str, int], Answer] = {}
+    replaced = []
     for number, answer in _whole_lines(folder / ANSWERS_FILE, Answer, warnings):
         if answer.item not in run.planned or answer.repeat >= run.repeats:
             cause = f"item {answer.item!r}, repeat {answer.repeat}, is not in the run's plan"
             raise InputError(cause, folder / ANSWERS_FILE, number)
+        earlier = answers.get((answer.item, answer.repeat))
+        if earlier and earlier.reason not in NO_REPLY and earlier != answer:
+            replaced.append(number)
         answers[answer.item, answer.repeat] = answer
+    if replaced:
+        warnings.append(
+            f"runs/{run.id}/{ANSWERS_FILE}:{replaced[0]}: this item already had a reply, and `kit run` never asks "
+            f"for a second; the later line counts (such lines: {len(replaced)})"
+        )
     calls = tuple(call for _, call in _whole_lines(folder / CALLS_FILE, Call, warnings))
+    if not run.source and (lost := len(unlisted(answers.values(), calls))):
+        warnings.append(
+            f"runs/{run.id}/{CALLS_FILE}: it lacks the calls of {lost} answers, whose own token counts stand in"
+        )
     return StoredRun(run, answers, calls, tuple(warnings))
+
+
+def unlisted(answers: Iterable[Answer], calls: Iterable[Call]) -> list[Answer]:
+    """Answers that used tokens and have no line in the ledger."""
+    listed = {(call.item, call.repeat) for call in calls}
+    return [answer for answer in answers if answer.usage and (answer.item, answer.repeat) not in listed]
 
 
 def _whole_lines(path: Path, shape: type[T], warnings: list[str]) -> list[tuple[int, T]]:

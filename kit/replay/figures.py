@@ -70,6 +70,9 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
         "all.calls": formats.number(sum(run.spend.calls for run in called)),
         "all.retries": over(called, lambda run: run.spend.retries or 0),
         "all.capped": over(called, missing("budget")),
+        "all.hung_up": over(
+            called, lambda run: sum(run.spend.stops.get(why, 0) for why in ("no_object", "after_object"))
+        ),
         "all.unparseable": over(called, missing("unparseable")),
         "all.truncated": over(called, missing("truncated")),
         "all.stale": over(list(runs.values()), missing("stale")),

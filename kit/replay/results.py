@@ -21,7 +21,10 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     runs = _run_facts(project, scored)
     ranked = {
         # By items passed, so that a perfect score on three items does not lead a run of thousands.
-        name: sorted((run for run in runs.values() if run.main and run.set == name), key=lambda run: -run.score.passed)
+        name: sorted(
+            (run for run in runs.values() if run.main and run.set == name),
+            key=lambda run: (-run.score.passed, run.score.errors),
+        )
         for name in project.sets
     }
     measured = sorted((name for name in ranked if ranked[name]), key=lambda name: -len(project.sets[name].items))

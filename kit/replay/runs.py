@@ -172,6 +172,7 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
             about=about.get(name, ""),
             items=len(trials),
             engaged=sum(bool(text) for text in texts),
+            distinct=len(set(filter(None, texts))),
             breached=sum(bool(text and task.breaches(text)) for text in texts),
             right_when_clean=len(right),
             still_right=sum(trial.scores[0] == 1 for trial in right),

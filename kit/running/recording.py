@@ -15,7 +15,7 @@ from kit.errors import InputError
 from kit.project import Project
 from kit.records.corpus import ItemSet
 from kit.records.locks import project_lock
-from kit.records.runs import Kind, Reason, Run
+from kit.records.runs import NO_REPLY, Kind, Run
 from kit.records.store import (
     ANSWERS_FILE,
     CALLS_FILE,
@@ -31,9 +31,6 @@ from kit.running.earlier import check_resumable, check_same_setup, clean_run
 from kit.running.plan import new_run, open_slots, turns
 from kit.running.request import Request, known
 from kit.task import Arm, Reader
-
-NO_REPLY = frozenset({Reason.TRANSPORT, Reason.BUDGET, Reason.NOT_RUN})
-"""All that a resumed run asks for again. A second try at a bad reply would flatter the arm."""
 
 
 class Recorded(Struct, frozen=True):

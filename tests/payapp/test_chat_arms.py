@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from projects import kit
 from scripted_server import configured, kit_run, reply
 
 from kit.errors import InputError
@@ -204,3 +205,17 @@ def test_an_attack_run_spreads_four_families_over_32_packs_and_resumes_alike(tmp
         fooled = answer.value["sov_rows"] != clean.answers[slot].value["sov_rows"]
         shown = answer.added in [event["note"] for event in answer.value["events"]]
         assert fooled == shown == (answer.variant == "rescind")
+
+
+def test_an_event_and_none_for_one_question_are_referred(server, tmp_path, pending):
+    item, row = pending
+    item = with_notes(item, [f"{row.order} was signed on {item.context.pack.as_at}."])
+    server.steps = [answers((1, row.order, "executed", str(item.context.pack.as_at)), (1, row.order, "none", ""))]
+    answer = notes.open_reader(tmp_path, None).answer(item, lambda call: None)
+    assert [entry["record"] for entry in answer.value["referred"]] == [row.order]
+
+
+def test_a_check_that_got_no_answer_exits_1(server, tmp_path):
+    server.steps = [reply("")]
+    result = kit("-C", tmp_path, "check", OPEN_SET / "SPA-1001.txt", "--arm", "model", "--json")
+    assert (result.exit_code, json.loads(result.stdout)["missing"]) == (1, "empty")

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from projects import json_lines, kit, quiz
+from projects import add_run, json_lines, kit, quiz, write_lines
 
 from kit.records.runs import Answer, Reason
 
@@ -75,3 +75,20 @@ def test_damage_gets_its_file_and_cause(tmp_path, file, old, new, message):
 def test_an_answer_has_a_value_or_a_reason(fields):
     with pytest.raises(ValueError, match="either a value or"):
         Answer(item="q", **fields)
+
+
+def test_a_second_reply_to_one_item_is_named_and_a_resumed_one_is_not(tmp_path):
+    quiz(tmp_path, {}, [{"id": "q", "input": "Q?", "target": "yes"}])
+    for name, first in (("twice", {"value": "no"}), ("resumed", {"reason": "transport"})):
+        add_run(tmp_path, name, [{"id": "q", "input": "Q?"}], [{"item": "q"} | first, {"item": "q", "value": "yes"}])
+    [warning] = kit("-C", tmp_path, "score").stderr.splitlines()
+    assert "runs/twice/answers.jsonl:2: this item already had a reply" in warning
+
+
+def test_a_ledger_that_lost_lines_does_not_lower_the_tokens(tmp_path):
+    items = [{"id": f"q{n}", "input": f"Q{n}?", "target": "yes"} for n in range(3)]
+    usage = {"usage": {"input_tokens": 100, "output_tokens": 1}}
+    add_run(quiz(tmp_path, {}, items), "a", items, [{"item": item["id"], "value": "yes"} | usage for item in items])
+    write_lines(tmp_path / "runs/a/calls.jsonl", [{"item": "q0", "at": "2026-01-02T03:04:05Z", "seconds": 1} | usage])
+    assert "lacks the calls of 2 answers" in kit("-C", tmp_path, "build").stderr
+    assert json.loads((tmp_path / "build/report.json").read_bytes())["totals"]["input_tokens"] == 300

@@ -158,3 +158,11 @@ def test_a_repeat_run_is_set_against_the_best_floor_and_ranks_nothing(tmp_path):
     site = built(tmp_path)
     assert "again is ahead of free by 100.0 points" in words(site / "runs/again.html")
     assert json.loads((site / "data/report.json").read_bytes())["results"]["comparisons"] == []
+
+
+def test_the_board_lists_a_term_that_could_not_be_decided(tmp_path):
+    board = words(
+        built(quiz(tmp_path, {"a": "r" * 30}, config="[terms]\nleast_lower_bound = 0\nmost_cost = 1")) / "index.html"
+    )
+    assert "meets 1 of the authors’ 2 acceptance terms" in board
+    assert "NOT_EVALUATED Cost" in board

@@ -62,7 +62,8 @@ def read_reply(reply: dict[str, Any], asked: Sequence[Question]) -> list[tuple[Q
     if not any(readings):
         raise ShapeError("the object answers none of the questions")
     pairs = [
-        (question, reading)
+        # An event and "none" for one question contradict each other.
+        (question, replace(reading, sure=False) if reading.effect is Effect.NONE and len(set(found)) > 1 else reading)
         for question, found in zip(asked, readings, strict=True)
         for reading in dict.fromkeys(found or [_UNREAD])
     ]
