@@ -46,25 +46,44 @@ def find_layout(path: Path, options: Options) -> Layout:
 
 def rows(path: Path, layout: Layout, options: Options) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header that is not blank, with the line where it starts."""
-    width = len(layout.header)
+    width, line = len(layout.header), layout.line + 1
     with path.open(encoding=options.encoding) as text:
-        lines = iter(lambda: _read(text, path, options), "")
-        header_line = list(islice(lines, layout.line))[-1]
+        header_line = [_read(text, path, options) for _ in range(layout.line)][-1]
+        raw: list[str] = []  # The lines of the row being read.
+
+        def lines() -> Iterator[str]:
+            while read := _read(text, path, options):
+                raw.append(read)
+                yield read
+
         spaced = layout.delimiter != "\t" and f"{layout.delimiter} " in header_line
-        reader = csv.reader(lines, delimiter=layout.delimiter, strict=True, skipinitialspace=spaced)
-        line = layout.line + 1
+        ragged = False
         try:
-            for row in reader:
-                if any(cell.strip() for cell in row[width:]):
-                    cause = f"this row has {len(row)} cells and the header has {width}"
-                    raise InputError(f"{cause}; put quotes around a cell with {layout.delimiter!r}", path, line)
+            for row in csv.reader(lines(), delimiter=layout.delimiter, strict=True, skipinitialspace=spaced):
                 cells = [cell.strip() for cell in row[:width]]
+                if any(cell.strip() for cell in row) and (cause := _damage(row, raw, layout, ragged)):
+                    raise InputError(cause, path, line)
                 if any(cells) and cells != layout.header:
+                    ragged |= len(row) < width
                     yield line, row[:width] + [""] * (width - len(row))
-                line = layout.line + reader.line_num + 1
+                line += len(raw)
+                raw.clear()
         except csv.Error as error:
-            cause = f"this row cannot be read ({error}): the file is cut, or a quote in a cell is not doubled"
-            raise InputError(cause, path, line) from error
+            cause = "this row cannot be read: the file is cut, or a cell has a quote that is not doubled"
+            raise InputError(f"{cause} ({str(error).replace(chr(9), 'tab')})", path, line) from error
+
+
+def _damage(row: list[str], raw: list[str], layout: Layout, ragged: bool) -> str | None:
+    """`ragged` says that earlier rows left out their last cells, as some programs do."""
+    width = len(layout.header)
+    count = f"this row has {len(row)} cells and the header has {width}"
+    if any(cell.strip() for cell in row[width:]):
+        return f"{count}; put quotes around a cell with {layout.delimiter!r}"
+    if len(row) < width and not ragged and not raw[-1].endswith("\n"):
+        return f"{count}, and the file ends in it; if the file is not cut, end the line"
+    if layout.delimiter == "\t" and raw[1:] and all(each.count("\t") == width - 1 for each in raw):
+        return f"a quote opens here and swallows {len(raw) - 1} more rows; put the cell in quotes, and double its own"
+    return None
 
 
 def _read(text: TextIO, path: Path, options: Options, *, whole: bool = False) -> str:

@@ -1,8 +1,9 @@
 """Tables with a row for each answer: CSV, TSV, JSON Lines, or a JSON array of objects."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ MOST_COLUMNS = 1_000
 _REPEATS = ", or name a column that numbers the repeats with --map repeat=COLUMN"
 _NO_SCORE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
 _NO_ERROR = _NO_SCORE | {"false", "0", "no"}
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
 
 
@@ -35,7 +37,7 @@ def read_records(path: Path, desk: Desk) -> Found:
         names.update(dict.fromkeys(record))
         if len(names) > MOST_COLUMNS:
             raise InputError(f"the table has more columns than the limit of {MOST_COLUMNS:,}", path, line)
-    rows = ((line, [row.get(name) for name in names]) for line, row in records(path, dict[str, Any]) if row)
+    rows = ((line, [_not_nan(row.get(name)) for name in names]) for line, row in records(path, dict[str, Any]) if row)
     return _read(path, desk, list(names), 1, rows)
 
 
@@ -73,15 +75,15 @@ def _read(path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tu
         )
         drafts[model].add(question, _answer(item, repeat, cells, texts, path, line), line, hint=_REPEATS)
     planned = list(dict.fromkeys(item for draft in drafts.values() for item in draft.questions))
-    found = []
+    found, arms = [], _arm_names(drafts)
     for model, draft in drafts.items():
         draft.plan(planned)
         origin = Origin(
             tool="table",
-            arm=cleaning.label(model) or path.stem,
+            arm=arms[model] or path.stem,
             dataset=path.stem if model else "questions",
             part=model,
-            setup=Setup(model=cleaning.label(model) or None),
+            setup=Setup(model=arms[model] or None),
             graders=(SourceGrader(name=GRADER),) if "score" in roles else (),
             how="Every id in the table.",
         )
@@ -89,21 +91,41 @@ def _read(path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tu
     return found
 
 
+def _not_nan(cell: Any) -> Any:
+    """Python writes an empty cell of a data frame as NaN."""
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _arm_names(models: Collection[str]) -> dict[str, str]:
+    """A path keeps only its last part, or its last two where that is what tells checkpoints apart."""
+    names = {model: cleaning.label(model) for model in models}
+    shared = Counter(names.values())
+    return {
+        model: cleaning.label("-".join(re.split(r"[/\\]+", model)[-2:])) if shared[name] > 1 else name
+        for model, name in names.items()
+    }
+
+
 def _trimmed(cell: Any) -> Any:
     return cell.strip() if isinstance(cell, str) else cell
 
 
 def _check_filled(texts: dict[str, str], path: Path, line: int) -> None:
-    if not any(texts.get(role) for role in ("input", "target", "output")):
-        raise InputError("this row has no input, target or output; remove it if it is a total or a note", path, line)
+    if not (texts["input"] or texts.get("target")):
+        raise InputError("this row has no input or target; remove it if it is a total or a note", path, line)
+    if not texts.get("target") and not texts["output"] and _TOTAL.fullmatch(texts["input"]):
+        raise InputError("this row seems to be a total; remove it", path, line)
     for role in ("id", "model", "repeat"):
         if texts.get(role) == "":
             raise InputError(f"this row has no {role}; fill it in on every row", path, line)
 
 
 def _answer(item: str, repeat: int, cells: dict[str, Any], texts: dict[str, str], path: Path, line: int) -> Answer:
-    if not texts["output"] and texts.get("error", "").lower() not in _NO_ERROR:
-        return Answer(item=item, repeat=repeat, reason=Reason.ERROR, detail=cleaning.error_detail(texts["error"]))
+    failed = texts.get("error", "").lower() not in _NO_ERROR
+    kind = cleaning.error_detail(texts["error"]) if failed else None
+    # Beside a reply, the column may only say why the reply is wrong, so there it has to name a failure to run.
+    if failed and (not texts["output"] or (kind and not values.score(texts.get("score")))):
+        return Answer(item=item, repeat=repeat, reason=Reason.ERROR, detail=kind)
     grades = {}
     if "score" in texts:
         why = cleaning.explanation(texts.get("explanation"))
@@ -129,6 +151,8 @@ def _score(text: str, path: Path, line: int) -> float | None:
         return None
     if text.upper() == "Y":
         return 1.0
+    if text.upper() == "P":
+        raise InputError("the score 'P' could be pass or partial; write pass, or a number such as 0.5", path, line)
     score = values.score(_pointed(text.removesuffix("%").strip().replace("−", "-")))
     if score is None:
         cause = f"the score {text[:40]!r} is not a number such as 0.5, nor true, false, pass or fail"

@@ -116,3 +116,38 @@ def test_a_name_from_a_log_cannot_steer_the_terminal(tmp_path):
     kit("init", tmp_path / "r")
     printed = kit("-C", tmp_path / "r", "import", table).output + kit("-C", tmp_path / "r", "score").output
     assert printed.count("m\ufffd]0;title\ufffd") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.csv", f"{HEADER}\n1,Q,a,a\nTotal,,,1\n", "t.csv:3: this row has no input or target"),
+        ("t.csv", "input,output,score\nQ,a,1\nAverage,,1\n", "t.csv:3: this row seems to be a total"),
+        ("t.csv", "input,output,grade\nQ,a,P\n", "t.csv:2: the score 'P' could be pass or partial"),
+        ("t.csv", f"{HEADER},score\n1,Q,a,a,1\n2,R,Paris,Par", "t.csv:3: this row has 4 cells and the header has 5"),
+        ("t.tsv", 'input\ttarget\toutput\nQ\ta\t"a\nR\tb\tb\nS\tc\t5"\n', "t.tsv:2: a quote opens here and swallows 2"),
+    ],
+)
+def test_a_row_that_would_silently_change_the_score_is_refused(report, name, text, cause):
+    assert cause in report.refusal(report.write(name, text))
+
+
+def test_rows_that_leave_out_their_last_cells_are_not_taken_for_a_cut(report):
+    report.bring("t.csv", f"{HEADER},topic\n1,Q,a,a\n2,R,b,b")
+    assert report.scores() == [(2, 2, 0)]
+
+
+def test_a_failure_to_run_is_missing_whatever_stands_in_the_output(report):
+    rows = f"{HEADER},error\n1,Q,a,ERROR: bad key sk-123,HTTP 401\n2,R,b,c,wrong city\n"
+    (run,) = report.bring("t.csv", rows)
+    assert [(each.value, each.detail) for each in run.answers.values()] == [(None, "HTTP 401"), ("c", None)]
+
+
+def test_a_nan_output_is_an_empty_reply(report):
+    (run,) = report.bring("t.jsonl", '{"input": "Q", "target": "a", "output": NaN}\n')
+    assert run.answers["1", 0].reason is Reason.EMPTY
+
+
+def test_checkpoints_that_end_alike_are_told_apart_by_their_folders(report):
+    runs = report.bring("t.csv", "model,input,target,output\n/home/a/one/model,Q,a,a\n/home/a/two/model,Q,a,b\n")
+    assert [run.run.arm for run in runs] == ["one-model", "two-model"]

@@ -23,7 +23,7 @@ def _points(size: float) -> str:
 
 def _command(inquiry: Inquiry, run: RunFacts) -> str:
     if run.source:
-        return "A log with repeats (Inspect `--epochs 3`, promptfoo `--repeat 3`), then `kit import`."
+        return f"A log of {run.label} with repeats (Inspect `--epochs 3`, promptfoo `--repeat 3`), then `kit import`."
     where = inquiry.set_order[0]
     if inquiry.scored[run.id].run.setup != run.setup or not inquiry.project.set_configs[run.set].blind:
         where = run.set
