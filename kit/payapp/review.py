@@ -171,7 +171,7 @@ def _referrals(check: Check) -> Iterator[Finding]:
             verdict=Verdict.REFERRED,
             title=f"A person has to decide about {entry['record']}.",
             question=str(entry["question"] or "").strip() or "Does this change the record?",
-            evidence=(Evidence(str(entry["note"] or "The progress report has no standing row for it.")),),
+            evidence=(Evidence(str(entry["note"] or "The progress report, and no note, raises this.")),),
             basis=Basis.USER_FILE,
         )
 
