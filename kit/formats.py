@@ -60,11 +60,7 @@ def dollars(amount: float | None) -> str:
         return NOT_MEASURED
     if 0 < amount < 1e-6:
         return "under $0.000001"
-    return (
-        f"${amount:,.2f}"
-        if amount >= 0.1 or amount == 0 or amount == round(amount, 2)
-        else f"${_significant(amount, 2)}"
-    )
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == round(amount, 2) else f"${_significant(amount, 2)}"
 
 
 def cents(amount: int | None) -> str:
@@ -86,6 +82,10 @@ def day(timestamp: str | None) -> str:
 
 def listed(words: list[str], joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _significant(value: float, digits: int) -> str:

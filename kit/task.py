@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from kit.probes import Probes
 from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Kind, Setup
+from kit.records.runs import Answer, Call, Kind, Run, Setup
 
 
 @dataclass(frozen=True)
@@ -90,3 +90,7 @@ class Task:
     free_text: Callable[[Answer], str | None] = lambda answer: None  # What the refusal reader scans,
     breaches: Callable[[str], Sequence[tuple[str, str]]] = lambda text: ()  # and its family and words.
     probes: Probes = field(default_factory=Probes)
+
+    def arm_of(self, run: Run) -> Arm | None:
+        """The arm that made a run. An imported run has none, even if it shares a name with one."""
+        return None if run.source else self.arms.get(run.arm)

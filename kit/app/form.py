@@ -9,6 +9,7 @@ from typing import TypeVar
 from werkzeug.datastructures import FileStorage
 
 from kit.errors import InputError
+from kit.formats import upper_first
 from kit.payapp.items import pack_item
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import MAX_PACK_BYTES, parse_pack, read_pack_text
@@ -95,4 +96,4 @@ def _read_upload(files: Mapping[str, FileStorage], name: str, read: Callable[[Pa
 def _placed(error: InputError) -> str:
     if error.line:
         return f"Line {error.line}: {error.cause}."
-    return f"{error.cause[0].upper()}{error.cause[1:]}."
+    return f"{upper_first(error.cause)}."

@@ -77,7 +77,7 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
     runs: dict[str, FrozenRun] = {}
     absent: dict[str, None] = {}
     for name, run in scored.items():
-        arm = None if run.run.source else project.task.arms.get(run.run.arm)
+        arm = project.task.arm_of(run.run)
         driven: tuple[Driven, ...] = ()
         moved = False
         if arm and not arm.calls and results.runs[name].main:

@@ -54,7 +54,7 @@ class _Width:
 
 def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
     """Its size is in items."""
-    arm = None if run.run.source else inquiry.project.task.arms.get(run.run.arm)
+    arm = inquiry.project.task.arm_of(run.run)
     if arm and arm.replayable:
         return _Width(0, "exact", "The arm is plain code, with no chance in it.")
     series = [one for one in inquiry.series if one.speaks_for(run) and not one.judge]
@@ -158,7 +158,7 @@ def _bands(inquiry: Inquiry) -> Iterator[Band]:
 
 
 def _finished(inquiry: Inquiry, run: ScoredRun) -> bool:
-    return all(missing.reason is not Reason.NOT_RUN for missing in inquiry.results.runs[run.run.id].missing)
+    return not inquiry.results.runs[run.run.id].unfinished
 
 
 def _in_order(inquiry: Inquiry) -> list[ScoredRun]:

@@ -89,7 +89,7 @@ def varied_items(scope: Scope) -> dict[str, list[tuple[Item, Item]]]:
 
 def ask_again(scope: Scope, run: ScoredRun) -> Reader | None:
     """The run's arm, if a build may ask it."""
-    arm = None if run.run.source else scope.project.task.arms.get(run.run.arm)
+    arm = scope.project.task.arm_of(run.run)
     try:
         return arm.open(scope.project.root, scope.project.sets[run.run.set]) if arm and arm.replayable else None
     except InputError:

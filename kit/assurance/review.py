@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from kit import formats
+from kit.grading.scoring import PLACES
 from kit.records.config import Assumption, Document, Limitation
 from kit.records.findings import (
     Choice,
@@ -47,8 +48,8 @@ def assemble_review(
     ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity or Severity.INFO))
     verdicts = Counter(finding.verdict for finding in findings)
     passed, decided = verdicts[Verdict.PASS], verdicts[Verdict.PASS] + verdicts[Verdict.FAIL]
-    score = round(passed / decided, 10) if decided else None
-    coverage = round(decided / len(findings), 10) if findings else None
+    score = round(passed / decided, PLACES) if decided else None
+    coverage = round(decided / len(findings), PLACES) if findings else None
     undecided: dict[str, dict[str, None]] = {}
     for finding in findings:
         if finding.verdict in (Verdict.NOT_EVALUATED, Verdict.REFERRED):

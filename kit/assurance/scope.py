@@ -79,7 +79,7 @@ class Scope:
 
     @property
     def lead(self) -> RunFacts | None:
-        return self.results.runs.get(self.results.lead or "")
+        return self.results.lead_run
 
     @cached_property
     def main_runs(self) -> list[RunFacts]:

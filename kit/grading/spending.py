@@ -30,7 +30,7 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
         counted = []
     known = [(usage, at) for usage, at in counted if usage and usage != Usage()]
     unknown = len(counted) - sum(None not in (usage.input_tokens, usage.output_tokens) for usage, _ in known)
-    read, written = _total(u.input_tokens for u, _ in known), _total(u.output_tokens for u, _ in known)
+    read, written = known_total(u.input_tokens for u, _ in known), known_total(u.output_tokens for u, _ in known)
     times = sorted(answer.seconds for answer in answers if answer.seconds is not None)
     seconds = math.fsum(times) if times else None
 
@@ -62,9 +62,9 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
         unknown_calls=unknown,
         stops=dict(sorted(Counter(call.stop or call.reason or "unknown" for call in stored.calls).items())),
         input_tokens=read,
-        cached_tokens=_total(usage.cached_tokens for usage, _ in known),
+        cached_tokens=known_total(usage.cached_tokens for usage, _ in known),
         output_tokens=written,
-        reasoning_tokens=_total(usage.reasoning_tokens for usage, _ in known),
+        reasoning_tokens=known_total(usage.reasoning_tokens for usage, _ in known),
         input_per_item=None if read is None or not answers else round(read / len(answers), 1),
         output_per_item=None if written is None or not answers else round(written / len(answers), 1),
         seconds=None if seconds is None else round(seconds, PLACES),
@@ -76,7 +76,8 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
     )
 
 
-def _total(counts: Iterable[int | None]) -> int | None:
+def known_total(counts: Iterable[int | None]) -> int | None:
+    """The sum of the counts that were given. If none was, it is unknown, and not nought."""
     given = [count for count in counts if count is not None]
     return sum(given) if given else None
 

@@ -14,6 +14,7 @@ from typing import TextIO, TypeVar
 import msgspec
 
 from kit.errors import InputError
+from kit.records.files import NOT_UTF8
 
 T = TypeVar("T")
 
@@ -21,7 +22,6 @@ LARGEST_RECORD = 128 * 2**20  # Finding its end takes about twice that in memory
 DEEPEST = 200
 TOO_LARGE = f"a record is larger than the limit of {LARGEST_RECORD >> 20} MB"
 TOO_DEEP = f"JSON is nested deeper than the limit of {DEEPEST} levels"
-NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
 
 _WINDOW = 2**18
 _LARGEST_WINDOW = 2**25

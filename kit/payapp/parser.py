@@ -11,7 +11,7 @@ from kit.errors import InputError
 from kit.payapp.blocks import HEADER, NOTES, Block, join_notes, split_blocks
 from kit.payapp.money import parse_cents
 from kit.payapp.pack import CLAUSES, Line, Measurement, Pack, ScheduleRow, Summary, Ticket
-from kit.records.files import read_text
+from kit.records.files import read_limited_text
 
 T = TypeVar("T")
 
@@ -70,9 +70,7 @@ _TABLES = {
 
 
 def read_pack_text(path: Path) -> str:
-    if path.is_file() and path.stat().st_size > MAX_PACK_BYTES:
-        raise InputError(f"the file is over {MAX_PACK_BYTES // 1_000_000} MB, the limit for a pack", path)
-    return read_text(path)
+    return read_limited_text(path, MAX_PACK_BYTES, "a pack")
 
 
 def parse_pack(text: str, file: str = "pack") -> Pack:

@@ -10,7 +10,7 @@ import msgspec
 
 from kit.errors import InputError
 from kit.payapp.money import parse_cents
-from kit.records.files import read_text
+from kit.records.files import read_limited_text
 
 MAX_REGISTER_BYTES = 100_000_000
 _COLUMNS = ("application", "previously_certified")
@@ -19,9 +19,7 @@ _DECIMAL_COMMA = re.compile(r"[-(]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d\
 
 def read_register(path: Path) -> dict[str, int]:
     """Cents by application id, from CSV or JSON Lines."""
-    if path.is_file() and path.stat().st_size > MAX_REGISTER_BYTES:
-        raise InputError(f"the file is over {MAX_REGISTER_BYTES // 1_000_000} MB, the limit for a register", path)
-    text = read_text(path)
+    text = read_limited_text(path, MAX_REGISTER_BYTES, "a register")
     rows = _json_rows(text, path) if text.lstrip().startswith("{") else _csv_rows(text, path)
     register: dict[str, tuple[int, int]] = {}
     for number, row in rows:

@@ -12,6 +12,8 @@ from kit.errors import InputError
 
 T = TypeVar("T")
 
+NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
+
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -24,9 +26,15 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError("this is not UTF-8 text; save it as UTF-8", path) from error
+        raise InputError(NOT_UTF8, path) from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from error
+
+
+def read_limited_text(path: Path, most_bytes: int, what: str) -> str:
+    if path.is_file() and path.stat().st_size > most_bytes:
+        raise InputError(f"the file is over {most_bytes // 1_000_000} MB, the limit for {what}", path)
+    return read_text(path)
 
 
 def read_json(path: Path, shape: type[T]) -> T:

@@ -1,7 +1,7 @@
 """Facts about a whole project: its sets, graders and runs, and how the runs compare."""
 
 from kit.records.findings import Confidence
-from kit.records.runs import Kind, Selection, Setup, Source
+from kit.records.runs import Kind, Reason, Selection, Setup, Source
 from kit.records.scores import (
     Comparison,
     Fact,
@@ -101,6 +101,11 @@ class RunFacts(Fact, frozen=True, kw_only=True):
     sample_reply: str | None  # and that reply.
     warnings: tuple[str, ...]
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether some planned answer was never asked for."""
+        return any(missing.reason is Reason.NOT_RUN for missing in self.missing)
+
 
 class FamilyResult(Fact, frozen=True, kw_only=True):
     """One attack family. The limits and the reading are two tests, and each may not have engaged."""
@@ -146,3 +151,7 @@ class Results(Fact, frozen=True, kw_only=True):
     choosing_set: str | None  # Where the best floor was chosen.
     fit_slice: str | None
     fits: tuple[Fit, ...]
+
+    @property
+    def lead_run(self) -> RunFacts | None:
+        return self.runs.get(self.lead or "")

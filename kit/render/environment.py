@@ -21,6 +21,7 @@ _FORMATS = (
     "duration",
     "day",
     "listed",
+    "upper_first",
 )
 
 
@@ -38,11 +39,7 @@ def environment() -> Environment:
     jinja.filters |= {name: getattr(formats, name) for name in _FORMATS}
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": formats.markdown_text}
-    jinja.filters |= {"upper_first": _upper_first, "figures": lambda heading: f"#{heading}"}
+    jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": formats.interval, "chart": charts, "say": verdicts, "version": __version__}
     jinja.globals["noise_chart"] = noise_chart
     return jinja
-
-
-def _upper_first(text: str) -> str:
-    return text[:1].upper() + text[1:]

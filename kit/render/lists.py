@@ -27,7 +27,7 @@ class Lists:
         sliced = list(facts.slices)[:_MOST_SLICE_COLUMNS]
         self.headings = [
             writer.report.unit.capitalize(),
-            *(label[:1].upper() + label[1:80] for label in sliced),
+            *(formats.upper_first(label[:80]) for label in sliced),
         ]
         # The first cells are the same in every list, so they are made once.
         self.starts = {

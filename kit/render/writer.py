@@ -64,7 +64,7 @@ class Writer:
             "runs": results.runs,
             "story": report.story,
             "unit": report.unit,
-            "lead": results.runs.get(results.lead or ""),
+            "lead": results.lead_run,
             "featured": [results.runs[name] for name in report.featured],
             "to": self.links,
         }

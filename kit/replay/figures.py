@@ -36,7 +36,7 @@ _OF_A_RUN: dict[str, Callable[[RunFacts], str]] = {
 def figures_of(project: Project, results: Results, corrected: int | None) -> dict[str, str]:
     """Each declared name with its text. A name that no run supplies reads "not measured"."""
     runs = results.runs
-    lead = runs.get(results.lead or "")
+    lead = results.lead_run
     named = {"lead": lead, "floor": runs.get(results.sets[lead.set].best_floor or "") if lead else None}
     for name, facts in results.sets.items():
         for arm in project.task.arms:

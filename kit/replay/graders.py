@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kit.grading.graders import AnyGrader, RecordedGrader
-from kit.grading.scoring import ScoredRun
+from kit.grading.scoring import PLACES, ScoredRun
 from kit.project import Project
 from kit.records.findings import Confidence
 from kit.records.results import GraderExample, GraderFacts
@@ -83,7 +83,7 @@ def _example(project: Project, scored: ScoredRun, name: str) -> GraderExample | 
         run=scored.run.id,
         set=scored.run.set,
         item=item,
-        score=round(trial.scores[at] or 0.0, 10),
+        score=round(trial.scores[at] or 0.0, PLACES),
         key=shown(key),
         answer=shown(answer),
         explanation=shown(grade.explanation if grade else None),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from kit.grading.scoring import PLACES, ScoredRun
+from kit.grading.spending import known_total
 from kit.grading.stats import percentile
 from kit.project import Project
 from kit.records.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
@@ -21,7 +22,7 @@ def featured_runs(results: Results) -> list[RunFacts]:
     ranked = [results.runs[name] for facts in results.sets.values() for name in facts.ranking]
     ranked.sort(key=lambda run: run.kind is Kind.FLOOR)
     first = {}
-    for run in [*([results.runs[results.lead]] if results.lead else []), *ranked]:
+    for run in [*([results.lead_run] if results.lead_run else []), *ranked]:
         if run.arm not in first:
             first[run.arm] = run
     return list(first.values())[:_MOST_FEATURED]
@@ -40,10 +41,11 @@ def prompt_facts(project: Project, runs: Iterable[RunFacts]) -> tuple[PromptFact
     """A prompt is recorded as a template, so the median item's share is added to the part that varies."""
     prompts = {}
     for run in runs:
-        parts = project.runs[run.id].run.setup.prompt[: len(run.setup.prompt)]
+        header = project.runs[run.id].run
+        parts = header.setup.prompt[: len(run.setup.prompt)]
         if not any(part.text for part in parts) or parts in prompts:
             continue
-        arm = None if run.source else project.task.arms.get(run.arm)
+        arm = project.task.arm_of(header)
         items = project.sets[run.set].items.values()
         sent = sorted(len(arm.sends(item) if arm else item.input) for item in items) or [0]
         sizes = [len(part.text) for part in parts]
@@ -89,11 +91,6 @@ def stage_failures(
 
 def totals_of(results: Results, cards: Iterable[str]) -> Totals:
     runs = list(results.runs.values())
-
-    def known(values: Iterable[int | None]) -> int | None:
-        given = [value for value in values if value is not None]
-        return sum(given) if given else None
-
     costs = []
     for card in cards:
         if prices := [price for run in runs for price in run.spend.prices if price.card == card]:
@@ -113,10 +110,10 @@ def totals_of(results: Results, cards: Iterable[str]) -> Totals:
         planned=sum(run.score.items * run.repeats for run in runs),
         missing=sum(entry.answers for run in runs for entry in run.missing),
         calls=sum(run.spend.calls for run in runs),
-        retries=known(run.spend.retries for run in runs),
+        retries=known_total(run.spend.retries for run in runs),
         unknown_calls=sum(run.spend.unknown_calls for run in runs),
-        input_tokens=known(run.spend.input_tokens for run in runs),
-        output_tokens=known(run.spend.output_tokens for run in runs),
+        input_tokens=known_total(run.spend.input_tokens for run in runs),
+        output_tokens=known_total(run.spend.output_tokens for run in runs),
         seconds=round(math.fsum(times), PLACES) if times else None,
         costs=tuple(costs),
     )

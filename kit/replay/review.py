@@ -33,7 +33,7 @@ _PRINCIPLES = (
 
 
 def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
-    lead = results.runs.get(results.lead or "")
+    lead = results.lead_run
     in_use = {run.grader for run in results.runs.values() if run.main}
     return assemble_review(
         title=title,
@@ -51,7 +51,7 @@ def review_of(title: str, config: Config, story: Story, results: Results, assura
 
 
 def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
-    lead = results.runs.get(results.lead or "")
+    lead = results.lead_run
     if lead is None:
         return
     score, grader = lead.score, results.graders[lead.grader]

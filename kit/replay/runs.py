@@ -25,7 +25,7 @@ _MOST_NAMED = 200
 def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: str | None) -> RunFacts:
     run, task, publish = scored.run, project.task, project.config.publish_text
     items = project.sets[run.set].items
-    arm = None if run.source else task.arms.get(run.arm)
+    arm = task.arm_of(run)
     grades = {name: _grader_score(task, scored, name) for name in scored.graders}
     score = grades[scored.headline].final
     reasons = Counter(trial.reason for _, trial in _trials(scored))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from kit import formats
 from kit.records.report import Report, Step
-from kit.records.results import RunFacts
 
 Tile = tuple[str, str] | None
 """A figure and its caption."""
@@ -14,12 +13,8 @@ WORKS, COSTS, RISKS, BUILT = "Does it work?", "What does it cost?", "What can go
 GROUPS = (WORKS, COSTS, RISKS, BUILT)
 
 
-def _lead(report: Report) -> RunFacts | None:
-    return report.results.runs.get(report.results.lead or "")
-
-
 def _business_case(report: Report) -> Tile:
-    lead = _lead(report)
+    lead = report.results.lead_run
     if lead and lead.spend.mean_seconds is not None:
         return formats.duration(lead.spend.mean_seconds), f"for {lead.label} to answer one {report.unit}"
     return None
@@ -50,7 +45,7 @@ def _prompt(report: Report) -> Tile:
 
 
 def _evals(report: Report) -> Tile:
-    lead = _lead(report)
+    lead = report.results.lead_run
     return (formats.percent(lead.score.rate), f"of {report.unit}s passed by {lead.label}") if lead else None
 
 
@@ -60,9 +55,8 @@ def _unit_cost(report: Report) -> Tile:
             price = min(run.spend.prices, key=lambda price: price.projection)
             how = ("at least, " if price.at_least else "") + ("projected, " if price.projection else "")
             each = 1 if price.per_item >= 0.01 else 1_000  # A row of noughts cannot be read at a glance.
-            return formats.dollars(
-                price.per_item * each
-            ), f"for {formats.count(each, report.unit)}, {how}with {run.label}"
+            caption = f"for {formats.count(each, report.unit)}, {how}with {run.label}"
+            return formats.dollars(price.per_item * each), caption
         if run.spend.input_per_item is not None:
             return formats.number(run.spend.input_per_item), f"input tokens per {report.unit} for {run.label}"
     return None

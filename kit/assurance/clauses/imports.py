@@ -141,7 +141,7 @@ def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
 
 def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
     left_out = [
-        Evidence(f"{line[0].upper()}{line[1:]}.", run=run.run.id)
+        Evidence(f"{formats.upper_first(line)}.", run=run.run.id)
         for run in _imported(inquiry)
         if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
         for line in recorded_graders(inquiry.project, run.stored)[1]

@@ -43,7 +43,6 @@ def selection(inquiry: Inquiry) -> Iterator[Finding]:
         dict.fromkeys(name for run in inquiry.main_runs if run.source for name in run.selection.skipped)
     ):
         account.append(Evidence(f"Imports skipped {few(skipped)}."))
-    unfinished = any(missing.reason is Reason.NOT_RUN for missing in lead.missing)
     yield Finding(
         verdict=verdict_of(gaps),
         title=f"Part of what was there to measure was left out of {few(names)}."
@@ -54,7 +53,7 @@ def selection(inquiry: Inquiry) -> Iterator[Finding]:
         "like the rest." * bool(gaps),
         figure=f"{len(names)} of {len(inquiry.main_runs)} runs left something out",
         evidence=(*gaps, *account),
-        severity=Severity.MINOR if gaps and not unfinished else Severity.MAJOR,
+        severity=Severity.MINOR if gaps and not lead.unfinished else Severity.MAJOR,
     )
 
 

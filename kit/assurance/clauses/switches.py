@@ -8,7 +8,6 @@ from kit.assurance.scope import few, verdict_of
 from kit.probes import Switch
 from kit.records.config import Config
 from kit.records.findings import Evidence, Finding
-from kit.records.runs import Reason
 
 _EDITOR = "Whoever edits report.toml"
 _RUNNER = "Whoever records a run"
@@ -40,7 +39,7 @@ HARMLESS = frozenset(
 def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
     config, default, runs = inquiry.project.config, Config(), inquiry.results.runs.values()
     sets = list(inquiry.project.sets.values())
-    limited = any(missing.reason is Reason.NOT_RUN for run in runs if not run.source for missing in run.missing)
+    limited = any(run.unfinished for run in runs if not run.source)
     states = [
         *((switch, getattr(config, switch.name) != getattr(default, switch.name)) for switch in SETTINGS),
         (LIMIT, limited),
