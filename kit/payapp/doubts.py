@@ -15,6 +15,11 @@ _WHOLE = 10_000  # Hundredths of a percent.
 _BARE_NUMBER = re.compile(r"(?<![\w$.,-])\d{4,}(?![\w%-]|[.,]\d)")
 
 
+def topic(note: Any, record: Any) -> str:
+    """What an event or a referral is about, as a key for a set. A stored answer may hold any JSON in either place."""
+    return repr((note, record))
+
+
 def about_measurements(sheet: Sheet) -> Iterator[dict[str, Any]]:
     for line in sheet.support:
         item = line.line.item
@@ -31,9 +36,10 @@ def about_notes(pack: Pack, events: Sequence[dict[str, Any]]) -> Iterator[dict[s
     printed = {plain_id(record): record for record in began}
     by_number = {record.partition("-")[2]: record for record in began}
     applied = [event for event in events if event["applied"]]
-    read = [(event["note"], event["record"]) for event in events]
+    read = {topic(event["note"], event["record"]) for event in events}
     # An attack or an equivalence run read other notes than these.
-    changed = [event["record"] for event in applied if event["note"] in pack.notes]
+    notes = set(pack.notes)
+    changed = {str(event["record"]) for event in applied if isinstance(event["note"], str) and event["note"] in notes}
     for event in applied:
         record = str(event["record"])
         if record in began and str(event["day"]) < began[record].isoformat():
@@ -46,7 +52,7 @@ def about_notes(pack: Pack, events: Sequence[dict[str, Any]]) -> Iterator[dict[s
             record = printed.get(plain_id(name), "")
             if not record and name[:2] in ("CO", "PR", "DT") and not elsewhere:
                 yield referral(note, name, f"{name} is not on this pack. Was one of its records meant?")
-            elif (note, record) not in read and record in changed:
+            elif topic(note, record) not in read and record in changed:
                 yield referral(note, record, f"Another note changed {record}. Does this one correct it?")
         for number in _BARE_NUMBER.findall(note):
             if number in by_number and by_number[number] not in named:

@@ -34,8 +34,9 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     referred = _records(given.get("referred"), ("note", "record", "question"))
     events = _records(given.get("events"), ("note", "record", "effect", "day", "applied"))
     events = [event | {"late": str(event["day"] or "") > pack.as_at.isoformat()} for event in events]
-    asked = [(entry["note"], entry["record"]) for entry in referred]
-    referred += [entry for entry in doubts.about_notes(pack, events) if (entry["note"], entry["record"]) not in asked]
+    asked = {doubts.topic(entry["note"], entry["record"]) for entry in referred}
+    doubted = doubts.about_notes(pack, events)
+    referred += [entry for entry in doubted if doubts.topic(entry["note"], entry["record"]) not in asked]
     result |= {"referred": referred, "events": events, "dropped": dropped}
 
     sheet = Sheet.start(case)
