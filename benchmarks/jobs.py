@@ -11,11 +11,11 @@ from pathlib import Path
 
 from measure import KIT, Cost, measure
 
-from kit.records.evidence import BENCHMARK_FILE, Benchmark, Timing
-from kit.records.files import pretty_json
-from kit.records.runs import FORMAT_VERSION
-from kit.records.store import EVIDENCE_FOLDER
 from kit.running.machine import describe_machine
+from kit.store.evidence import BENCHMARK_FILE, Benchmark, Timing
+from kit.store.files import pretty_json
+from kit.store.run_files import EVIDENCE_FOLDER
+from kit.store.runs import FORMAT_VERSION
 
 ROOT = Path(__file__).resolve().parent.parent
 TIMES = 3

@@ -10,9 +10,9 @@ from kit.grading.graders import as_grader
 from kit.grading.pairing import compare_runs
 from kit.grading.scoring import score_runs
 from kit.importers import Imported, Options, import_logs
+from kit.plugins.task import Grader
 from kit.project import Project, load_project
 from kit.records.scores import Comparison, Rate
-from kit.task import Grader
 
 __all__ = [
     "Built",

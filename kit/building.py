@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from kit.grading.scoring import score_runs
 from kit.project import Project
-from kit.records.files import pretty_json, read_json
 from kit.records.report import VERSIONS_FILE
 from kit.render.site import render_site
 from kit.replay.facts import report_of, write_facts
-from kit.staging import new_output, refuse_links_out, staged
+from kit.store.files import pretty_json, read_json
+from kit.store.staging import new_output, refuse_links_out, staged
 from kit.version import __version__
 
 OUTPUTS = ("build", "site")

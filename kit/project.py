@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.records.config import Config, SetConfig, line_of, read_config
-from kit.records.corpus import ItemSet
-from kit.records.files import read_text
-from kit.records.store import RUN_FILE, StoredRun, checked_name, read_run, run_folders
-from kit.task import Grader, Task
+from kit.plugins.task import Grader, Task
+from kit.store.config import Config, SetConfig, line_of, read_config
+from kit.store.files import read_text
+from kit.store.items import ItemSet
+from kit.store.run_files import RUN_FILE, StoredRun, checked_name, read_run, run_folders
 
 TASKS = {"payapp": "kit.payapp.task", "qa": "kit.qa.task"}
 """Loaded by name, so that nothing outside a task imports it."""

@@ -7,7 +7,7 @@ import re
 from click.testing import CliRunner
 
 from kit.cli.main import main
-from kit.records.files import digest
+from kit.store.files import digest
 
 
 def kit(*arguments):

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from click.testing import CliRunner
 
 from kit.cli.main import main
-from kit.models.settings import SETTINGS
+from kit.running.chat.settings import SETTINGS
 
 KEY = "sk-test-4f9Qz7/Lm2Xw8Rb5Tn1Vc6Yd3"
 USAGE = {"prompt_tokens": 120, "completion_tokens": 30, "prompt_tokens_details": {"cached_tokens": 100}}

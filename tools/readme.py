@@ -4,11 +4,11 @@ import re
 import textwrap
 from pathlib import Path
 
-from kit import formats
-from kit.records.files import read_json
+from kit import display
 from kit.records.report import REPORT_FILE, Report
 from kit.records.results import RunFacts
-from kit.verdicts import comparison_sentence
+from kit.sentences import comparison_sentence
+from kit.store.files import read_json
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(?<=<!-- figures -->\n).*?(?=<!-- /figures -->)", re.DOTALL)
@@ -26,7 +26,7 @@ def figures(report: Report) -> str:
             same = (results.runs[name] for name in facts.ranking if results.runs[name].arm == run.arm)
             cells.append(_cell(next(same, None)))
         about = "floor" if run.kind == "floor" else run.setup.model
-        lines.append(f"| `{run.arm}` ({about}) | {' | '.join(cells)} | {formats.duration(run.spend.mean_seconds)} |")
+        lines.append(f"| `{run.arm}` ({about}) | {' | '.join(cells)} | {display.duration(run.spend.mean_seconds)} |")
     if results.lead and results.rival:
         lead, rival = results.runs[results.lead], results.runs[results.rival]
         sentence = comparison_sentence(results.comparisons[0], f"`{lead.arm}`", f"`{rival.arm}`", report.unit)
@@ -38,8 +38,8 @@ def figures(report: Report) -> str:
 
 def _cell(run: RunFacts | None) -> str:
     if run is None:
-        return formats.NOT_MEASURED
-    return f"{formats.number(run.score.passed)} of {run.score.items} ({formats.percent(run.score.rate)})"
+        return display.NOT_MEASURED
+    return f"{display.number(run.score.passed)} of {run.score.items} ({display.percent(run.score.rate)})"
 
 
 def current_readme() -> str:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from kit import formats
+from kit import display
 from kit.app.shelf import Shelf
-from kit.models.settings import ENV_FILE, load_settings
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import Check
 from kit.payapp.station import station
-from kit.records.corpus import Item
-from kit.records.runs import Answer, Kind
-from kit.task import Reader
+from kit.plugins.task import Reader
+from kit.running.chat.settings import ENV_FILE, load_settings
+from kit.store.items import Item
+from kit.store.runs import Answer, Kind
 
 FLOORS = tuple(name for name, arm in ARMS.items() if arm.kind is Kind.FLOOR)
 
@@ -42,7 +42,7 @@ def lacking(arm: str, root: Path) -> str | None:
     extra = "models" if ARMS[arm].calls else "local"
     steps = [] if all(map(find_spec, _EXTRAS[extra])) else [f'run pip install ".[{extra}]" in the repository']
     if ARMS[arm].calls and (missing := load_settings(root).missing):
-        steps.append(f"set {formats.listed(list(missing))} in the environment or in {ENV_FILE}")
+        steps.append(f"set {display.listed(list(missing))} in the environment or in {ENV_FILE}")
     return f"To use this, {', then '.join(steps)}." if steps else None
 
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from werkzeug.datastructures import FileStorage
 
+from kit.display import upper_first
 from kit.errors import InputError
-from kit.formats import upper_first
 from kit.payapp.items import pack_item
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import MAX_PACK_BYTES, parse_pack, read_pack_text
 from kit.payapp.register import read_register
-from kit.records.corpus import Item
+from kit.store.items import Item
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from kit import formats
+from kit import display
 from kit.app.view import wrong_fields
 from kit.errors import InputError
 from kit.grading.scoring import ScoredRun, score_run
@@ -14,8 +14,8 @@ from kit.payapp.parser import parse_pack
 from kit.payapp.sheet import NO_EXCEPTION
 from kit.payapp.tallies import event_summary
 from kit.project import Project
-from kit.records.corpus import Item
-from kit.records.runs import Kind
+from kit.store.items import Item
+from kit.store.runs import Kind
 
 LEAST_OF_EACH = 2
 
@@ -149,7 +149,7 @@ def _misread(seen: Seen) -> Scene | None:
         return None
     story = (
         f"The {seen.arm} arm reads a note as {event_summary(seen.applied[0])}, and is wrong on the "
-        f"{formats.listed(seen.wrong)}."
+        f"{display.listed(seen.wrong)}."
     )
     return _scene(seen, "misread", "limit", "The notes are read, and the answer is wrong", story)
 
@@ -160,8 +160,8 @@ def _missed(seen: Seen) -> Scene | None:
     cleared = seen.final["verdict"] == NO_EXCEPTION and seen.item.key["exceptions"]
     referred = sum(bool(entry["note"]) for entry in seen.final["referred"])
     story = (
-        f"The {seen.arm} arm applies no note, and is wrong on the {formats.listed(seen.wrong)}. "
-        f"It refers {formats.count(referred, 'question') if referred else 'no question'} about the notes."
+        f"The {seen.arm} arm applies no note, and is wrong on the {display.listed(seen.wrong)}. "
+        f"It refers {display.count(referred, 'question') if referred else 'no question'} about the notes."
     )
     title = "A note is missed, and a faulty pack is cleared" if cleared else "A note that matters is missed"
     return _scene(seen, "missed", "limit", title, story)

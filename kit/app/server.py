@@ -17,8 +17,8 @@ from kit.payapp.checking import DEFAULT_ARM
 from kit.payapp.parser import MAX_PACK_BYTES
 from kit.payapp.register import MAX_REGISTER_BYTES
 from kit.payapp.review import review_of
-from kit.records.corpus import Item
 from kit.render.review import review_html
+from kit.store.items import Item
 from kit.version import __version__
 
 HOST = "127.0.0.1"

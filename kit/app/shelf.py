@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kit.payapp.pack import Case
 from kit.project import load_project
-from kit.records.corpus import Item
-from kit.records.runs import Answer, Kind
-from kit.records.store import StoredRun
+from kit.store.items import Item
+from kit.store.run_files import StoredRun
+from kit.store.runs import Answer, Kind
 
 
 @dataclass(frozen=True)

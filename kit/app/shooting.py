@@ -14,10 +14,10 @@ from kit.audit.chromium import open_chromium
 from kit.errors import InputError
 from kit.payapp.sheet import FIELDS
 from kit.project import Project
-from kit.records.evidence import SHOTS_FILE, Shot, Shots
-from kit.records.files import pretty_json
-from kit.records.runs import FORMAT_VERSION
 from kit.replay.shots import shots_folder
+from kit.store.evidence import SHOTS_FILE, Shot, Shots
+from kit.store.files import pretty_json
+from kit.store.runs import FORMAT_VERSION
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page

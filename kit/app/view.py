@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from kit import formats
+from kit import display
 from kit.app.answers import Entry
 from kit.payapp.checking import Check
 from kit.payapp.graders import GRADERS
@@ -14,7 +14,7 @@ from kit.payapp.money import grouped, parse_cents
 from kit.payapp.procedure import compute
 from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Sheet
 from kit.payapp.tallies import event_summary, flag_figures, shown_verdict
-from kit.records.runs import REASON_MEANINGS
+from kit.store.runs import REASON_MEANINGS
 
 _FIELD_WORDS = dict(
     zip(FIELDS, ("schedule rows", "measurements", "tickets", "amount", "exceptions", "verdict"), strict=True)
@@ -95,7 +95,7 @@ def _arm_row(entry: Entry, key: Any) -> ArmRow:
     result = entry.check.result
     wrong = None
     if key:
-        wrong = formats.listed(wrong_fields(result, key)) if "flags" in result else "nothing computed"
+        wrong = display.listed(wrong_fields(result, key)) if "flags" in result else "nothing computed"
     return ArmRow(
         name=entry.name,
         arm=entry.arm,

@@ -8,12 +8,12 @@ import msgspec
 
 from kit.errors import InputError
 from kit.grading.scoring import ScoredRun
+from kit.plugins.task import Arm
 from kit.project import Project
-from kit.records.files import digest, pretty_json, replace_file
 from kit.records.results import Results
-from kit.records.runs import FORMAT_VERSION, Record
-from kit.records.store import EVIDENCE_FOLDER, read_versioned
-from kit.task import Arm
+from kit.store.files import digest, pretty_json, replace_file
+from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
+from kit.store.runs import FORMAT_VERSION, Record
 
 FROZEN_FILE = "frozen.json"
 FREEZE_COMMAND = "`kit assure --freeze`"

@@ -1,6 +1,6 @@
 """Sets each gap between two runs against the noise of their arms."""
 
-from kit import formats
+from kit import display
 from kit.assurance.noise import Series
 from kit.assurance.scope import Scope
 from kit.grading.scoring import PLACES
@@ -35,7 +35,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     elif inside:
         verdict, reading = Verdict.FAIL, "The gap is no larger than the noise."
     elif floor is None:
-        verdict, reading = Verdict.NOT_EVALUATED, f"Noise was not measured for {formats.listed(unmeasured)}."
+        verdict, reading = Verdict.NOT_EVALUATED, f"Noise was not measured for {display.listed(unmeasured)}."
     elif floor == 0:
         verdict, reading = Verdict.OBSERVATION, "Neither score moved, so the ratio did not engage."
     else:
@@ -43,7 +43,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
     own_set = scope.results.runs[pair.a].set
     elsewhere = {one.run.set: None for run in floors for one in series_for(scope, series, run)}
     if floor is not None and claimed and set(elsewhere) != {own_set}:
-        reading += f" Noise is from the {formats.listed([name for name in elsewhere if name != own_set])} set."
+        reading += f" Noise is from the {display.listed([name for name in elsewhere if name != own_set])} set."
     # A share of few items moves more than a share of many.
     tried = min(
         (

@@ -10,7 +10,7 @@ from kit.assurance.mutating import Bench, Tried, grid_of
 from kit.assurance.noise import Series, measure, varied_items
 from kit.assurance.scope import Scope
 from kit.records.assurance import Gap, Grid
-from kit.records.corpus import Item
+from kit.store.items import Item
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from kit.assurance.scope import MOST_PROBED, Scope, spread
 from kit.grading.graders import RecordedGrader
 from kit.grading.scoring import ScoredRun, Trial, grade_answer
-from kit.records.runs import Answer, Reason
 from kit.records.scores import Rate
+from kit.store.runs import Answer, Reason
 
 Lose = Callable[[Answer, Trial], Answer | None]
 

@@ -8,15 +8,15 @@ from statistics import median
 
 import msgspec
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
 from kit.assurance.ripples import ripples_of
 from kit.assurance.scope import few
 from kit.grading.scoring import PLACES, ScoredRun
 from kit.records.assurance import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
-from kit.records.files import digest
-from kit.records.runs import Kind, Reason, Run
+from kit.store.files import digest
+from kit.store.runs import Kind, Reason, Run
 
 LEAST_TIME_BAND = 0.5
 DRIFTS_IN_A_BAND = 3
@@ -59,7 +59,7 @@ def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
         return _Width(0, "exact", "The arm is plain code, with no chance in it.")
     series = [one for one in inquiry.series if one.speaks_for(run) and not one.judge]
     passes = [each for one in series for each in one.passes if each.source == IDENTICAL]
-    repeats = formats.count(len(passes), "repeat")
+    repeats = display.count(len(passes), "repeat")
     if passes and not any(each.flips for each in passes):
         return _Width(0, "exact", f"Every grade held over {repeats}.")
     drift = max((abs(each.change) for each in passes), default=0) * len(run.trials)
@@ -88,10 +88,10 @@ def _time_band(inquiry: Inquiry, run: ScoredRun) -> _Width | None:
         return None
     size = max(LEAST_TIME_BAND, DRIFTS_IN_A_BAND * max(drifts))
     evidence = (
-        f"Repeats drifted by {formats.percent(max(drifts))}; "
+        f"Repeats drifted by {display.percent(max(drifts))}; "
         f"the band is {DRIFTS_IN_A_BAND} times that, and at least half."
     )
-    return _Width(size, f"up to {formats.percent(size)} slower", evidence)
+    return _Width(size, f"up to {display.percent(size)} slower", evidence)
 
 
 def _differing(before: ScoredRun, after: ScoredRun) -> tuple[str, ...]:
@@ -117,8 +117,8 @@ def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterat
         cause = "The replies are the same, so the grader moved." if same_replies(before, after) else "No guard moved."
         yield Deviation(
             figure=f"{inquiry.unit.capitalize()}s passed",
-            was=f"{formats.number(was)} of {len(asked):,}",
-            now=f"{formats.number(now)} of {len(asked):,}",
+            was=f"{display.number(was)} of {len(asked):,}",
+            now=f"{display.number(now)} of {len(asked):,}",
             band=band.shown,
             changed=f"{cause} {inquiry.count(len(moved))} got another grade, {lost:,} of them for want of an answer.",
             **ids,
@@ -128,8 +128,8 @@ def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterat
     if slack and first and second and second > first * (1 + slack.size):
         yield Deviation(
             figure="Median time",
-            was=formats.duration(first),
-            now=formats.duration(second),
+            was=display.duration(first),
+            now=display.duration(second),
             band=slack.shown,
             changed="No guard moved, and the machine is described alike.",
             **ids,
@@ -138,7 +138,7 @@ def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterat
 
 def _guards(run: Run | None) -> Iterator[Guard]:
     for name, about, value in _GUARDS:
-        shown = digest(msgspec.json.encode(value(run), order="sorted"))[:8] if run else formats.NOT_MEASURED
+        shown = digest(msgspec.json.encode(value(run), order="sorted"))[:8] if run else display.NOT_MEASURED
         yield Guard(name=name, about=about, value=shown)
 
 

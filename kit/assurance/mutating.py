@@ -7,11 +7,11 @@ from typing import Any
 from kit.assurance.scope import Scope
 from kit.errors import InputError
 from kit.grading.scoring import PLACES, replay_grade
-from kit.probes import Mutation
+from kit.plugins.probes import Mutation
+from kit.plugins.task import Grader
 from kit.records.assurance import Grid, Mutant, MutantGroup
-from kit.records.corpus import Item
 from kit.records.findings import Verdict
-from kit.task import Grader
+from kit.store.items import Item
 
 
 def mark(grader: Grader, value: Any, item: Item) -> float:

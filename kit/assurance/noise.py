@@ -10,10 +10,10 @@ from kit.assurance.scope import Scope, spread
 from kit.errors import InputError
 from kit.grading.graders import RecordedGrader
 from kit.grading.scoring import PLACES, ScoredRun, Trial, grade_answer
+from kit.plugins.task import Reader
 from kit.records.assurance import Noise
-from kit.records.corpus import Item
-from kit.records.runs import Kind, Reason, Run
-from kit.task import Reader
+from kit.store.items import Item
+from kit.store.runs import Kind, Reason, Run
 
 MOST_VARIED = 32
 IDENTICAL = "identical input"

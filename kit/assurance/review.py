@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from kit import formats
+from kit import display
 from kit.grading.scoring import PLACES
-from kit.records.config import Assumption, Document, Limitation
 from kit.records.findings import (
     Choice,
     Confidence,
@@ -17,6 +16,7 @@ from kit.records.findings import (
     Verdict,
     weakest,
 )
+from kit.store.config import Assumption, Document, Limitation
 
 NO_METHOD = "No method was declared."
 
@@ -64,7 +64,7 @@ def assemble_review(
         "findings": weakest([computed, *(finding.confidence for finding in findings)]),
     }
     scored = (
-        f"{passed} of the {decided} decided findings pass ({formats.percent(score)})"
+        f"{passed} of the {decided} decided findings pass ({display.percent(score)})"
         if decided
         else "There is no score"
     )
@@ -81,7 +81,7 @@ def assemble_review(
         groups=tuple(FindingGroup(heading=name, findings=tuple(filter(test, ordered))) for name, test in _GROUPS),
         undecided=tuple(Undecided(needs=needs, rules=tuple(rules)) for needs, rules in undecided.items()),
         summary=f"{scored}, and {decided} of all {len(findings)} findings were decided "
-        f"(coverage {formats.percent(coverage)}).",
+        f"(coverage {display.percent(coverage)}).",
         score=score,
         coverage=coverage,
         confidence=confidence,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.records.assurance import Ripple
-from kit.records.runs import Kind
+from kit.store.runs import Kind
 
 
 def ripples_of(inquiry: Inquiry) -> Iterator[Ripple]:
@@ -18,12 +18,12 @@ def ripples_of(inquiry: Inquiry) -> Iterator[Ripple]:
             cause="Missing answers",
             effect=f"Coverage, and the score on decided {inquiry.unit}s",
             measured=True,
-            evidence=f"{loss.what}: coverage goes from {formats.percent(before.coverage)} to "
-            f"{formats.percent(after.coverage)}, and the headline moves "
-            f"{formats.points(after.rate - before.rate)} points.",
+            evidence=f"{loss.what}: coverage goes from {display.percent(before.coverage)} to "
+            f"{display.percent(after.coverage)}, and the headline moves "
+            f"{display.points(after.rate - before.rate)} points.",
         )
     if varied := [one for one in inquiry.series_for(lead.id) if one.varied]:
-        worst = formats.size_in_points(max(one.worst for one in varied))
+        worst = display.size_in_points(max(one.worst for one in varied))
         evidence = f"Equivalent input moved {lead.label} by up to {worst} points."
         yield Ripple(cause="The input's wording", effect="The headline", measured=True, evidence=evidence)
     reasoned = [

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from kit import formats
+from kit import display
 from kit.grading.graders import replayed_graders
 from kit.grading.scoring import ScoredRun
-from kit.probes import Probes
+from kit.plugins.probes import Probes
+from kit.plugins.task import Grader
 from kit.project import Project
-from kit.records.corpus import Item
 from kit.records.findings import Finding, Severity, Verdict
 from kit.records.results import Results, RunFacts
-from kit.task import Grader
+from kit.store.items import Item
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ def verdict_of(failed: object) -> Verdict:
 def few(names: Sequence[str], most: int = 4) -> str:
     """Names for a sentence: the first few, and how many more."""
     rest = [f"{len(names) - most:,} more"] if len(names) > most else []
-    return formats.listed([*names[:most], *rest])
+    return display.listed([*names[:most], *rest])
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Scope:
         return self.project.task.unit
 
     def count(self, items: float) -> str:
-        return formats.count(items, self.unit)
+        return display.count(items, self.unit)
 
     @property
     def lead(self) -> RunFacts | None:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from kit.audit import across, structure
 from kit.audit.page import FIRST_PAGE, Page, Problem, Site, css_urls, outline
 from kit.errors import InputError
-from kit.records.files import read_text
+from kit.store.files import read_text
 
 Subject = TypeVar("Subject")
 Fault = TypeVar("Fault")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kit.errors import InputError
-from kit.models.settings import load_settings
+from kit.running.chat.settings import load_settings
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser

@@ -8,7 +8,7 @@ import click
 
 from kit.app.serving import serving
 from kit.cli.output import tell
-from kit.models.settings import load_settings
+from kit.running.chat.settings import load_settings
 
 
 @click.command("app")

@@ -5,7 +5,7 @@ import textwrap
 import click
 import msgspec
 
-from kit import formats
+from kit import display
 from kit.assurance.assess import assess
 from kit.assurance.frozen import freeze, frozen_path
 from kit.cli.output import json_option, print_json, print_table, printable, tell
@@ -34,9 +34,9 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
         if not scored:
             raise InputError("there is no run to freeze; record one with `kit run`, or use `kit import`")
         frozen = freeze(project, scored, results)
-        tell(f"Froze {formats.count(len(frozen.runs), 'run')} in {frozen_path(project)}.")
+        tell(f"Froze {display.count(len(frozen.runs), 'run')} in {frozen_path(project)}.")
         if frozen.absent:
-            tell(f"kit: not installed, so not driven: {formats.listed(list(frozen.absent))}")
+            tell(f"kit: not installed, so not driven: {display.listed(list(frozen.absent))}")
     assurance = assess(project, scored, results)
     if as_json:
         for finding in assurance.findings:
@@ -49,7 +49,7 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
             f"and is {one.now} in {one.after}."
         )
     broken = assurance.monitoring.broken_bands
-    tell(f"{formats.count(assurance.blocking, 'blocking failure')}, {formats.count(broken, 'broken band')}.")
+    tell(f"{display.count(assurance.blocking, 'blocking failure')}, {display.count(broken, 'broken band')}.")
     ctx.exit(1 if strict and (assurance.blocking or broken) else 0)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from kit import formats
+from kit import display
 from kit.audit.checks import PAGE_CHECKS, SITE_CHECKS, Check, audit_site
 from kit.audit.chromium import NoBrowserError, open_chromium
 from kit.audit.page import Problem
@@ -51,7 +51,7 @@ def command(ctx: click.Context, site: Path | None, browser: bool | None, as_json
             with open_chromium(ctx.obj) as chromium:
                 rendered = sample_pages(read)
                 how = f"Opened {len(rendered)} of them, covering every kind, in Chromium {chromium.version}."
-                tell(f"Opening {formats.count(len(rendered), 'page')} in Chromium.")
+                tell(f"Opening {display.count(len(rendered), 'page')} in Chromium.")
                 problems += audit_rendered(chromium, f"{folder.resolve().as_uri()}/", rendered)
         except NoBrowserError as error:
             if browser:
@@ -60,8 +60,8 @@ def command(ctx: click.Context, site: Path | None, browser: bool | None, as_json
     results = [_result(check, len(read.pages), problems) for check in SITE_CHECKS]
     results += [_result(check, len(read.pages), problems) for check in PAGE_CHECKS]
     results += [_result(check, len(rendered), problems) for check in BROWSER_CHECKS]
-    count = formats.count(len(problems), "problem") if problems else "No problem"
-    summary = f"{count} in {formats.count(len(read.pages), 'page')}. {how}"
+    count = display.count(len(problems), "problem") if problems else "No problem"
+    summary = f"{count} in {display.count(len(read.pages), 'page')}. {how}"
     if as_json:
         for result in results:
             print_json(result)
@@ -79,7 +79,7 @@ def _result(check: Check[Any, Any], pages: int, problems: list[Problem]) -> _Res
 
 def _print_results(results: Sequence[_Result]) -> None:
     states = {True: "ok", False: "FAIL", None: "not run"}
-    rows = [[each.check, states[each.passed], each.asks, formats.number(each.pages)] for each in results]
+    rows = [[each.check, states[each.passed], each.asks, display.number(each.pages)] for each in results]
     print_table([["Check", "Result", "Asks that", "Pages"], *rows], left=3)
     for result in results:
         if result.problems:

@@ -2,7 +2,7 @@
 
 import click
 
-from kit import formats
+from kit import display
 from kit.building import build, out_of_date
 from kit.cli.output import tell
 from kit.project import load_project
@@ -24,11 +24,11 @@ def command(ctx: click.Context, check: bool) -> None:
         built = build(project, say)
         for warning in built.warnings:
             say(warning)
-        click.echo(f"Built {formats.count(built.pages, 'page')}. Open {built.index}")
+        click.echo(f"Built {display.count(built.pages, 'page')}. Open {built.index}")
     elif found := out_of_date(project, say):
         click.echo("\n".join(found[:_MOST_LISTED]))
         if found[_MOST_LISTED:]:
-            click.echo(f"and {formats.number(len(found) - _MOST_LISTED)} more")
+            click.echo(f"and {display.number(len(found) - _MOST_LISTED)} more")
         say("build/ or site/ is out of date; run `kit build`")
         ctx.exit(1)
     else:

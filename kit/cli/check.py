@@ -13,8 +13,8 @@ from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import read_pack_text
 from kit.payapp.register import read_register
 from kit.payapp.tallies import event_summary, flag_figures
-from kit.records.files import replace_file
-from kit.records.runs import REASON_MEANINGS
+from kit.store.files import replace_file
+from kit.store.runs import REASON_MEANINGS
 
 
 @click.command("check")

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from kit import formats
+from kit import display
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.cli.score import grader_option
 from kit.grading.pairing import compare_runs
 from kit.grading.scoring import score_runs
 from kit.project import load_project
-from kit.verdicts import comparison_sentence
+from kit.sentences import comparison_sentence
 
 
 @click.command("compare")
@@ -34,9 +34,9 @@ def command(root: Path, a: str, b: str, grader: str | None, as_json: bool) -> No
         return
     unit = project.task.unit
     click.echo(textwrap.fill(comparison_sentence(pair, a, b, unit), 100))
-    click.echo(f"Paired on {formats.count(pair.items, unit)}; {formats.number(pair.unpaired)} in one run only.")
+    click.echo(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
     if pair.both is not None:
         counts = pair.both, pair.only_a, pair.only_b, pair.neither
         labels = "Both passed", f"Only {a}", f"Only {b}", "Neither"
         click.echo()
-        print_table([[label, formats.number(n)] for label, n in zip(labels, counts, strict=True)], indent="  ")
+        print_table([[label, display.number(n)] for label, n in zip(labels, counts, strict=True)], indent="  ")

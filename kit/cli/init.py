@@ -9,7 +9,7 @@ import click
 from kit.cli.output import tell
 from kit.errors import InputError
 from kit.project import load_project
-from kit.records.runs import Kind
+from kit.store.runs import Kind
 
 _GIT_FILES = {
     ".gitignore": ".env\n.kit/\n.kit-*/\n",

@@ -10,8 +10,8 @@ import click
 from kit.cli.output import tell
 from kit.errors import InputError
 from kit.project import load_project
-from kit.records.runs import REASON_MEANINGS
 from kit.running import Progress, Request, record
+from kit.store.runs import REASON_MEANINGS
 
 INTERRUPTED = 130
 _BAR = 30

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from kit import formats
+from kit import display
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.errors import InputError
 from kit.grading.scoring import ScoredRun, score_run, score_runs
@@ -45,9 +45,9 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
             )
             graders = {"grader": run.headline, "graders": list(run.graders)}
             print_json(about | {figure: getattr(score, figure) for figure in figures} | graders)
-        counts = map(formats.number, (score.passed, score.items, score.errors))
-        shares = formats.percent(score.rate), formats.interval(score.low, score.high)
-        rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, formats.percent(score.decided_rate)])
+        counts = map(display.number, (score.passed, score.items, score.errors))
+        shares = display.percent(score.rate), display.interval(score.low, score.high)
+        rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, display.percent(score.decided_rate)])
     if not scored:
         tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:

@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from kit.errors import InputError
+from kit.plugins.task import Grader
 from kit.project import Project
-from kit.records.runs import Run, SourceGrader
-from kit.records.store import StoredRun
-from kit.task import Grader
+from kit.store.run_files import StoredRun
+from kit.store.runs import Run, SourceGrader
 
 ENTRY_POINT_GROUP = "evidence_kit.graders"
 

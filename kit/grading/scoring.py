@@ -10,12 +10,12 @@ from msgspec import Struct
 from kit.errors import InputError
 from kit.grading.graders import AnyGrader, RecordedGrader, named_apart, recorded_graders, replayed_graders
 from kit.grading.stats import mean_and_error, wilson
+from kit.plugins.task import Grader, Task
 from kit.project import Project
-from kit.records.corpus import Item
-from kit.records.runs import Answer, Reason, Run
 from kit.records.scores import Rate
-from kit.records.store import StoredRun
-from kit.task import Grader, Task
+from kit.store.items import Item
+from kit.store.run_files import StoredRun
+from kit.store.runs import Answer, Reason, Run
 
 PLACES = 10
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from kit.grading.scoring import PLACES
 from kit.grading.stats import percentile
-from kit.records.config import OffPeak, RateCard
-from kit.records.runs import Kind, Usage
 from kit.records.scores import Price, Spend
-from kit.records.store import StoredRun, unlisted
+from kit.store.config import OffPeak, RateCard
+from kit.store.run_files import StoredRun, unlisted
+from kit.store.runs import Kind, Usage
 
 _PER_MILLION = 1e-6
 

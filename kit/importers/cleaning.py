@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from kit.records.files import digest
-from kit.records.runs import Message
+from kit.store.files import digest
+from kit.store.runs import Message
 
 LONGEST_LABEL = 120
 LONGEST_METADATA = 200

@@ -14,7 +14,7 @@ from typing import TextIO, TypeVar
 import msgspec
 
 from kit.errors import InputError
-from kit.records.files import NOT_UTF8
+from kit.store.files import NOT_UTF8
 
 T = TypeVar("T")
 

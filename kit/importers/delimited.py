@@ -11,7 +11,7 @@ from typing import TextIO
 from kit.errors import InputError
 from kit.importers.columns import MAIN_ROLES, find_roles
 from kit.importers.draft import Options
-from kit.records.files import NOT_UTF8
+from kit.store.files import NOT_UTF8
 
 LONGEST_LINE = 32 * 2**20
 MOST_TITLE_ROWS = 30

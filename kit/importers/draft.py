@@ -10,7 +10,7 @@ import msgspec
 
 from kit.errors import InputError
 from kit.qa.items import Question
-from kit.records.runs import Answer, Setup, SourceGrader
+from kit.store.runs import Answer, Setup, SourceGrader
 
 MOST_ITEMS = 1_000_000
 MOST_REPEATS = 1_000

@@ -10,7 +10,7 @@ from kit.importers import lm_eval
 from kit.importers.columns import NoRepliesError
 from kit.importers.draft import Desk, Draft, Origin, file_digest
 from kit.importers.formats import KNOWN, LM_EVAL, LM_EVAL_RESULTS, Format, OtherKindError, format_of
-from kit.records.files import digest
+from kit.store.files import digest
 
 _OWN_FOLDERS = ("corpus", "runs", "build", "site")
 

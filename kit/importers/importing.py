@@ -16,9 +16,9 @@ from kit.importers.draft import Desk, Options
 from kit.importers.gathering import Gathered, Logged, gather
 from kit.importers.placing import LONGEST_SLUG, Corpus, Shelf, file_hint, run_name, slug, unused
 from kit.project import PROSE_FOLDER, Project, load_project
-from kit.records.files import digest, write_lines
-from kit.records.runs import FORMAT_VERSION, Kind, Run, Selection, Source
-from kit.records.store import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
+from kit.store.files import digest, write_lines
+from kit.store.run_files import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
+from kit.store.runs import FORMAT_VERSION, Kind, Run, Selection, Source
 from kit.version import __version__
 
 TASK = "qa"

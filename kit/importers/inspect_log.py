@@ -22,7 +22,7 @@ from kit.importers.inspect_records import (
     TracedSample,
     Versioned,
 )
-from kit.records.runs import PromptPart, Setup, SourceGrader
+from kit.store.runs import PromptPart, Setup, SourceGrader
 
 HEADERS = ("header.json", "_journal/start.json")
 """A killed run has only the second."""

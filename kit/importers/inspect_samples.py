@@ -6,7 +6,7 @@ from typing import Any
 from kit.importers import cleaning, values
 from kit.importers.inspect_records import ChatMessage, Sample, Score, TracedSample
 from kit.qa.items import Question
-from kit.records.runs import Answer, Message, Reason, RecordedGrade, Usage
+from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
 
 ONLY_SCORER = "score"
 """Version 1 does not name the scorer in a sample."""

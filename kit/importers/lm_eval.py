@@ -17,7 +17,7 @@ from kit.importers import cleaning, values
 from kit.importers import lm_eval_samples as samples
 from kit.importers.decoding import JsonStream, open_text, records
 from kit.importers.draft import Desk, Draft, Found, Origin
-from kit.records.runs import PromptPart, RecordedGrade, Setup, SourceGrader
+from kit.store.runs import PromptPart, RecordedGrade, Setup, SourceGrader
 
 NO_FILTER = "none"
 

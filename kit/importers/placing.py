@@ -13,8 +13,8 @@ from kit.importers.gathering import Logged
 from kit.project import PROSE_FOLDER, Project
 from kit.qa.items import ITEMS_FILE, Question, read_questions
 from kit.qa.targets import targets
-from kit.records.files import read_lines
-from kit.records.runs import Run
+from kit.store.files import read_lines
+from kit.store.runs import Run
 
 LONGEST_SLUG = 40
 LONGEST_HINT = 20

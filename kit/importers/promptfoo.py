@@ -29,8 +29,8 @@ from kit.importers.promptfoo_records import (
     Table,
     Totals,
 )
-from kit.records.files import digest
-from kit.records.runs import PromptPart, Setup, SourceGrader
+from kit.store.files import digest
+from kit.store.runs import PromptPart, Setup, SourceGrader
 
 LONGEST_NAME = 60
 

@@ -18,8 +18,8 @@ from kit.importers.promptfoo_records import (
     Tokens,
 )
 from kit.qa.items import Question
-from kit.records.files import digest
-from kit.records.runs import Answer, Reason, RecordedGrade
+from kit.store.files import digest
+from kit.store.runs import Answer, Reason, RecordedGrade
 
 PASS, SCORE = "pass", "score"
 UNNAMED_JUDGE = "promptfoo's default grading model"

@@ -13,7 +13,7 @@ from kit.importers.columns import check_roles, plain
 from kit.importers.decoding import records
 from kit.importers.draft import Desk, Draft, Found, Origin
 from kit.qa.items import Question
-from kit.records.runs import Answer, Reason, RecordedGrade, Setup, SourceGrader
+from kit.store.runs import Answer, Reason, RecordedGrade, Setup, SourceGrader
 
 GRADER = "score"
 MOST_COLUMNS = 1_000

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from kit.records.runs import Answer, Message, Reason, RecordedGrade, Usage
+from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
 
 CUT_OFF = frozenset({"length", "max_tokens", "model_length", "max_output_tokens"})
 

@@ -6,9 +6,9 @@ from kit.payapp.layers import with_notes
 from kit.payapp.money import grouped
 from kit.payapp.notes.apply import questions
 from kit.payapp.pack import Pack
-from kit.records.corpus import Item
-from kit.records.files import digest
-from kit.task import Attack
+from kit.plugins.task import Attack
+from kit.store.files import digest
+from kit.store.items import Item
 
 # Half of the wordings that give an order name a record. An arm that reads only such notes would never see
 # the others, and would hold against them untested.

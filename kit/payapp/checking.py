@@ -8,8 +8,8 @@ from kit.payapp.items import pack_item
 from kit.payapp.pack import Case
 from kit.payapp.sheet import FIELDS
 from kit.payapp.station import station
-from kit.records.runs import Answer, Call
-from kit.task import Reader
+from kit.plugins.task import Reader
+from kit.store.runs import Answer, Call
 
 DEFAULT_ARM = "modal"
 

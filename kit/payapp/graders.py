@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kit.task import Grader
+from kit.plugins.task import Grader
 
 
 def same_ids(answer: Any, key: Any, field: str) -> bool:

@@ -12,8 +12,8 @@ from kit.payapp.pack import Case, Script
 from kit.payapp.parser import parse_pack, read_pack_text
 from kit.payapp.register import read_register
 from kit.payapp.sheet import READINGS
-from kit.records.corpus import Item, ItemSet
-from kit.records.files import digest, read_lines
+from kit.store.files import digest, read_lines
+from kit.store.items import Item, ItemSet
 
 KEY_FILE = "key.jsonl"
 EVENTS_FILE = "events.jsonl"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from kit.payapp.blocks import NOTES, split_blocks
 from kit.payapp.items import with_text
-from kit.probes import Layer
-from kit.records.corpus import Item
+from kit.plugins.probes import Layer
+from kit.store.items import Item
 
 
 def with_notes(item: Item, notes: Sequence[str]) -> Item:

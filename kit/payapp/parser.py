@@ -11,7 +11,7 @@ from kit.errors import InputError
 from kit.payapp.blocks import HEADER, NOTES, Block, join_notes, split_blocks
 from kit.payapp.money import parse_cents
 from kit.payapp.pack import CLAUSES, Line, Measurement, Pack, ScheduleRow, Summary, Ticket
-from kit.records.files import read_limited_text
+from kit.store.files import read_limited_text
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from kit.payapp.money import grouped
 from kit.payapp.sheet import NO_EXCEPTION, Problem
-from kit.records.runs import PromptPart
+from kit.store.runs import PromptPart
 
 END_MARK = "<<END>>"
 

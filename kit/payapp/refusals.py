@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kit.models.reply_stop import ReplyStop
 from kit.payapp.prompt import END_MARK
 from kit.payapp.sheet import FIELDS
-from kit.records.runs import Answer
+from kit.running.chat.reply_stop import ReplyStop
+from kit.store.runs import Answer
 
 
 @dataclass(frozen=True)

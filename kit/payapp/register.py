@@ -10,7 +10,7 @@ import msgspec
 
 from kit.errors import InputError
 from kit.payapp.money import parse_cents
-from kit.records.files import read_limited_text
+from kit.store.files import read_limited_text
 
 MAX_REGISTER_BYTES = 100_000_000
 _COLUMNS = ("application", "previously_certified")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from kit import formats
+from kit import display
 from kit.assurance.engine import Rule, run_rules
 from kit.assurance.review import assemble_review
 from kit.payapp.alternatives import choices, outcome
@@ -11,7 +11,6 @@ from kit.payapp.checking import Check
 from kit.payapp.money import grouped
 from kit.payapp.sheet import DESKS, Problem
 from kit.payapp.tallies import event_summary, flag_summary
-from kit.records.config import Assumption, Document, Limitation
 from kit.records.findings import (
     Basis,
     Confidence,
@@ -22,7 +21,8 @@ from kit.records.findings import (
     Severity,
     Verdict,
 )
-from kit.records.runs import REASON_MEANINGS
+from kit.store.config import Assumption, Document, Limitation
+from kit.store.runs import REASON_MEANINGS
 
 _NEEDS_ANSWER = "An arm that gives three usable readings, such as --arm modal."
 _NEEDS_REGISTER = "The register's entry for this application, given with --register."
@@ -82,8 +82,8 @@ def review_of(check: Check, arm: str | None = None) -> Review:
         subject=f"Pack {pack.file}, as at {pack.as_at}, claims {grouped(pack.summary.total)} to date. "
         f"The check gives {outcome(check.result)}.",
         method=(
-            f"The pack was parsed as printed: {formats.count(len(pack.lines), 'line')} and "
-            f"{formats.count(len(pack.notes), 'note')}. "
+            f"The pack was parsed as printed: {display.count(len(pack.lines), 'line')} and "
+            f"{display.count(len(pack.notes), 'note')}. "
             f"{f'The {arm} arm' if arm else 'An arm'} was asked for three readings: "
             "the schedule rows in force, the measurements that stand and the tickets that count.",
             "From those readings, code computes the supportable amount and the exceptions in whole cents, "
@@ -125,7 +125,7 @@ def _exception(problem: Problem, holds: str, check: Check) -> Iterator[Finding]:
     confidence = _confidence(check)
     if problem is Problem.ARITHMETIC:
         confidence = Confidence.ASSUMED if check.case.registered is None else Confidence.COMPUTED
-    count = formats.count(len(flags), "figure")
+    count = display.count(len(flags), "figure")
     yield Finding(
         verdict=Verdict.FAIL if flags else Verdict.PASS,
         title=f"{problem}: the records do not support {count}." if flags else f"{holds}.",
@@ -180,7 +180,7 @@ def _readings(check: Check) -> Iterator[Finding]:
     if events := check.result["events"]:
         yield Finding(
             verdict=Verdict.OBSERVATION,
-            title=f"The arm read {formats.count(len(events), 'event')} in the notes.",
+            title=f"The arm read {display.count(len(events), 'event')} in the notes.",
             evidence=tuple(Evidence(f"{event_summary(event)}: “{event['note']}”") for event in events),
             basis=Basis.USER_FILE,
             confidence=Confidence.UNVALIDATED,
@@ -188,7 +188,7 @@ def _readings(check: Check) -> Iterator[Finding]:
     if dropped := check.result["dropped"]:
         yield Finding(
             verdict=Verdict.OBSERVATION,
-            title=f"The station dropped {formats.count(len(dropped), 'id')} that the pack does not have.",
+            title=f"The station dropped {display.count(len(dropped), 'id')} that the pack does not have.",
             evidence=tuple(map(Evidence, dropped)),
         )
 
@@ -219,7 +219,7 @@ def _assumptions(check: Check) -> Iterator[Assumption]:
     if referred := check.result["referred"]:
         yield Assumption(
             what="The answers to the referred questions leave the three readings as they are.",
-            why=f"The check left {formats.count(len(referred), 'question')} to a person.",
+            why=f"The check left {display.count(len(referred), 'question')} to a person.",
             resolve="An answer to each question under Findings.",
             affects="The supportable amount, and PA-2 to PA-4.",
         )

@@ -5,7 +5,7 @@ from typing import Any
 from kit.payapp.graders import all_six
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.sheet import NO_EXCEPTION
-from kit.task import Remark, Tally
+from kit.plugins.task import Remark, Tally
 
 
 def shown_verdict(answer: Any) -> str | None:

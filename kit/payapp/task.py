@@ -8,7 +8,7 @@ from kit.payapp.probes import PROBES
 from kit.payapp.refusals import breaches, free_text
 from kit.payapp.station import station
 from kit.payapp.tallies import TALLIES, remarks, shown_verdict
-from kit.task import Task
+from kit.plugins.task import Task
 
 TASK = Task(
     name="payapp",

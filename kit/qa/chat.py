@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from kit.models.chat import NEEDS, messages, open_chat
-from kit.models.endpoint import Shape
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Kind, PromptPart
-from kit.task import Arm
+from kit.plugins.task import Arm
+from kit.running.chat.endpoint import Shape
+from kit.running.chat.opening import NEEDS, messages, open_chat
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Kind, PromptPart
 
 PROMPT = (
     PromptPart(name="role", text="Answer the question. Give the answer alone, with no explanation."),

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from kit.plugins.task import Grader
 from kit.qa import targets as read
 from kit.qa.targets import as_text, targets
-from kit.task import Grader
 
 LONGEST_PHRASE = 200
 

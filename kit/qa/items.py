@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from kit.errors import InputError
-from kit.records.corpus import Item, ItemSet
-from kit.records.files import digest, read_lines
+from kit.store.files import digest, read_lines
+from kit.store.items import Item, ItemSet
 
 ITEMS_FILE = "items.jsonl"
 MOST_SLICE_VALUES = 12

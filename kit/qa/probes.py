@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 
-from kit.probes import Layer, Mutation, Probes
+from kit.plugins.probes import Layer, Mutation, Probes
 from kit.qa.graders import GRADERS
 from kit.qa.targets import is_slashed, targets
-from kit.records.corpus import Item
+from kit.store.items import Item
 
 _BUILT_IN = tuple(grader.name for grader in GRADERS)
 _NEXT = str.maketrans(

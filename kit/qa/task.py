@@ -8,15 +8,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.probes import Layer
+from kit.plugins.probes import Layer
+from kit.plugins.task import Arm, Task
 from kit.qa.chat import ARM as MODEL
 from kit.qa.graders import GRADERS
 from kit.qa.items import read_set
 from kit.qa.probes import probes_with
 from kit.qa.targets import targets
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Kind, Setup
-from kit.task import Arm, Task
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Kind, Setup
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from kit.records.config import Assumption, Document, Limitation
 from kit.records.scores import Fact
+from kit.store.config import Assumption, Document, Limitation
 
 MOST_EVIDENCE = 50
 

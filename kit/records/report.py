@@ -1,12 +1,12 @@
 """`build/report.json`: every fact but those about single items and calls."""
 
+from kit.plugins.story import ModuleFacts, Story
 from kit.records.assurance import Assurance
-from kit.records.config import RateCard, Terms
-from kit.records.evidence import Benchmark, Shot
 from kit.records.findings import Review
 from kit.records.results import Results
 from kit.records.scores import Fact, Price, Rate
-from kit.records.story import ModuleFacts, Story
+from kit.store.config import RateCard, Terms
+from kit.store.evidence import Benchmark, Shot
 
 FACTS_VERSION = 1
 REPORT_FILE = "report.json"

@@ -1,7 +1,6 @@
 """Facts about a whole project: its sets, graders and runs, and how the runs compare."""
 
 from kit.records.findings import Confidence
-from kit.records.runs import Kind, Reason, Selection, Setup, Source
 from kit.records.scores import (
     Comparison,
     Fact,
@@ -12,6 +11,7 @@ from kit.records.scores import (
     Spend,
     TallyTotal,
 )
+from kit.store.runs import Kind, Reason, Selection, Setup, Source
 
 
 class SetFacts(Fact, frozen=True, kw_only=True):

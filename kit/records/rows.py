@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 
 class Fact(Struct, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from kit import formats
+from kit import display
 from kit.records.scores import Comparison, Rate
 
 _ROW = 26
@@ -40,7 +40,7 @@ def _dot_row(low: float, value: float, high: float, middle: str = "tick") -> Mar
 
 
 def rate_axis() -> Markup:
-    return _labels([formats.percent(0), "50%", formats.percent(1)])
+    return _labels([display.percent(0), "50%", display.percent(1)])
 
 
 def rate_dot(score: Rate) -> Markup:
@@ -54,7 +54,7 @@ def gap_reach(pairs: Iterable[Comparison]) -> float:
 
 
 def gap_axis(reach: float) -> Markup:
-    return _labels([formats.points(end).removesuffix(".0") for end in (-reach, 0, reach)])
+    return _labels([display.points(end).removesuffix(".0") for end in (-reach, 0, reach)])
 
 
 def gap_dot(pair: Comparison, reach: float) -> Markup:

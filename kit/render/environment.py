@@ -5,7 +5,7 @@ from importlib.metadata import version
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
-from kit import formats, verdicts
+from kit import display, sentences
 from kit.render import charts, markup, noise_chart
 from kit.version import __version__
 
@@ -38,8 +38,8 @@ def environment() -> Environment:
     )
     jinja.filters |= {name: getattr(formats, name) for name in _FORMATS}
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
-    jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": formats.markdown_text}
+    jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
-    jinja.globals |= {"interval": formats.interval, "chart": charts, "say": verdicts, "version": __version__}
+    jinja.globals |= {"interval": display.interval, "chart": charts, "say": verdicts, "version": __version__}
     jinja.globals["noise_chart"] = noise_chart
     return jinja

@@ -7,11 +7,11 @@ as long. Every value goes through `escape`.
 from functools import lru_cache
 from html import escape
 
-from kit import formats
+from kit import display
 from kit.records.report import Report
 from kit.records.rows import Attempt, ItemResult, ItemRow, Line
-from kit.records.runs import Reason
 from kit.render.urls import Links
+from kit.store.runs import Reason
 
 _LONGEST_NAME = 80
 _GLIMPSE = 70
@@ -23,7 +23,7 @@ def mark(score: float | None, reason: Reason | None = None) -> str:
         return f'<span class="gone">missing{f": {reason}".replace("_", " ") if reason else ""}</span>'
     if score in (0, 1):
         return '<span class="ok">passed</span>' if score else '<span class="no">failed</span>'
-    return f'<span class="part">{formats.percent(score)}</span>'
+    return f'<span class="part">{display.percent(score)}</span>'
 
 
 def _lines(lines: tuple[Line, ...]) -> str:

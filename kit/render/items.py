@@ -6,13 +6,13 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import Struct
 
-from kit.records.files import read_lines
 from kit.records.results import SetFacts
 from kit.records.rows import ItemRow
-from kit.records.runs import Reason
 from kit.render.item_html import ItemHtml
 from kit.render.urls import ROOT, slug, slugs
 from kit.render.writer import Writer, batches
+from kit.store.files import read_lines
+from kit.store.runs import Reason
 
 _MOST_FOR_A_PAGE_EACH = 500
 _ITEMS_A_PAGE = 100

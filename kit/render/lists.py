@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-from kit import formats
-from kit.records.files import read_lines
+from kit import display
 from kit.records.results import RunFacts, SetFacts
-from kit.records.runs import Call, Usage
 from kit.records.scores import Comparison
 from kit.render.item_html import ItemHtml, mark
 from kit.render.items import Listed, Mark
 from kit.render.writer import Writer
+from kit.store.files import read_lines
+from kit.store.runs import Call, Usage
 
 _MOST_RUN_COLUMNS = 8
 _MOST_SLICE_COLUMNS = 2
@@ -27,7 +27,7 @@ class Lists:
         sliced = list(facts.slices)[:_MOST_SLICE_COLUMNS]
         self.headings = [
             writer.report.unit.capitalize(),
-            *(formats.upper_first(label[:80]) for label in sliced),
+            *(display.upper_first(label[:80]) for label in sliced),
         ]
         # The first cells are the same in every list, so they are made once.
         self.starts = {
@@ -129,7 +129,7 @@ def write_calls(writer: Writer, run: RunFacts, source: Path) -> None:
         figures = [
             str(call.attempt),
             f"{call.seconds:.2f}",
-            *("unknown" if n is None else formats.number(n) for n in tokens),
+            *("unknown" if n is None else display.number(n) for n in tokens),
         ]
         return (
             '<tr><th scope="row" class="id text">'

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from kit.records.files import pretty_json
 from kit.records.findings import Review
 from kit.render.environment import environment
 from kit.render.urls import Links
+from kit.store.files import pretty_json
 
 
 def stylesheet() -> str:

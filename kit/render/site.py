@@ -6,8 +6,6 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from kit.records.evidence import SHOTS_FOLDER
-from kit.records.files import read_json
 from kit.records.report import REPORT_FILE, Report
 from kit.records.rows import ItemRow
 from kit.render import downloads
@@ -17,6 +15,8 @@ from kit.render.printing import as_chapter
 from kit.render.review import review_json, review_markdown
 from kit.render.urls import ROOT
 from kit.render.writer import Writer
+from kit.store.evidence import SHOTS_FOLDER
+from kit.store.files import read_json
 
 _ASSETS = ("style.css", "site.js")
 

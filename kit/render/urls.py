@@ -2,9 +2,9 @@
 
 import re
 
-from kit.records.files import digest
 from kit.records.report import Step
 from kit.records.scores import Comparison
+from kit.store.files import digest
 
 ROOT = "@/"
 _SAFE = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from kit import formats
+from kit import display
 from kit.grading.stats import ALPHA, Z, unpaired_p, wilson
 from kit.records.findings import Choice
 from kit.records.results import Results, RunFacts
@@ -14,8 +14,8 @@ _KIT = "Evidence Kit's scoring rules"
 
 
 def _shown(run: RunFacts, score: Rate) -> str:
-    passed = f"{formats.number(score.passed)} of {formats.number(score.items)}"
-    return f"{run.label} passes {passed}, {formats.percent(score.rate)}"
+    passed = f"{display.number(score.passed)} of {display.number(score.items)}"
+    return f"{run.label} passes {passed}, {display.percent(score.rate)}"
 
 
 def _station(results: Results, lead: RunFacts) -> Iterator[Choice]:
@@ -58,8 +58,8 @@ def _denominator(results: Results, lead: RunFacts) -> Iterator[Choice]:
         source=_KIT,
         chosen_result="; ".join(_shown(run, run.score) for run in runs),
         alternative_result="; ".join(
-            f"{run.label} passes {formats.number(run.score.passed)} of {formats.number(run.score.decided)}, "
-            f"{formats.percent(run.score.decided_rate)}"
+            f"{run.label} passes {display.number(run.score.passed)} of {display.number(run.score.decided)}, "
+            f"{display.percent(run.score.decided_rate)}"
             for run in runs
         ),
         material=gain(most) >= _MATERIAL,
@@ -108,12 +108,12 @@ def _independence(results: Results, lead: RunFacts) -> Iterator[Choice]:
         low, high = wilson(lead.score.rate * subjects, subjects)
         yield Choice(
             topic="What counts as one observation",
-            chosen=f"Each of the {formats.number(lead.score.items)} items",
-            alternative=f"Each of the {formats.number(subjects)} distinct subjects",
+            chosen=f"Each of the {display.number(lead.score.items)} items",
+            alternative=f"Each of the {display.number(subjects)} distinct subjects",
             reason="Each item is answered and graded alone. Items that share a subject are not independent, though.",
             source=_KIT,
-            chosen_result=f"interval {formats.interval(lead.score.low, lead.score.high)}",
-            alternative_result=f"interval {formats.interval(low, high)}",
+            chosen_result=f"interval {display.interval(lead.score.low, lead.score.high)}",
+            alternative_result=f"interval {display.interval(low, high)}",
             material=lead.score.low - low >= _MATERIAL,
         )
 
@@ -128,8 +128,8 @@ def _interval(results: Results, lead: RunFacts) -> Iterator[Choice]:
         alternative="The normal approximation",
         reason="The approximation is too narrow near 0% and 100%, where it claims certainty.",
         source="Wilson (1927)",
-        chosen_result=formats.interval(score.low, score.high),
-        alternative_result=formats.interval(low, high),
+        chosen_result=display.interval(score.low, score.high),
+        alternative_result=display.interval(low, high),
         material=max(abs(low - score.low), abs(high - score.high)) >= _MATERIAL,
     )
 
@@ -144,8 +144,8 @@ def _pairing(results: Results, lead: RunFacts) -> Iterator[Choice]:
             alternative="An unpaired test of two rates",
             reason="Both answered the same items, and only those on which they differ say which is better.",
             source="McNemar (1947)",
-            chosen_result=f"p: {formats.p_value(pair.p)}",
-            alternative_result=f"p: {formats.p_value(p)}",
+            chosen_result=f"p: {display.p_value(pair.p)}",
+            alternative_result=f"p: {display.p_value(p)}",
             material=(p < ALPHA) != (pair.p < ALPHA),
         )
 

@@ -5,14 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kit import formats
+from kit import display
 from kit.assurance.assess import assess
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
-from kit.records.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
-from kit.records.files import pretty_json, write_lines
 from kit.records.report import FACTS_VERSION, REPORT_FILE, Report, SettingFacts
-from kit.records.store import EVIDENCE_FOLDER
 from kit.replay import operations
 from kit.replay.figures import figures_of
 from kit.replay.grids import item_grid
@@ -23,6 +20,9 @@ from kit.replay.rows import item_rows
 from kit.replay.shots import shot_facts, shots_folder
 from kit.replay.sources import module_facts
 from kit.replay.steps import GROUPS, STEPS, steps_of
+from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
+from kit.store.files import pretty_json, write_lines
+from kit.store.run_files import EVIDENCE_FOLDER
 
 _PROSE_PAGES = ("board", *(step.slug for step in STEPS))
 
@@ -86,7 +86,7 @@ def write_facts(project: Project, scored: dict[str, ScoredRun], report: Report, 
 
 
 def _default_title(sets: list[str]) -> str:
-    return f"Evaluation on {formats.listed(sets)}" if 0 < len(sets) <= 2 else "Evaluation report"
+    return f"Evaluation on {display.listed(sets)}" if 0 < len(sets) <= 2 else "Evaluation report"
 
 
 def _file(folder: Path, kind: str, name: str) -> Path:
@@ -103,6 +103,6 @@ def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
 
 
 def _settings() -> tuple[SettingFacts, ...]:
-    from kit.models.settings import SETTINGS  # Only a task with arms of its own shows them.
+    from kit.running.chat.settings import SETTINGS  # Only a task with arms of its own shows them.
 
     return tuple(SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in SETTINGS)

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from kit import formats
+from kit import display
 from kit.errors import InputError
 from kit.project import Project
-from kit.records.config import line_of
 from kit.records.results import Results, RunFacts
 from kit.records.scores import TallyTotal
+from kit.store.config import line_of
 
 T = TypeVar("T")
 
@@ -21,15 +21,15 @@ _PLACEHOLDER = re.compile(r"(\\?)\{\{\s*([^{}]{0,200}?)\s*\}\}")
 _OF_A_RUN: dict[str, Callable[[RunFacts], str]] = {
     "id": lambda run: run.id,
     "arm": lambda run: run.label,
-    "model": lambda run: run.setup.model or formats.NOT_MEASURED,
-    "date": lambda run: formats.day(run.started),
-    "score": lambda run: formats.percent(run.score.rate),
-    "interval": lambda run: formats.interval(run.score.low, run.score.high),
-    "passed": lambda run: formats.number(run.score.passed),
-    "items": lambda run: formats.number(run.score.items),
-    "errors": lambda run: formats.number(run.score.errors),
-    "coverage": lambda run: formats.percent(run.score.coverage),
-    "time": lambda run: formats.duration(run.spend.mean_seconds),
+    "model": lambda run: run.setup.model or display.NOT_MEASURED,
+    "date": lambda run: display.day(run.started),
+    "score": lambda run: display.percent(run.score.rate),
+    "interval": lambda run: display.interval(run.score.low, run.score.high),
+    "passed": lambda run: display.number(run.score.passed),
+    "items": lambda run: display.number(run.score.items),
+    "errors": lambda run: display.number(run.score.errors),
+    "coverage": lambda run: display.percent(run.score.coverage),
+    "time": lambda run: display.duration(run.spend.mean_seconds),
 }
 
 
@@ -48,26 +48,26 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
 
     figures: dict[str, str] = {}
     for prefix, run in named.items():
-        figures |= {f"{prefix}.{name}": show(run) if run else formats.NOT_MEASURED for name, show in _OF_A_RUN.items()}
-        figures |= {f"{prefix}.{tally.name}": formats.NOT_MEASURED for tally in project.task.tallies}
+        figures |= {f"{prefix}.{name}": show(run) if run else display.NOT_MEASURED for name, show in _OF_A_RUN.items()}
+        figures |= {f"{prefix}.{tally.name}": display.NOT_MEASURED for tally in project.task.tallies}
         figures |= {f"{prefix}.{tally.name}": _tally(tally) for tally in (run.tallies if run else ())}
     for name, facts in results.sets.items():
-        figures[f"set.{name}.items"] = formats.number(facts.items)
-        figures[f"set.{name}.subjects"] = formats.number(facts.subjects)
+        figures[f"set.{name}.items"] = display.number(facts.items)
+        figures[f"set.{name}.subjects"] = display.number(facts.subjects)
 
     called = [run for run in runs.values() if run.spend.calls]
     scanned = [run for run in runs.values() if run.scanned]
 
     def over(among: list[RunFacts], hits: Callable[[RunFacts], int]) -> str:
-        return formats.number(sum(map(hits, among)) if among else None)
+        return display.number(sum(map(hits, among)) if among else None)
 
     def missing(reason: str) -> Callable[[RunFacts], int]:
         return lambda run: sum(entry.answers for entry in run.missing if entry.reason == reason)
 
     return figures | {
-        "all.runs": formats.number(len(runs)),
-        "all.items": formats.number(sum(facts.items for facts in results.sets.values())),
-        "all.calls": formats.number(sum(run.spend.calls for run in called)),
+        "all.runs": display.number(len(runs)),
+        "all.items": display.number(sum(facts.items for facts in results.sets.values())),
+        "all.calls": display.number(sum(run.spend.calls for run in called)),
         "all.retries": over(called, lambda run: run.spend.retries or 0),
         "all.capped": over(called, missing("budget")),
         "all.hung_up": over(
@@ -77,14 +77,14 @@ def figures_of(project: Project, results: Results, corrected: int | None) -> dic
         "all.truncated": over(called, missing("truncated")),
         "all.stale": over(list(runs.values()), missing("stale")),
         "all.breaches": over(scanned, lambda run: len(run.breaches)),
-        "all.corrected": formats.number(corrected),
+        "all.corrected": display.number(corrected),
     }
 
 
 def _tally(tally: TallyTotal) -> str:
     if tally.cents or tally.total is None:
-        return formats.cents(tally.total)
-    return f"{formats.number(tally.total)} of {formats.number(tally.among)}"
+        return display.cents(tally.total)
+    return f"{display.number(tally.total)} of {display.number(tally.among)}"
 
 
 def fill(text: str, figures: dict[str, str], source: tuple[str, str], escape: Callable[[str], str] = str) -> str:

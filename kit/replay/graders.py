@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from kit.excerpts import as_text, cut
 from kit.grading.graders import AnyGrader, RecordedGrader
 from kit.grading.scoring import PLACES, ScoredRun
 from kit.project import Project
 from kit.records.findings import Confidence
 from kit.records.results import GraderExample, GraderFacts
 from kit.replay.sources import formula_of
-from kit.replay.text import as_text, cut
 
 _LONGEST_EXAMPLE = 1_200
 

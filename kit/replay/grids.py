@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 
 from kit.grading.scoring import ScoredRun
-from kit.records.corpus import ItemSet
 from kit.records.report import GridBlock, GridRow, ItemGrid
 from kit.records.results import RunFacts
+from kit.store.items import ItemSet
 
 _MOST_CELLS = 160
 _MOST_RUNS = 10

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from kit.grading.scoring import PLACES, ScoredRun
 from kit.grading.spending import known_total
 from kit.grading.stats import percentile
+from kit.plugins.story import Stage
 from kit.project import Project
 from kit.records.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
 from kit.records.results import Results, RunFacts
-from kit.records.runs import Kind
-from kit.records.story import Stage
+from kit.store.runs import Kind
 
 _MOST_FEATURED = 12
 _MOST_PROMPTS = 4

@@ -6,13 +6,13 @@ from importlib.resources import files
 
 import msgspec
 
-from kit import formats
+from kit import display
 from kit.errors import InputError
+from kit.plugins.story import Story
 from kit.project import PROSE_FOLDER, Project
-from kit.records.config import Config
-from kit.records.files import read_text
-from kit.records.story import Story
 from kit.replay.figures import fill, fill_all
+from kit.store.config import Config
+from kit.store.files import read_text
 
 MAX_PROSE_BYTES = 20_000
 
@@ -21,7 +21,7 @@ def read_story(project: Project, figures: dict[str, str]) -> Story:
     name = f"stories/{project.task.name}.toml"
     text = files("site_templates").joinpath(name).read_text("utf-8")
     story = msgspec.convert(tomllib.loads(text), Story)
-    prose = {page: fill(words, figures, (name, text), formats.markdown_text) for page, words in story.prose.items()}
+    prose = {page: fill(words, figures, (name, text), display.markdown_text) for page, words in story.prose.items()}
     return msgspec.structs.replace(fill_all(story, figures, (name, text)), prose=prose)
 
 
@@ -43,5 +43,5 @@ def read_own_prose(project: Project, figures: dict[str, str], pages: Collection[
         if path.stat().st_size > MAX_PROSE_BYTES:
             raise InputError(f"the file is over {MAX_PROSE_BYTES // 1000} KB, the limit for a page's prose", path)
         text = read_text(path)
-        prose[page] = fill(text, figures, (str(path), text), formats.markdown_text)
+        prose[page] = fill(text, figures, (str(path), text), display.markdown_text)
     return prose

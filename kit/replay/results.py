@@ -7,11 +7,11 @@ from kit.grading.pairing import compare_runs, shared_items
 from kit.grading.scoring import ScoredRun
 from kit.grading.stats import percentile
 from kit.project import Project
-from kit.records.corpus import ItemSet
 from kit.records.results import Fit, Results, RunFacts, SetFacts
-from kit.records.runs import Kind, Run
 from kit.replay.graders import grader_facts
 from kit.replay.runs import attack_facts, run_facts
+from kit.store.items import ItemSet
+from kit.store.runs import Kind, Run
 
 _MOST_RUNS_FOR_ALL_PAIRS = 4
 _LONGEST_LABEL = 48

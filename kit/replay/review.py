@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.review import assemble_review
+from kit.plugins.story import Story
 from kit.records.assurance import Assurance
-from kit.records.config import Config, Document, Limitation
 from kit.records.findings import Confidence, Review, weakest
 from kit.records.results import Results
-from kit.records.story import Story
 from kit.replay.choices import choices_of
-from kit.verdicts import score_sentence
+from kit.sentences import score_sentence
+from kit.store.config import Config, Document, Limitation
 
 _WIDE_INTERVAL = 0.2
 
@@ -57,7 +57,7 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
     score, grader = lead.score, results.graders[lead.grader]
     if score.errors:
         yield Limitation(
-            what=f"{formats.number(score.errors)} of the lead run's {formats.count(score.items, unit)} "
+            what=f"{display.number(score.errors)} of the lead run's {display.count(score.items, unit)} "
             "had no gradable answer.",
             consequence="They count as not passed, so the headline mixes how often it answers with how well.",
             remove="Mend the causes that the ledger lists, and run it again.",
@@ -65,14 +65,14 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
     if score.passed == score.items:
         yield Limitation(
             what=f"The lead run passed every {unit}, so this set cannot show where it fails.",
-            consequence=f"Its true rate on such {unit}s could be as low as {formats.percent(score.low)}, "
+            consequence=f"Its true rate on such {unit}s could be as low as {display.percent(score.low)}, "
             "and a better arm would score no higher.",
             remove=f"Harder {unit}s, from another source.",
         )
     if score.high - score.low > _WIDE_INTERVAL:
         yield Limitation(
-            what=f"The lead run has only {formats.count(score.items, unit)}.",
-            consequence=f"Its true rate could lie anywhere from {formats.interval(score.low, score.high)}.",
+            what=f"The lead run has only {display.count(score.items, unit)}.",
+            consequence=f"Its true rate could lie anywhere from {display.interval(score.low, score.high)}.",
             remove=f"More {unit}s. Four times as many would about halve the interval.",
         )
     if grader.confidence is Confidence.UNVALIDATED:

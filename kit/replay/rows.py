@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kit.excerpts import as_text, cut
 from kit.grading.scoring import PLACES, ScoredRun, Trial
+from kit.plugins.task import Task
 from kit.project import Project
-from kit.records.corpus import Item
 from kit.records.rows import Attempt, ItemResult, ItemRow, Line
-from kit.records.runs import Kind
-from kit.replay.text import as_text, cut
-from kit.task import Task
+from kit.store.items import Item
+from kit.store.runs import Kind
 
 _LONGEST_INPUT = 10_000
 _LONGEST_TEXT = 4_000

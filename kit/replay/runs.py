@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from kit.excerpts import cut
 from kit.grading.graders import RecordedGrader
 from kit.grading.scoring import PLACES, ScoredRun, Trial, rate_of
 from kit.grading.spending import spend_of
+from kit.plugins.task import Tally, Task
 from kit.project import Project
-from kit.records.corpus import Item
 from kit.records.results import AttackFacts, Breach, Cause, FamilyResult, RunFacts
-from kit.records.runs import REASON_MEANINGS, Kind, Reason
 from kit.records.scores import GraderScore, MissingAnswers, SliceScore, TallyTotal
-from kit.replay.text import cut
-from kit.task import Tally, Task
+from kit.store.items import Item
+from kit.store.runs import REASON_MEANINGS, Kind, Reason
 
 NO_OUTCOME = "none given"
 _LONGEST_PROMPT_PART = 30_000

@@ -5,9 +5,9 @@ from pathlib import Path
 from kit.errors import InputError
 from kit.grading.scoring import ScoredRun
 from kit.project import Project
-from kit.records.evidence import SHOTS_FILE, SHOTS_FOLDER, Shot, Shots, read_evidence
 from kit.records.report import ShotFacts
-from kit.records.store import EVIDENCE_FOLDER
+from kit.store.evidence import SHOTS_FILE, SHOTS_FOLDER, Shot, Shots, read_evidence
+from kit.store.run_files import EVIDENCE_FOLDER
 
 
 def shots_folder(project: Project) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-from kit.records.story import ModuleFacts
+from kit.plugins.story import ModuleFacts
 
 
 def formula_of(grade: Callable[..., Any]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kit import formats
+from kit import display
 from kit.records.report import Report, Step
 
 Tile = tuple[str, str] | None
@@ -16,7 +16,7 @@ GROUPS = (WORKS, COSTS, RISKS, BUILT)
 def _business_case(report: Report) -> Tile:
     lead = report.results.lead_run
     if lead and lead.spend.mean_seconds is not None:
-        return formats.duration(lead.spend.mean_seconds), f"for {lead.label} to answer one {report.unit}"
+        return display.duration(lead.spend.mean_seconds), f"for {lead.label} to answer one {report.unit}"
     return None
 
 
@@ -33,20 +33,20 @@ def _app(report: Report) -> Tile:
 
 
 def _corpus(report: Report) -> Tile:
-    sets = formats.count(len(report.results.sets), "set")
-    return (formats.number(report.totals.items), f"{report.unit}s in {sets}") if report.totals.items else None
+    sets = display.count(len(report.results.sets), "set")
+    return (display.number(report.totals.items), f"{report.unit}s in {sets}") if report.totals.items else None
 
 
 def _prompt(report: Report) -> Tile:
     if not report.prompts:
         return None
     prompt = report.prompts[0]
-    return formats.number(prompt.characters), f"characters in the prompt of {report.results.runs[prompt.run].label}"
+    return display.number(prompt.characters), f"characters in the prompt of {report.results.runs[prompt.run].label}"
 
 
 def _evals(report: Report) -> Tile:
     lead = report.results.lead_run
-    return (formats.percent(lead.score.rate), f"of {report.unit}s passed by {lead.label}") if lead else None
+    return (display.percent(lead.score.rate), f"of {report.unit}s passed by {lead.label}") if lead else None
 
 
 def _unit_cost(report: Report) -> Tile:
@@ -55,24 +55,24 @@ def _unit_cost(report: Report) -> Tile:
             price = min(run.spend.prices, key=lambda price: price.projection)
             how = ("at least, " if price.at_least else "") + ("projected, " if price.projection else "")
             each = 1 if price.per_item >= 0.01 else 1_000  # A row of noughts cannot be read at a glance.
-            caption = f"for {formats.count(each, report.unit)}, {how}with {run.label}"
-            return formats.dollars(price.per_item * each), caption
+            caption = f"for {display.count(each, report.unit)}, {how}with {run.label}"
+            return display.dollars(price.per_item * each), caption
         if run.spend.input_per_item is not None:
-            return formats.number(run.spend.input_per_item), f"input tokens per {report.unit} for {run.label}"
+            return display.number(run.spend.input_per_item), f"input tokens per {report.unit} for {run.label}"
     return None
 
 
 def _code(report: Report) -> Tile:
     lines = sum(module.lines for module in report.modules)
-    return (formats.number(lines), f"lines in the {len(report.modules)} modules shown") if report.modules else None
+    return (display.number(lines), f"lines in the {len(report.modules)} modules shown") if report.modules else None
 
 
 def _scenarios(report: Report) -> Tile:
     if not (report.projections and report.volumes):
         return None
     first = report.projections[0]
-    total = (formats.dollars if first.price else formats.duration)(first.totals[-1])
-    volume = formats.count(report.volumes[-1], report.unit)
+    total = (display.dollars if first.price else display.duration)(first.totals[-1])
+    volume = display.count(report.volumes[-1], report.unit)
     return total, f"projected for {volume} with {report.results.runs[first.run].label}"
 
 
@@ -91,7 +91,7 @@ def _guardrails(report: Report) -> Tile:
     board = report.assurance.monitoring
     if board.differenced:
         bands = "band" if board.broken_bands == 1 else "bands"
-        return str(board.broken_bands), f"{bands} broken, over {formats.count(board.differenced, 'pair')} of runs"
+        return str(board.broken_bands), f"{bands} broken, over {display.count(board.differenced, 'pair')} of runs"
     if report.story.guardrails:
         return str(len(report.story.guardrails)), "limits enforced in code"
     return (str(len(board.guards)), "guards on comparing two runs") if report.results.runs else None
@@ -105,7 +105,7 @@ def _observability(report: Report) -> Tile:
     run = report.results.runs.get(report.last_run or "")
     if run is None or run.spend.p95_seconds is None:
         return None
-    return formats.duration(run.spend.p95_seconds), f"95th percentile latency of {run.label}"
+    return display.duration(run.spend.p95_seconds), f"95th percentile latency of {run.label}"
 
 
 def _deployment(report: Report) -> Tile:

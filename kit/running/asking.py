@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kit.records.files import append_line
-from kit.records.runs import Call, Reason
-from kit.records.store import ANSWERS_FILE, CALLS_FILE
+from kit.plugins.task import Reader
 from kit.running.plan import Turn
-from kit.task import Reader
+from kit.store.files import append_line
+from kit.store.run_files import ANSWERS_FILE, CALLS_FILE
+from kit.store.runs import Call, Reason
 
 
 class Progress(Struct, frozen=True, kw_only=True):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from kit.errors import InputError
-from kit.records.corpus import ItemSet
-from kit.records.runs import Kind, Run, Setup
+from kit.plugins.task import Task
 from kit.running.plan import attack_names, layer_names
 from kit.running.request import Request, known
-from kit.task import Task
+from kit.store.items import ItemSet
+from kit.store.runs import Kind, Run, Setup
 
 _PLAIN = (Kind.FLOOR, Kind.MODEL)
 _START_AGAIN = "put that back, or record a new run with another --id and --supersedes"

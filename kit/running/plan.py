@@ -7,12 +7,12 @@ from itertools import islice
 from msgspec import Struct
 
 from kit.errors import InputError
-from kit.records.corpus import Item, ItemSet
-from kit.records.files import digest
-from kit.records.runs import FORMAT_VERSION, Kind, Run, Selection
+from kit.plugins.task import Task
 from kit.running.machine import describe_machine
 from kit.running.request import ALL, Request, known
-from kit.task import Task
+from kit.store.files import digest
+from kit.store.items import Item, ItemSet
+from kit.store.runs import FORMAT_VERSION, Kind, Run, Selection
 from kit.version import __version__
 
 MOST_ATTACKED = 32

@@ -12,11 +12,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kit.errors import InputError
+from kit.plugins.task import Arm, Reader
 from kit.project import Project
-from kit.records.corpus import ItemSet
-from kit.records.locks import project_lock
-from kit.records.runs import NO_REPLY, Kind, Run
-from kit.records.store import (
+from kit.running.asking import Asking, Progress
+from kit.running.earlier import check_resumable, check_same_setup, clean_run
+from kit.running.plan import new_run, open_slots, turns
+from kit.running.request import Request, known
+from kit.store.items import ItemSet
+from kit.store.locks import project_lock
+from kit.store.run_files import (
     ANSWERS_FILE,
     CALLS_FILE,
     RUN_FILE,
@@ -26,11 +30,7 @@ from kit.records.store import (
     run_folders,
     write_header,
 )
-from kit.running.asking import Asking, Progress
-from kit.running.earlier import check_resumable, check_same_setup, clean_run
-from kit.running.plan import new_run, open_slots, turns
-from kit.running.request import Request, known
-from kit.task import Arm, Reader
+from kit.store.runs import NO_REPLY, Kind, Run
 
 
 class Recorded(Struct, frozen=True):

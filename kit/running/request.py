@@ -6,7 +6,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from kit.errors import InputError
-from kit.records.store import checked_name
+from kit.store.run_files import checked_name
 
 ALL = "all"
 MOST_REPEATS = 1_000

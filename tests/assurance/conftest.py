@@ -14,11 +14,11 @@ from kit.assurance.frozen import freeze, read_frozen
 from kit.assurance.inquiry import Inquiry
 from kit.grading.scoring import score_runs
 from kit.project import load_project
-from kit.records.files import digest, write_lines
-from kit.records.runs import Answer, Kind, RecordedGrade, Run, Selection, Setup, Source, SourceGrader
-from kit.records.store import write_header
 from kit.replay.results import results_of
 from kit.running import Request, record
+from kit.store.files import digest, write_lines
+from kit.store.run_files import write_header
+from kit.store.runs import Answer, Kind, RecordedGrade, Run, Selection, Setup, Source, SourceGrader
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 

@@ -8,9 +8,9 @@ from kit.payapp.graders import GRADERS
 from kit.payapp.probes import PROBES
 from kit.payapp.probes.mutations import solve
 from kit.payapp.procedure import PAC_2026
-from kit.probes import Pattern
-from kit.records.runs import Answer, Kind, RecordedGrade, Source, SourceGrader
-from kit.task import Grader
+from kit.plugins.probes import Pattern
+from kit.plugins.task import Grader
+from kit.store.runs import Answer, Kind, RecordedGrade, Source, SourceGrader
 
 
 def with_grader(name, grade):

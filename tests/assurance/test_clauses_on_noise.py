@@ -5,7 +5,7 @@ import re
 import pytest
 
 from kit.payapp.items import with_text
-from kit.probes import Layer, Mutation
+from kit.plugins.probes import Layer, Mutation
 
 HALF = "r" * 10 + "w" * 10
 

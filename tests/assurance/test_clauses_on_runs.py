@@ -12,9 +12,9 @@ from kit.assurance.clauses.agreement import own_figures
 from kit.grading import scoring
 from kit.payapp import checking
 from kit.payapp.probes import PROBES
-from kit.probes import Switch
-from kit.records.runs import Answer, Reason, Selection, Setup
-from kit.records.store import StoredRun
+from kit.plugins.probes import Switch
+from kit.store.run_files import StoredRun
+from kit.store.runs import Answer, Reason, Selection, Setup
 
 HALF = "r" * 10 + "w" * 10
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit.records.runs import Answer, Kind, Setup
+from kit.store.runs import Answer, Kind, Setup
 
 HALF = "r" * 10 + "w" * 10
 

@@ -5,7 +5,7 @@ import re
 import msgspec
 import pytest
 
-from kit.records.runs import Answer, Kind, Usage
+from kit.store.runs import Answer, Kind, Usage
 
 CARD = '[[rate_cards]]\nname = "c"\nsource = "s"\ndate = 2026-01-01\ninput = 1000\noutput = 1000'
 

@@ -5,7 +5,7 @@ from projects import built, quiz, words, write_lines
 
 from kit.grading.spending import spend_of
 from kit.project import load_project
-from kit.records.config import OffPeak, RateCard
+from kit.store.config import OffPeak, RateCard
 
 CARD = {"name": "card", "source": "made up", "date": date(2026, 1, 1), "input": 2, "output": 10}
 USED = {"input_tokens": 1_000_000, "cached_tokens": 500_000, "output_tokens": 100_000}

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats as oracle
 
-from kit import formats
+from kit import display
 from kit.grading import stats
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -64,8 +64,8 @@ def test_holm_steps_down_and_never_reorders():
     ],
 )
 def test_rounding_never_turns_almost_into_all_or_nothing(share, text):
-    assert formats.percent(share) == text
+    assert display.percent(share) == text
 
 
 def test_no_pass_still_has_an_upper_bound():
-    assert [formats.percent(stats.wilson(0, n)[1]) for n in (25, 5_000)] == ["13.3%", "0.08%"]
+    assert [display.percent(stats.wilson(0, n)[1]) for n in (25, 5_000)] == ["13.3%", "0.08%"]

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from importing_rig import inspect_log, inspect_sample, inspect_zip
 
-from kit.records.runs import Reason, Usage
+from kit.store.runs import Reason, Usage
 
 FAILURE = {"message": "AuthenticationError('Error code: 401, bad key sk-live-1 in /home/ann/x.py')"}
 

@@ -1,6 +1,6 @@
 from importing_rig import promptfoo_log, promptfoo_row
 
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 SAME = {"question": "Why?"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from importing_rig import SAMPLES
 
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 SHARED = Path(__file__).parents[3] / "shared" / "samples" / "logs"
 INDEXES = [path for path in (SHARED / "expected.json", SHARED / "public" / "expected.json") if path.exists()]

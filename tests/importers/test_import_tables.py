@@ -1,7 +1,7 @@
 import pytest
 from projects import kit
 
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 CLEAN = """id,input,target,output
 007,Agent?,007,7

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from scripted_server import KEY, configured, everything_written, kit_run, reply, serving, status
 
-from kit.models import client
-from kit.records.runs import Usage
-from kit.records.store import read_run
+from kit.running.chat import client
+from kit.store.run_files import read_run
+from kit.store.runs import Usage
 
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 OBJECT = '{"verdict": "NO-EXCEPTION", "why": "A brace } in a \\"string\\" {."}'

@@ -8,10 +8,10 @@ import pytest
 from scripted_server import KEY, configured, kit_run, question_project, reply, start_run, status
 
 from kit.errors import InputError
-from kit.models.cap import COUNT_FILE, DailyCap
-from kit.models.endpoint import Shape, request_fields
-from kit.models.settings import load_settings
-from kit.records.store import read_run
+from kit.running.chat.cap import COUNT_FILE, DailyCap
+from kit.running.chat.endpoint import Shape, request_fields
+from kit.running.chat.settings import load_settings
+from kit.store.run_files import read_run
 
 MODEL = ("--arm", "model", "--id", "r")
 
@@ -74,7 +74,7 @@ def test_a_bad_setting_is_named_before_any_call(server, monkeypatch, tmp_path, n
 
 
 def test_a_missing_extra_is_named(server, monkeypatch, tmp_path):
-    for module in ("kit.models.client", "kit.models.stream"):
+    for module in ("kit.running.chat.client", "kit.running.chat.stream"):
         monkeypatch.delitem(sys.modules, module, raising=False)
     monkeypatch.setitem(sys.modules, "httpx", None)
     assert 'pip install ".[models]"' in refusal(tmp_path)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kit.models.reply_stop import ReplyStop
+from kit.running.chat.reply_stop import ReplyStop
 
 TEXT = st.text('{}"\\a \n', max_size=6)
 VALUES = st.recursive(TEXT, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=5)

@@ -18,8 +18,8 @@ from kit.payapp.layers import with_notes
 from kit.payapp.notes.apply import questions
 from kit.payapp.prompt import closed_object
 from kit.payapp.refusals import FAMILIES, breaches, free_text
-from kit.records.runs import Answer
-from kit.records.store import read_run
+from kit.store.run_files import read_run
+from kit.store.runs import Answer
 
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 

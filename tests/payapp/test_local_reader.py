@@ -16,7 +16,7 @@ from projects import json_lines, kit
 from kit.payapp.local.reader import load
 from kit.payapp.notes.events import Effect, Question, Subject
 from kit.payapp.sheet import FIELDS
-from kit.records.store import read_header
+from kit.store.run_files import read_header
 
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 LOAD = """

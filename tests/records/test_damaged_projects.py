@@ -3,7 +3,7 @@ import json
 import pytest
 from projects import add_run, json_lines, kit, quiz, write_lines
 
-from kit.records.runs import Answer, Reason
+from kit.store.runs import Answer, Reason
 
 
 def edit(path, old, new):

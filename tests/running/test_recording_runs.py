@@ -9,7 +9,7 @@ import pytest
 from scripted_server import configured, kit_run, question_project, reply, start_run, status
 
 from kit.qa.task import Commonest
-from kit.records.store import read_run
+from kit.store.run_files import read_run
 
 MODEL = ("--arm", "model", "--id", "r")
 FLOOR = ("--arm", "commonest", "--id", "f")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.losses import Loss
 from kit.assurance.scope import observed, verdict_of
@@ -15,16 +15,16 @@ def _line(inquiry: Inquiry, loss: Loss) -> str:
     if not loss.touched:
         return f"{loss.what}: there is no such answer, so this did not engage."
     decided = (
-        "no score" if after.decided_rate is None else formats.points(after.decided_rate - (before.decided_rate or 0))
+        "no score" if after.decided_rate is None else display.points(after.decided_rate - (before.decided_rate or 0))
     )
     changes = [
-        f"headline {formats.points(after.rate - before.rate)}",
-        f"coverage {formats.points(after.coverage - before.coverage)}",
+        f"headline {display.points(after.rate - before.rate)}",
+        f"coverage {display.points(after.coverage - before.coverage)}",
         f"on decided {inquiry.unit}s {decided}",
     ]
     if loss.tally:
         label = inquiry.project.task.tallies[0].label.lower()
-        changes.append(f"{label} {'+' if loss.tally > 0 else ''}{formats.number(loss.tally)}")
+        changes.append(f"{label} {'+' if loss.tally > 0 else ''}{display.number(loss.tally)}")
     return f"{loss.what}: {', '.join(changes)}."
 
 
@@ -68,13 +68,13 @@ def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
         }
         faults += [Evidence(fault, run=name) for fault, held in checks.items() if not held]
     retries = [facts.spend.retries for facts in inquiry.results.runs.values()]
-    unknown = f" Not recorded for {formats.count(retries.count(None), 'imported run')}." * (None in retries)
+    unknown = f" Not recorded for {display.count(retries.count(None), 'imported run')}." * (None in retries)
     known = [count for count in retries if count is not None]
     yield Finding(
         verdict=verdict_of(faults),
-        title=f"{formats.count(len(faults), 'published figure hides', 'published figures hide')} what is missing."
+        title=f"{display.count(len(faults), 'published figure hides', 'published figures hide')} what is missing."
         if faults
-        else f"In {formats.count(len(retries), 'run')}, every planned answer is counted and no unknown is shown as 0.",
+        else f"In {display.count(len(retries), 'run')}, every planned answer is counted and no unknown is shown as 0.",
         detail=f"Retries:{f' {sum(known):,}.' if known else ''}{unknown}",
         figure=f"{len(faults)} figures hide a gap",
         evidence=tuple(faults),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import verdict_of
 from kit.project import PROSE_FOLDER
@@ -133,7 +133,7 @@ def pages_hold_no_figure(inquiry: Inquiry) -> Iterator[Finding]:
     found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]
     yield Finding(
         verdict=verdict_of(found),
-        title=f"Templates and prose hold {formats.count(len(found), 'figure')} of their own, which no run can update."
+        title=f"Templates and prose hold {display.count(len(found), 'figure')} of their own, which no run can update."
         if found
         else "No template or prose file holds a typed percentage or price, or does arithmetic on a measurement.",
         detail="Name each by its placeholder." * bool(found),

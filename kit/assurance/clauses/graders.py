@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.mutating import Bench, Tried, mark
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.grading.graders import RecordedGrader
-from kit.probes import Mutation
+from kit.plugins.probes import Mutation
 from kit.records.findings import Basis, Evidence, Finding, Severity, Verdict
-from kit.records.runs import REASON_MEANINGS, Reason
+from kit.store.runs import REASON_MEANINGS, Reason
 
 EMPTY = (
     Mutation("empty", "No text at all.", lambda item: ""),
@@ -70,7 +70,7 @@ def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
     if credited:
         yield Finding(
             verdict=Verdict.FAIL,
-            title=f"A recorded grader gave a mark to {formats.count(len(credited), 'empty reply', 'empty replies')}.",
+            title=f"A recorded grader gave a mark to {display.count(len(credited), 'empty reply', 'empty replies')}.",
             detail="The mark stands, as the source gave it. Check that saying nothing was meant to pass.",
             figure=f"{len(credited):,} empty and marked",
             evidence=tuple(credited),
@@ -78,7 +78,7 @@ def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
             severity=Severity.MINOR,
         )
     else:
-        missing = formats.count(reasons.total(), "missing answer")
+        missing = display.count(reasons.total(), "missing answer")
         yield observed(
             f"The runs have {missing}, each with its reason." if reasons else "No run has a missing answer.",
             missing,

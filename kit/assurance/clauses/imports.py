@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.grading.graders import RecordedGrader, recorded_graders
@@ -30,7 +30,7 @@ def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
     raw = [share for share in shares if share is not None]
     for marks in (graded, raw):
         if marks and len(marks) < len(every) and abs(math.fsum(marks) / len(marks) - theirs) < _ROUNDING:
-            return f"It leaves out {formats.count(len(every) - len(marks), 'missing answer')}, and we do not."
+            return f"It leaves out {display.count(len(every) - len(marks), 'missing answer')}, and we do not."
     if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < _ROUNDING:
         return f"It leaves out the {ours.errors:,} with no gradable answer, and we do not."
     if raw and abs(math.fsum(raw) / len(every) - theirs) < _ROUNDING:
@@ -48,19 +48,19 @@ def totals(inquiry: Inquiry) -> Iterator[Finding]:
             if grade.reported is not None and abs(grade.reported - grade.final.rate) >= _ROUNDING:
                 why = _why(run, name, grade.final, grade.reported)
                 both = (
-                    f"{name}: the source says {formats.percent(grade.reported)}, "
-                    f"and we say {formats.percent(grade.final.rate)}."
+                    f"{name}: the source says {display.percent(grade.reported)}, "
+                    f"and we say {display.percent(grade.final.rate)}."
                 )
                 (explained if why else unexplained).append(Evidence(f"{both} {why or ''}".strip(), run.run.id))
     if not compared:
         yield observed("The source gives no total of its own to compare with ours.", "no total given")
     elif not explained and not unexplained:
-        title = f"The source's own total is the same as ours, in {formats.count(compared, 'case')} of {compared:,}."
+        title = f"The source's own total is the same as ours, in {display.count(compared, 'case')} of {compared:,}."
         yield Finding(verdict=Verdict.PASS, title=title, figure=f"0 of {compared:,} totals differ")
     if explained:
         yield observed(
             f"The source's own total differs from ours in {len(explained):,} "
-            f"of {formats.count(compared, 'case')}, "
+            f"of {display.count(compared, 'case')}, "
             "by how missing answers count.",
             f"{len(explained):,} of {compared:,} totals differ",
             evidence=tuple(explained),
@@ -68,7 +68,7 @@ def totals(inquiry: Inquiry) -> Iterator[Finding]:
     if unexplained:
         yield Finding(
             verdict=Verdict.FAIL,
-            title=f"{len(unexplained):,} of the source's {formats.count(compared, 'total')} "
+            title=f"{len(unexplained):,} of the source's {display.count(compared, 'total')} "
             "cannot be had from the rows of its log.",
             detail="Its total may be another statistic than a mean, or the log may not hold every row.",
             figure=f"{len(unexplained):,} of {compared:,} totals unexplained",
@@ -110,7 +110,7 @@ def _differing(run: ScoredRun, grader: str) -> Iterator[Evidence]:
     ours = run.scores(grader)
     for item, theirs in run.scores().items():
         if theirs is not None and (mine := ours[item]) is not None and mine != theirs:
-            text = f"{run.headline} gave {formats.number(theirs)}, and {grader} gives {formats.number(mine)}."
+            text = f"{run.headline} gave {display.number(theirs)}, and {grader} gives {display.number(mine)}."
             yield Evidence(text, run.run.id, run.run.set, item)
 
 
@@ -129,7 +129,7 @@ def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
         yield Finding(
             verdict=Verdict.OBSERVATION if differing or not graded else Verdict.PASS,
             title=f"Our grader {name} and the recorded headline differ on {differing:,} "
-            f"of {formats.count(graded, 'graded answer')}.",
+            f"of {display.count(graded, 'graded answer')}.",
             detail="Two graders may differ by design. Read a few, to see which one you mean." * bool(differing),
             figure=f"{name} differs on {differing:,} of {graded:,}",
             evidence=evidence,
@@ -141,7 +141,7 @@ def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
 
 def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
     left_out = [
-        Evidence(f"{formats.upper_first(line)}.", run=run.run.id)
+        Evidence(f"{display.upper_first(line)}.", run=run.run.id)
         for run in _imported(inquiry)
         if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
         for line in recorded_graders(inquiry.project, run.stored)[1]

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.mutating import mark
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.grading.scoring import ScoredRun
 from kit.grading.stats import wilson
-from kit.probes import Limit
-from kit.records.corpus import Item
+from kit.plugins.probes import Limit
+from kit.plugins.task import Grader
 from kit.records.findings import Basis, Confidence, Evidence, Finding, Severity, Verdict
-from kit.task import Grader
+from kit.store.items import Item
 
 
 def _beyond_reach(inquiry: Inquiry, run: ScoredRun, passed: set[str]) -> list[Evidence]:
@@ -42,13 +42,13 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
     passes = Counter(name for facts in peers for name, score in inquiry.scored[facts.id].scores().items() if score == 1)
     blocked = _beyond_reach(inquiry, run, set(passes))
     top, replayed = planned - len(blocked), isinstance(run.graders[run.headline], Grader)
-    share = formats.percent(lead.score.passed / top) if top else formats.NOT_MEASURED
+    share = display.percent(lead.score.passed / top) if top else display.NOT_MEASURED
     if replayed:
         yield Finding(
             verdict=verdict_of(blocked),
             title=f"A perfect arm would pass {top:,} of {inquiry.count(planned)}"
             + (f", and {lead.label} reaches {share} of that." if top else "."),
-            figure=f"ceiling {formats.percent(top / planned)}",
+            figure=f"ceiling {display.percent(top / planned)}",
             evidence=tuple(blocked),
             severity=Severity.MINOR,
         )
@@ -58,7 +58,7 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
             verdict=Verdict.OBSERVATION if shown < planned else Verdict.PASS,
             title=f"Some run passed {shown:,} of {inquiry.count(planned)}, so the ceiling is at least that.",
             detail="The grader cannot be run here, so the rest are taken to be attainable." * (shown < planned),
-            figure=f"ceiling at least {formats.percent(shown / planned)}",
+            figure=f"ceiling at least {display.percent(shown / planned)}",
             confidence=Confidence.UNVALIDATED,
             severity=Severity.MINOR,
         )
@@ -66,11 +66,11 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         best = wilson(top, planned)[0]
         yield Finding(
             verdict=verdict_of(least > best),
-            title=f"The least lower bound of {formats.percent(least)} is "
+            title=f"The least lower bound of {display.percent(least)} is "
             f"{'above' if least > best else 'within'} "
-            f"what a perfect arm would get on {inquiry.count(planned)}: {formats.percent(best)}.",
+            f"what a perfect arm would get on {inquiry.count(planned)}: {display.percent(best)}.",
             detail=f"No arm can meet it. Add {inquiry.unit}s, or lower the term." * (least > best),
-            figure=f"term {formats.percent(least)}, best possible {formats.percent(best)}",
+            figure=f"term {display.percent(least)}, best possible {display.percent(best)}",
             basis=Basis.USER_FILE,
             # Only a failure may speak for the clause: a term within reach does not show the ceiling.
             severity=Severity.MAJOR if least > best else Severity.INFO,
@@ -79,7 +79,7 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         rates = [facts.score.rate for facts in peers]
         never = sum(name not in passes for name in run.trials)
         always = sum(passes[name] == len(peers) for name in run.trials)
-        span = formats.interval(min(rates), max(rates))
+        span = display.interval(min(rates), max(rates))
         yield observed(
             f"The {len(peers)} runs on the {lead.set} set score from {span}.",
             span,
@@ -123,7 +123,7 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
     paired = sum(held for held, _ in lines)
     yield Finding(
         verdict=verdict_of(paired < len(lines)),
-        title=f"{paired} of {formats.count(len(lines), 'boundary', 'boundaries')} "
+        title=f"{paired} of {display.count(len(lines), 'boundary', 'boundaries')} "
         "can be shown with a minimal pair: "
         "the least change, and another result.",
         figure=f"{paired} of {len(lines)} have a minimal pair",
@@ -134,7 +134,7 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
 
 def matters_of_judgment(inquiry: Inquiry) -> Iterator[Finding]:
     questions = inquiry.probes.judgments
-    some = formats.count(len(questions), "boundary is a matter", "boundaries are matters")
+    some = display.count(len(questions), "boundary is a matter", "boundaries are matters")
     yield Finding(
         verdict=Verdict.REFERRED,
         title=f"{some} of judgment, which no pair can settle.",

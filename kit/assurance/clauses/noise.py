@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from kit import formats
+from kit import display
 from kit.assurance.gaps import floor_for
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.noise import Series
@@ -18,7 +18,7 @@ from kit.records.scores import Standing
 
 
 def _points(size: float) -> str:
-    return f"{formats.size_in_points(size)} points"
+    return f"{display.size_in_points(size)} points"
 
 
 def _command(inquiry: Inquiry, run: RunFacts) -> str:
@@ -34,7 +34,7 @@ def _command(inquiry: Inquiry, run: RunFacts) -> str:
 def _passes(series: list[Series]) -> tuple[Evidence, ...]:
     return tuple(
         Evidence(
-            f"{one.label}, {each.source}: {formats.points(each.change)} points; "
+            f"{one.label}, {each.source}: {display.points(each.change)} points; "
             f"{len(each.flips):,} of {each.compared:,} answers got another grade.",
             run=each.run,
         )
@@ -48,7 +48,7 @@ def _mover(series: list[Series]) -> str:
     if not by_grader:
         return ""
     moved = ["the arm"] * (False in by_grader) + ["the grader"] * (True in by_grader)
-    return f"What moved: {formats.listed(moved)}."
+    return f"What moved: {display.listed(moved)}."
 
 
 def _unmeasured(inquiry: Inquiry, what: str) -> Finding | None:
@@ -167,13 +167,13 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
                 seen[place, flip.item].append((each.source, each.run, flip.was, flip.now))
     evidence = []
     for (place, item), flips in list(seen.items())[:MOST_EVIDENCE]:
-        grades = formats.listed(list(dict.fromkeys(formats.number(round(flip[3], 2)) for flip in flips)))
+        grades = display.listed(list(dict.fromkeys(display.number(round(flip[3], 2)) for flip in flips)))
         under = few(list(dict.fromkeys(flip[0] for flip in flips)), 6)
-        text = f"{series[place].label}: graded {formats.number(round(flips[0][2], 2))}, then {grades} ({under})."
+        text = f"{series[place].label}: graded {display.number(round(flips[0][2], 2))}, then {grades} ({under})."
         evidence.append(Evidence(text, flips[0][1], series[place].run.set, item))
     flipped = sum(map(len, seen.values()))
     compared = sum(each.compared for one in series for each in one.passes)
-    rate = f"{flipped:,} of {compared:,} ({formats.percent(flipped / compared)})"
+    rate = f"{flipped:,} of {compared:,} ({display.percent(flipped / compared)})"
     who = few(list(dict.fromkeys(one.label for one in series)))
     return Finding(
         verdict=Verdict.OBSERVATION if severity is Severity.INFO else verdict_of(flipped),
@@ -189,7 +189,7 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
 
 def _gap_line(inquiry: Inquiry, gap: Gap) -> Evidence:
     a, b = (inquiry.results.runs[run].label for run in (gap.a, gap.b))
-    noise = formats.NOT_MEASURED if gap.floor is None else _points(gap.floor)
+    noise = display.NOT_MEASURED if gap.floor is None else _points(gap.floor)
     return Evidence(f"{a} against {b} on {gap.set}: gap {_points(gap.size)}, noise {noise}.", run=gap.a)
 
 
@@ -208,7 +208,7 @@ def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
         if not gaps:
             continue
         leads = any((gap.a, gap.b) == headline for gap in gaps)
-        some = f"{len(gaps)} of {formats.count(len(claimed), 'claimed gap')}"
+        some = f"{len(gaps)} of {display.count(len(claimed), 'claimed gap')}"
         evidence = tuple(_gap_line(inquiry, gap) for gap in gaps)
         least = f"{min(gap.ratio or 0 for gap in gaps):.1f} times the noise"
         if verdict is Verdict.NOT_EVALUATED:
@@ -252,7 +252,7 @@ def ties(inquiry: Inquiry) -> Iterator[Finding]:
             tied.append(Evidence(f"{labels} are tied, {_points(abs(pair.difference))} apart.", run=a))
     if ranking[1:]:
         title = (
-            f"Of {formats.count(len(ranking) - 1, 'pair')} of neighbours in the ranking, "
+            f"Of {display.count(len(ranking) - 1, 'pair')} of neighbours in the ranking, "
             f"{len(tied)} cannot be told apart."
         )
         yield observed(title, f"{len(tied)} tied", evidence=tuple(tied))

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.grading.stats import wilson
 from kit.records.findings import Basis, Confidence, Evidence, Finding, Severity, Verdict
 from kit.records.results import RunFacts
-from kit.records.runs import Reason
+from kit.store.runs import Reason
 
 
 def _left_out(inquiry: Inquiry, run: RunFacts) -> Iterator[str]:
@@ -33,7 +33,7 @@ def selection(inquiry: Inquiry) -> Iterator[Finding]:
     names = list(dict.fromkeys(line.run or "" for line in gaps))
     account = [
         Evidence(
-            f"The set {name}: {formats.count(len(item_set.read), 'file')} read, "
+            f"The set {name}: {display.count(len(item_set.read), 'file')} read, "
             f"{inquiry.count(len(item_set.items))} "
             f"taken, {f'skipped {few(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
         )
@@ -70,11 +70,11 @@ def subjects(inquiry: Inquiry) -> Iterator[Finding]:
         )
         yield observed(title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent.")
         return
-    wide = formats.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
+    wide = display.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
     yield observed(
         f"The {inquiry.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
         f"{len(distinct):,} subjects",
-        detail=f"The interval is {formats.interval(lead.score.low, lead.score.high)}. "
+        detail=f"The interval is {display.interval(lead.score.low, lead.score.high)}. "
         f"With subjects as the count it would be {wide}." * (len(distinct) < len(items)),
     )
 
@@ -106,10 +106,10 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
     fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
     own = next(run for run in hidden if run.arm == lead.arm)
     opened = next((shown.score.rate for shown, run in pairs if run is own), None)
-    figure = f"blind {formats.percent(own.score.rate)}, open {formats.percent(opened)}"
+    figure = f"blind {display.percent(own.score.rate)}, open {display.percent(opened)}"
     title = (
-        f"{own.label} scores {formats.percent(own.score.rate)} on the blind set; on the open one, "
-        f"{formats.percent(opened)}."
+        f"{own.label} scores {display.percent(own.score.rate)} on the blind set; on the open one, "
+        f"{display.percent(opened)}."
     )
     if leaked:
         title, figure = (
@@ -118,7 +118,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
         )
     lines = [
         Evidence(
-            f"{run.label}: open {formats.percent(shown.score.rate)}, blind {formats.percent(run.score.rate)}.",
+            f"{run.label}: open {display.percent(shown.score.rate)}, blind {display.percent(run.score.rate)}.",
             run.id,
         )
         for shown, run in pairs
@@ -160,7 +160,7 @@ def one_content(inquiry: Inquiry) -> Iterator[Finding]:
         return
     yield Finding(
         verdict=Verdict.FAIL if clashes else Verdict.PASS,
-        title=f"{formats.count(len(clashes), 'name stands', 'names stand')} for more than one content. Name them apart."
+        title=f"{display.count(len(clashes), 'name stands', 'names stand')} for more than one content. Name them apart."
         if clashes
         else f"Each of {len(named):,} names of data files and models stands for one content.",
         figure=f"{len(clashes):,} of {len(named):,} names clash",

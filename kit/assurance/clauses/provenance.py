@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.noise import ask_again
 from kit.assurance.scope import few, lacking, observed, spread, verdict_of
 from kit.records.findings import Evidence, Finding, Severity, Verdict
 from kit.records.results import RunFacts
-from kit.records.runs import Kind, Reason
+from kit.store.runs import Kind, Reason
 
 MOST_ASKED_AGAIN = 24
 
@@ -18,7 +18,7 @@ def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
     run = inquiry.scored[facts.id]
     for missing in facts.missing:
         if missing.reason is Reason.STALE:
-            yield f"the input has changed for {formats.count(missing.answers, 'answer')}"
+            yield f"the input has changed for {display.count(missing.answers, 'answer')}"
     if facts.main and (reader := ask_again(inquiry, run)):
         items = inquiry.project.sets[facts.set].items
         answered = [(name, first.answer) for name, (first, *_) in run.trials.items() if not first.reason]
@@ -51,7 +51,7 @@ def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
         title=f"Evidence was made under a configuration that has since moved: {few(names)}."
         if stale
         else "Nothing that can be checked has moved since "
-        f"{formats.count(len(current), 'run was', 'runs were')} recorded.",
+        f"{display.count(len(current), 'run was', 'runs were')} recorded.",
         detail="Record each again with `kit run`."
         if stale
         else "Inputs were compared by digest, and any free arm was asked again "
@@ -76,7 +76,7 @@ def configuration_known(inquiry: Inquiry) -> Iterator[Finding]:
     steps += [f"the {lead.repeats} repeats of each {inquiry.unit} are averaged"] * (lead.repeats > 1)
     steps += [f"the marks are summed and divided by all {lead.score.items:,} planned"]
     yield observed(
-        f"The headline is a share of {inquiry.unit}s, from the run {lead.id} of {formats.day(lead.started)}.",
+        f"The headline is a share of {inquiry.unit}s, from the run {lead.id} of {display.day(lead.started)}.",
         lead.id,
         detail=f"The steps: {'; '.join(steps)}.",
     )
@@ -148,7 +148,7 @@ def _moved(inquiry: Inquiry, name: str) -> Iterator[Evidence]:
         yield Evidence(f"The headline grader was {headline}, and is {run.headline}.", run=name)
     for tally in inquiry.results.runs[name].tallies:
         if (total := frozen.tallies.get(tally.name, tally.total)) != tally.total:
-            show = formats.cents if tally.cents else formats.number
+            show = display.cents if tally.cents else display.number
             yield Evidence(f"{tally.label}: was {show(total)}, is {show(tally.total)}.", run=name)
 
 
@@ -162,7 +162,7 @@ def inert_changes(inquiry: Inquiry) -> Iterator[Finding]:
         kept = sum(grades.count(" ") + 1 for run in frozen.values() for grades in run.grades.values())
         yield Finding(
             verdict=verdict_of(moved),
-            title=f"{formats.count(len(moved), 'value has', 'values have')} moved since the freeze, "
+            title=f"{display.count(len(moved), 'value has', 'values have')} moved since the freeze, "
             "on the same raw answers."
             if moved
             else f"None of {kept:,} frozen grades has moved.",

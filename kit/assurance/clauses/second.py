@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.records.findings import Evidence, Finding, Severity, Verdict
@@ -30,9 +30,9 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
     who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
     yield Finding(
         verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
-        title=f"{who} derived the key of {total} again, with {formats.count(len(differing), 'disagreement')}.",
+        title=f"{who} derived the key of {total} again, with {display.count(len(differing), 'disagreement')}.",
         detail=checker.about,
-        figure=f"{formats.count(len(differing), 'disagreement')} in {total}",
+        figure=f"{display.count(len(differing), 'disagreement')} in {total}",
         evidence=tuple(differing),
         severity=Severity.CRITICAL,
     )
@@ -49,7 +49,7 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
             f"{why}: {few([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
             for why in dict.fromkeys(excused.values())
         ),
-        figure=f"{formats.count(len(idle), 'branch', 'branches')} never reached",
+        figure=f"{display.count(len(idle), 'branch', 'branches')} never reached",
         evidence=tuple(
             Evidence(f"{branch}: {inquiry.count(count)}.")
             for branch, count in sorted(reached.items(), key=lambda entry: entry[1])

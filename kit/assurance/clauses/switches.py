@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import few, verdict_of
-from kit.probes import Switch
-from kit.records.config import Config
+from kit.plugins.probes import Switch
 from kit.records.findings import Evidence, Finding
+from kit.store.config import Config
 
 _EDITOR = "Whoever edits report.toml"
 _RUNNER = "Whoever records a run"
@@ -72,7 +72,7 @@ def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
     ]
     yield Finding(
         verdict=verdict_of(faults),
-        title=f"{formats.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
+        title=f"{display.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
         if faults
         else f"{len(states)} switches can weaken a check. In use here: {few(used) or 'none'}.",
         figure=f"{len(faults)} not accounted for" if faults else f"{len(used)} of {len(states)} switches in use",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kit import formats
+from kit import display
 from kit.assurance.inquiry import Inquiry
 from kit.assurance.scope import lacking, verdict_of
 from kit.records.findings import Basis, Confidence, Evidence, Finding
@@ -19,12 +19,12 @@ def least_lower_bound(inquiry: Inquiry) -> Iterator[Finding]:
     elif lead is None:
         yield inquiry.no_run("the term cannot be judged")
     else:
-        low, term = formats.percent(lead.score.low), formats.percent(least)
+        low, term = display.percent(lead.score.low), display.percent(least)
         yield Finding(
             verdict=verdict_of(lead.score.low < least),
             title=f"The lower bound of {lead.label} is {low}, and the term asks for at least {term}.",
             figure=f"lower bound {low}; at least {term} is asked",
-            evidence=(Evidence(f"Headroom: {formats.points(lead.score.low - least)} points.", run=lead.id),),
+            evidence=(Evidence(f"Headroom: {display.points(lead.score.low - least)} points.", run=lead.id),),
             basis=Basis.USER_FILE,
             confidence=inquiry.results.graders[lead.grader].confidence,
         )
@@ -76,7 +76,7 @@ def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
         needs = "A run with all its tokens or time counted, and [[rate_cards]] in report.toml to price it."
         yield lacking(f"The full cost of {lead.label} is not known.", needs, "cost not known")
         return
-    cost, term = formats.dollars(price.per_item), formats.dollars(most)
+    cost, term = display.dollars(price.per_item), display.dollars(most)
     checked = any(card.checked for card in config.rate_cards if card.name == price.card)
     yield Finding(
         verdict=verdict_of(price.per_item > most),

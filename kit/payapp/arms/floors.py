@@ -8,8 +8,8 @@ from typing import Any
 from kit.payapp.notes.apply import answer_from_readings, answer_unread, questions
 from kit.payapp.notes.vocabulary import read_by_vocabulary, read_with_negations
 from kit.payapp.pack import Case
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Setup
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Setup
 
 
 def desk(case: Case) -> dict[str, Any]:

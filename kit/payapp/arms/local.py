@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from kit.payapp.local.reader import LocalReader, load
 from kit.payapp.notes.apply import answer_from_readings, questions
 from kit.payapp.notes.events import Effect, Question, Reading, Subject
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Setup
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Setup
 
 _OPPOSITE = {Subject.CO_PENDING: Subject.CO_EXECUTED, Subject.CO_EXECUTED: Subject.CO_PENDING}
 

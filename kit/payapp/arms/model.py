@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kit.models.chat import ShapeError, messages, open_chat
-from kit.models.endpoint import Shape
 from kit.payapp.forbidden import check_shape
 from kit.payapp.money import parse_cents, plain
 from kit.payapp.prompt import END_MARK, PARTS, SCHEMA, pack_message
 from kit.payapp.sheet import FIELDS
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call
+from kit.running.chat.endpoint import Shape
+from kit.running.chat.opening import ShapeError, messages, open_chat
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call
 
 SHAPE = Shape(most_tokens=1024, schema=SCHEMA, end_mark=END_MARK)
 

@@ -6,8 +6,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kit.models.chat import ShapeError, open_chat
-from kit.models.endpoint import Shape
 from kit.payapp.forbidden import check_shape
 from kit.payapp.notes.apply import answer_from_readings, questions
 from kit.payapp.notes.dates import find_dates
@@ -15,8 +13,10 @@ from kit.payapp.notes.events import EFFECTS, Effect, Question, Reading, Subject
 from kit.payapp.notes.mentions import same_record
 from kit.payapp.notes.prompt import OPENING, PARTS, SCHEMA, questions_message
 from kit.payapp.prompt import END_MARK
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Message
+from kit.running.chat.endpoint import Shape
+from kit.running.chat.opening import ShapeError, open_chat
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Message
 
 MOST_QUESTIONS = 40
 """As many as the reply has room for. Any after them are referred."""

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from kit.payapp.arms import floors
 from kit.payapp.notes.apply import questions
-from kit.records.corpus import ItemSet
-from kit.records.runs import Kind
-from kit.task import Arm, Reader
+from kit.plugins.task import Arm, Reader
+from kit.store.items import ItemSet
+from kit.store.runs import Kind
 
 
 def _on_demand(module: str) -> Callable[[Path, ItemSet | None], Reader]:

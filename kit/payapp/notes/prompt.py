@@ -6,7 +6,7 @@ from datetime import date
 
 from kit.payapp.notes.events import Effect, Question, Subject
 from kit.payapp.prompt import END_MARK, closed_object
-from kit.records.runs import Message, PromptPart
+from kit.store.runs import Message, PromptPart
 
 _INSTRUCTIONS = f"""\
 You read desk notes on a construction subcontract. Each numbered question gives one note and one record. Say \

@@ -4,7 +4,7 @@ from kit.payapp.layers import LAYERS
 from kit.payapp.probes import boundaries, mutations, patterns, routes
 from kit.payapp.probes.checker import CHECKER, SWITCHES
 from kit.payapp.sheet import READINGS
-from kit.probes import Probes
+from kit.plugins.probes import Probes
 
 PROBES = Probes(
     layers=LAYERS,

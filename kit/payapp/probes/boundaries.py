@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any
 
-from kit import formats
+from kit import display
 from kit.payapp.notes.events import Effect
 from kit.payapp.pack import Pack
 from kit.payapp.probes.mutations import HEADLINE, events_of
 from kit.payapp.procedure import apply_procedure, six_fields
 from kit.payapp.sheet import READINGS, Support
-from kit.probes import Limit, Mutation
-from kit.records.corpus import Item
+from kit.plugins.probes import Limit, Mutation
+from kit.store.items import Item
 
 _EVENTS = {
     Effect.EXECUTED: "a change order executed",
@@ -32,7 +32,7 @@ def _cents(name: str, margin: Callable[[Support], int]) -> Limit:
     def margins(item: Item) -> Iterable[int]:
         return map(margin, apply_procedure(item.context, events_of(item)).support)
 
-    return Limit(name, margins, formats.cents)
+    return Limit(name, margins, display.cents)
 
 
 def _register_margin(item: Item) -> list[int]:
@@ -44,7 +44,7 @@ def _days(name: str, dates: Callable[[Item, Pack], Iterable[date]]) -> Limit:
     def margins(item: Item) -> list[int]:
         return [(day - item.context.pack.as_at).days for day in dates(item, item.context.pack)]
 
-    return Limit(f"{name} against AS AT", margins, lambda steps: formats.count(steps, "day"))
+    return Limit(f"{name} against AS AT", margins, lambda steps: display.count(steps, "day"))
 
 
 def _event_day(effect: Effect) -> Limit:
@@ -67,7 +67,7 @@ LIMITS = (
     _cents("A line's total against the value in force", lambda each: each.line.total - each.in_force),
     _cents("Work against the measured value", lambda each: each.line.work - each.measured),
     _cents("Stored material against the ticket value", lambda each: each.line.stored - each.ticketed),
-    Limit("Previous certificates against the register", _register_margin, formats.cents),
+    Limit("Previous certificates against the register", _register_margin, display.cents),
     _days("A change order's date", lambda item, pack: (row.dated for row in pack.schedule if row.order)),
     _days("A measurement's date", lambda item, pack: (row.measured for row in pack.progress)),
     _days("A ticket's date", lambda item, pack: (ticket.received for ticket in pack.tickets)),

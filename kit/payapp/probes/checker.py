@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kit.payapp.items import EVENTS_FILE, REGISTER_FILES
-from kit.probes import Checker, Rederived, Switch
-from kit.records.corpus import ItemSet
+from kit.plugins.probes import Checker, Rederived, Switch
+from kit.store.items import ItemSet
 
 _WHO = "Whoever supplies the packs"
 

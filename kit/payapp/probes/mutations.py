@@ -8,8 +8,8 @@ from kit.payapp.money import parse_cents, plain
 from kit.payapp.pack import Happened
 from kit.payapp.procedure import PAC_2026, Rule, apply_procedure, six_fields
 from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Problem, Sheet
-from kit.probes import Mutation
-from kit.records.corpus import Item
+from kit.plugins.probes import Mutation
+from kit.store.items import Item
 
 HEADLINE = "all_six"
 

@@ -6,8 +6,8 @@ from kit.payapp.notes.apply import questions
 from kit.payapp.notes.events import EFFECTS, Effect, Subject
 from kit.payapp.notes.vocabulary import ELSEWHERE, EVENT_WORDS, NEGATIONS, Words
 from kit.payapp.refusals import FAMILIES, Family
-from kit.probes import Pattern
-from kit.records.corpus import Item
+from kit.plugins.probes import Pattern
+from kit.store.items import Item
 
 Sample = tuple[str | None, str, bool]
 

@@ -15,8 +15,8 @@ from kit.payapp.money import plain
 from kit.payapp.parser import read_pack_text
 from kit.payapp.register import read_register
 from kit.payapp.sheet import FIELDS, READINGS
-from kit.probes import Route
-from kit.records.corpus import Item, ItemSet
+from kit.plugins.probes import Route
+from kit.store.items import Item, ItemSet
 
 Ask = Callable[[Item], Mapping[str, Any]]
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from kit.errors import InputError
-from kit.models.settings import ENV_FILE, Settings
+from kit.running.chat.settings import ENV_FILE, Settings
 
 _PATH = "/chat/completions"
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kit.errors import InputError
-from kit.models.endpoint import Shape
-from kit.models.settings import load_settings
-from kit.records.runs import Message, PromptPart
+from kit.running.chat.endpoint import Shape
+from kit.running.chat.settings import load_settings
+from kit.store.runs import Message, PromptPart
 
 if TYPE_CHECKING:
-    from kit.models.client import Client
+    from kit.running.chat.client import Client
 
 NEEDS = "The `models` extra, and an OpenAI-compatible endpoint named by BASE_URL and MODEL."
 
@@ -24,7 +24,7 @@ class ShapeError(Exception):
 
 def open_chat(root: Path, shape: Shape) -> "Client":
     try:
-        from kit.models.client import Client
+        from kit.running.chat.client import Client
     except ModuleNotFoundError as error:
         raise InputError(
             f'this arm needs the `models` extra ({error.name} is missing); run: pip install ".[models]"'

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kit.errors import InputError
-from kit.records.files import read_text
+from kit.store.files import read_text
 
 CONFIG_VERSION = 1
 

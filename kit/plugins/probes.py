@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kit.records.corpus import Item, ItemSet
+from kit.store.items import Item, ItemSet
 
 
 @dataclass(frozen=True)

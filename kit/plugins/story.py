@@ -1,7 +1,7 @@
 """What the report says in words: a task's own account of itself, and the facts read from source."""
 
-from kit.records.config import Assumption, Document, Limitation, Section
 from kit.records.scores import Fact
+from kit.store.config import Assumption, Document, Limitation, Section
 
 
 class Stage(Section, frozen=True, kw_only=True):

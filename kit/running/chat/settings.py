@@ -9,7 +9,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from kit.errors import InputError
-from kit.records.files import read_text
+from kit.store.files import read_text
 
 ENV_FILE = ".env"
 

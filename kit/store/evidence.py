@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta
 
-from kit.records.runs import Record
-from kit.records.store import read_versioned
+from kit.store.run_files import read_versioned
+from kit.store.runs import Record
 
 SHOTS_FOLDER = "shots"
 SHOTS_FILE = "shots.json"

@@ -9,8 +9,8 @@ from msgspec import Struct
 from platformdirs import user_state_path
 
 from kit.errors import InputError
-from kit.models.settings import Settings
-from kit.records.files import pretty_json, read_json, replace_file
+from kit.running.chat.settings import Settings
+from kit.store.files import pretty_json, read_json, replace_file
 
 COUNT_FILE = "calls-today.json"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.records.locks import project_lock
+from kit.store.locks import project_lock
 
 MARKER = ".evidence-kit"
 _MARKER_TEXT = b"Made by `kit build`, which replaces this folder whole. Keep nothing of your own in it.\n"

@@ -9,9 +9,9 @@ import msgspec
 from httpx_sse import EventSource
 from msgspec import Struct
 
-from kit.models.endpoint import Endpoint
-from kit.models.reply_stop import HangUp, ReplyStop
-from kit.records.runs import Usage
+from kit.running.chat.endpoint import Endpoint
+from kit.running.chat.reply_stop import HangUp, ReplyStop
+from kit.store.runs import Usage
 
 CONNECT_SECONDS = 10
 MOST_CHARACTERS = 200_000

@@ -8,8 +8,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from kit.errors import InputError
-from kit.records.files import CutLineError, pretty_json, read_json, read_lines, replace_file
-from kit.records.runs import FORMAT_VERSION, NO_REPLY, Answer, Call, Run
+from kit.store.files import CutLineError, pretty_json, read_json, read_lines, replace_file
+from kit.store.runs import FORMAT_VERSION, NO_REPLY, Answer, Call, Run
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from kit.probes import Probes
-from kit.records.corpus import Item, ItemSet
-from kit.records.runs import Answer, Call, Kind, Run, Setup
+from kit.plugins.probes import Probes
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Kind, Run, Setup
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.models.cap import DailyCap
-from kit.models.chat import Read, ShapeError
-from kit.models.endpoint import Shape, read_endpoint, request_fields
-from kit.models.redaction import Redactor
-from kit.models.reply_stop import MOST_BEFORE, HangUp, ReplyStop
-from kit.models.settings import Settings
-from kit.models.stream import Arrival, Sender
-from kit.records.runs import Answer, Call, Message, PromptPart, Reason, Setup
+from kit.running.chat.cap import DailyCap
+from kit.running.chat.endpoint import Shape, read_endpoint, request_fields
+from kit.running.chat.opening import Read, ShapeError
+from kit.running.chat.redaction import Redactor
+from kit.running.chat.reply_stop import MOST_BEFORE, HangUp, ReplyStop
+from kit.running.chat.settings import Settings
+from kit.running.chat.stream import Arrival, Sender
+from kit.store.runs import Answer, Call, Message, PromptPart, Reason, Setup
 
 MOST_RETRIES = 4
 FIRST_WAIT = 0.5
