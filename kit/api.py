@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from kit.analysis.comparisons import compare_runs
+from kit.analysis.grader_choice import as_grader
+from kit.analysis.measures import Comparison, Rate
+from kit.analysis.scoring import score_runs
 from kit.building import Built, build
 from kit.errors import InputError
-from kit.grading.graders import as_grader
-from kit.grading.pairing import compare_runs
-from kit.grading.scoring import score_runs
 from kit.importers import Imported, Options, import_logs
 from kit.plugins.task import Grader
 from kit.project import Project, load_project
-from kit.records.scores import Comparison, Rate
 
 __all__ = [
     "Built",

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from kit.grading.scoring import score_runs
+from kit.analysis.scoring import score_runs
+from kit.facts.report import VERSIONS_FILE
+from kit.facts.writing import report_of, write_facts
 from kit.project import Project
-from kit.records.report import VERSIONS_FILE
-from kit.render.site import render_site
-from kit.replay.facts import report_of, write_facts
+from kit.site.pages import render_site
 from kit.store.files import pretty_json, read_json
 from kit.store.staging import new_output, refuse_links_out, staged
 from kit.version import __version__

@@ -1,7 +1,7 @@
 """Sentences that interpret a figure. The facts choose them, so they cannot outlive the facts."""
 
 from kit import display
-from kit.records.scores import Comparison, Rate, Standing
+from kit.analysis.measures import Comparison, Rate, Standing
 
 
 def score_sentence(label: str, score: Rate, unit: str) -> str:

@@ -5,8 +5,8 @@ import textwrap
 from pathlib import Path
 
 from kit import display
-from kit.records.report import REPORT_FILE, Report
-from kit.records.results import RunFacts
+from kit.analysis.summaries import RunFacts
+from kit.facts.report import REPORT_FILE, Report
 from kit.sentences import comparison_sentence
 from kit.store.files import read_json
 

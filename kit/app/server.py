@@ -17,7 +17,7 @@ from kit.payapp.checking import DEFAULT_ARM
 from kit.payapp.parser import MAX_PACK_BYTES
 from kit.payapp.register import MAX_REGISTER_BYTES
 from kit.payapp.review import review_of
-from kit.render.review import review_html
+from kit.site.review_files import review_html
 from kit.store.items import Item
 from kit.version import __version__
 

@@ -10,11 +10,11 @@ from urllib.parse import urlencode
 from kit.app.scenes import Scene, choose_scenes
 from kit.app.serving import serving
 from kit.app.shelf import Shelf
-from kit.audit.chromium import open_chromium
 from kit.errors import InputError
+from kit.facts.shots import shots_folder
 from kit.payapp.sheet import FIELDS
 from kit.project import Project
-from kit.replay.shots import shots_folder
+from kit.site.audit.chromium import open_chromium
 from kit.store.evidence import SHOTS_FILE, Shot, Shots
 from kit.store.files import pretty_json
 from kit.store.runs import FORMAT_VERSION

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kit.analysis.scoring import ScoredRun
+from kit.analysis.summaries import Results
 from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
-from kit.assurance.engine import run_rules
+from kit.assurance.experiments import Inquiry
 from kit.assurance.frozen import read_frozen
-from kit.assurance.inquiry import Inquiry
 from kit.assurance.monitoring import monitoring_of
-from kit.grading.scoring import ScoredRun
+from kit.assurance.outcomes import Assurance, Clause
+from kit.findings.finding import Evidence, Finding, Severity, Verdict
+from kit.findings.rules import run_rules
 from kit.project import Project
-from kit.records.assurance import Assurance, Clause
-from kit.records.findings import Evidence, Finding, Severity, Verdict
-from kit.records.results import Results
 
 _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PASS, Verdict.OBSERVATION)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+from kit.analysis.scoring import ScoredRun
+from kit.analysis.summaries import Results
 from kit.errors import InputError
-from kit.grading.scoring import ScoredRun
 from kit.plugins.task import Arm
 from kit.project import Project
-from kit.records.results import Results
 from kit.store.files import digest, pretty_json, replace_file
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record

@@ -1,12 +1,12 @@
 """Sets each gap between two runs against the noise of their arms."""
 
 from kit import display
+from kit.analysis.measures import Comparison, Standing
+from kit.analysis.scoring import PLACES
 from kit.assurance.noise import Series
+from kit.assurance.outcomes import Gap
 from kit.assurance.scope import Scope
-from kit.grading.scoring import PLACES
-from kit.records.assurance import Gap
-from kit.records.findings import Verdict
-from kit.records.scores import Comparison, Standing
+from kit.findings.finding import Verdict
 
 
 def series_for(scope: Scope, series: list[Series], run: str) -> list[Series]:

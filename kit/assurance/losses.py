@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from kit.analysis.grader_choice import RecordedGrader
+from kit.analysis.measures import Rate
+from kit.analysis.scoring import ScoredRun, Trial, grade_answer
 from kit.assurance.scope import MOST_PROBED, Scope, spread
-from kit.grading.graders import RecordedGrader
-from kit.grading.scoring import ScoredRun, Trial, grade_answer
-from kit.records.scores import Rate
 from kit.store.runs import Answer, Reason
 
 Lose = Callable[[Answer, Trial], Answer | None]

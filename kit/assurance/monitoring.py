@@ -9,12 +9,12 @@ from statistics import median
 import msgspec
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.analysis.scoring import PLACES, ScoredRun
+from kit.assurance.experiments import Inquiry
+from kit.assurance.linked_figures import ripples_of
 from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
-from kit.assurance.ripples import ripples_of
+from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.assurance.scope import few
-from kit.grading.scoring import PLACES, ScoredRun
-from kit.records.assurance import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.store.files import digest
 from kit.store.runs import Kind, Reason, Run
 

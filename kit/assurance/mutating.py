@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kit.analysis.scoring import PLACES, replay_grade
+from kit.assurance.outcomes import Grid, Mutant, MutantGroup
 from kit.assurance.scope import Scope
 from kit.errors import InputError
-from kit.grading.scoring import PLACES, replay_grade
+from kit.findings.finding import Verdict
 from kit.plugins.probes import Mutation
 from kit.plugins.task import Grader
-from kit.records.assurance import Grid, Mutant, MutantGroup
-from kit.records.findings import Verdict
 from kit.store.items import Item
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median
 
+from kit.analysis.grader_choice import RecordedGrader
+from kit.analysis.scoring import PLACES, ScoredRun, Trial, grade_answer
+from kit.assurance.outcomes import Noise
 from kit.assurance.scope import Scope, spread
 from kit.errors import InputError
-from kit.grading.graders import RecordedGrader
-from kit.grading.scoring import PLACES, ScoredRun, Trial, grade_answer
 from kit.plugins.task import Reader
-from kit.records.assurance import Noise
 from kit.store.items import Item
 from kit.store.runs import Kind, Reason, Run
 

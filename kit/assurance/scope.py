@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from kit import display
-from kit.grading.graders import replayed_graders
-from kit.grading.scoring import ScoredRun
+from kit.analysis.grader_choice import replayed_graders
+from kit.analysis.scoring import ScoredRun
+from kit.analysis.summaries import Results, RunFacts
+from kit.findings.finding import Finding, Severity, Verdict
 from kit.plugins.probes import Probes
 from kit.plugins.task import Grader
 from kit.project import Project
-from kit.records.findings import Finding, Severity, Verdict
-from kit.records.results import Results, RunFacts
 from kit.store.items import Item
 
 T = TypeVar("T")

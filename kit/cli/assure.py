@@ -6,15 +6,15 @@ import click
 import msgspec
 
 from kit import display
+from kit.analysis.results import results_of
+from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
 from kit.assurance.frozen import freeze, frozen_path
+from kit.assurance.outcomes import Assurance
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.errors import InputError
-from kit.grading.scoring import score_runs
+from kit.findings.finding import Verdict
 from kit.project import load_project
-from kit.records.assurance import Assurance
-from kit.records.findings import Verdict
-from kit.replay.results import results_of
 
 
 @click.command("assure")

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from kit import display
+from kit.analysis.comparisons import compare_runs
+from kit.analysis.scoring import score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.cli.score import grader_option
-from kit.grading.pairing import compare_runs
-from kit.grading.scoring import score_runs
 from kit.project import load_project
 from kit.sentences import comparison_sentence
 

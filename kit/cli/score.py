@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from kit import display
+from kit.analysis.scoring import ScoredRun, score_run, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.errors import InputError
-from kit.grading.scoring import ScoredRun, score_run, score_runs
 from kit.project import Project, load_project
 
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")

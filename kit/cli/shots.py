@@ -6,8 +6,8 @@ import click
 
 from kit.app.shooting import record_shots
 from kit.cli.output import json_option, print_json, print_table, tell
+from kit.facts.shots import shots_folder
 from kit.project import load_project
-from kit.replay.shots import shots_folder
 
 
 @click.command("shots")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from kit.findings.finding import Choice
 from kit.payapp.arms.floors import vocab_neg
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
@@ -12,7 +13,6 @@ from kit.payapp.pack import Case, Happened
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
-from kit.records.findings import Choice
 
 _TOLERANCE = 100  # Cents.
 _NOT_COMPUTED = "no computed amount or verdict"

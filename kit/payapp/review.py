@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from kit import display
-from kit.assurance.engine import Rule, run_rules
-from kit.assurance.review import assemble_review
-from kit.payapp.alternatives import choices, outcome
-from kit.payapp.checking import Check
-from kit.payapp.money import grouped
-from kit.payapp.sheet import DESKS, Problem
-from kit.payapp.tallies import event_summary, flag_summary
-from kit.records.findings import (
+from kit.findings.finding import (
     Basis,
     Confidence,
     Determinism,
@@ -21,6 +14,13 @@ from kit.records.findings import (
     Severity,
     Verdict,
 )
+from kit.findings.review import assemble_review
+from kit.findings.rules import Rule, run_rules
+from kit.payapp.alternatives import choices, outcome
+from kit.payapp.checking import Check
+from kit.payapp.money import grouped
+from kit.payapp.sheet import DESKS, Problem
+from kit.payapp.tallies import event_summary, flag_summary
 from kit.store.config import Assumption, Document, Limitation
 from kit.store.runs import REASON_MEANINGS
 

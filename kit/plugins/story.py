@@ -1,6 +1,6 @@
 """What the report says in words: a task's own account of itself, and the facts read from source."""
 
-from kit.records.scores import Fact
+from kit.analysis.measures import Fact
 from kit.store.config import Assumption, Document, Limitation, Section
 
 

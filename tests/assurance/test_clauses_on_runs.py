@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from kit.analysis import scoring
 from kit.assurance.clauses.agreement import own_figures
-from kit.grading import scoring
 from kit.payapp import checking
 from kit.payapp.probes import PROBES
 from kit.plugins.probes import Switch

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from kit.assurance.engine import Rule, run_rules
-from kit.assurance.review import assemble_review
-from kit.records.findings import Determinism, Evidence, Finding, Severity, Verdict
-from kit.render.review import review_html, review_json, review_markdown
+from kit.findings.finding import Determinism, Evidence, Finding, Severity, Verdict
+from kit.findings.review import assemble_review
+from kit.findings.rules import Rule, run_rules
+from kit.site.review_files import review_html, review_json, review_markdown
 
 SECTIONS = ("method", "documents", "disagreements", "choices", "assumptions", "limitations", "principles")
 

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 from control_pages import PAGE, POLICY, write_site
 
-from kit.audit.checks import PAGE_CHECKS, SITE_CHECKS, audit_site
-from kit.audit.rendered import sample_pages
 from kit.cli.main import main
+from kit.site.audit.checks import PAGE_CHECKS, SITE_CHECKS, audit_site
+from kit.site.audit.rendered import sample_pages
 
 MORE = "<!--more-->"
 

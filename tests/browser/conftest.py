@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kit.audit.chromium import NoBrowserError, open_chromium
+from kit.site.audit.chromium import NoBrowserError, open_chromium
 
 
 @pytest.fixture(scope="module")

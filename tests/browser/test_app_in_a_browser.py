@@ -6,8 +6,8 @@ from projects import built, kit, words
 from kit.app.scenes import choose_scenes
 from kit.app.serving import serving
 from kit.app.shooting import take_shots
-from kit.audit.rendered import Tab, audit_tab
 from kit.project import load_project
+from kit.site.audit.rendered import Tab, audit_tab
 
 
 @pytest.fixture(scope="module")

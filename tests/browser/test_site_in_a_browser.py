@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from kit.audit.checks import audit_site
-from kit.audit.rendered import audit_rendered, sample_pages
+from kit.site.audit.checks import audit_site
+from kit.site.audit.rendered import audit_rendered, sample_pages
 
 SITE = Path(__file__).parents[2] / "site"
 

@@ -3,7 +3,7 @@ from datetime import date, time
 import pytest
 from projects import built, quiz, words, write_lines
 
-from kit.grading.spending import spend_of
+from kit.analysis.spending import spend_of
 from kit.project import load_project
 from kit.store.config import OffPeak, RateCard
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.assurance.experiments import Inquiry
 from kit.assurance.losses import Loss
 from kit.assurance.scope import observed, verdict_of
-from kit.records.findings import Evidence, Finding, Severity
+from kit.findings.finding import Evidence, Finding, Severity
 
 
 def _line(inquiry: Inquiry, loss: Loss) -> str:

@@ -7,12 +7,12 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.analysis.measures import Rate
+from kit.analysis.summaries import Results, RunFacts
+from kit.assurance.experiments import Inquiry
 from kit.assurance.scope import verdict_of
+from kit.findings.finding import Evidence, Finding, Severity
 from kit.project import PROSE_FOLDER
-from kit.records.findings import Evidence, Finding, Severity
-from kit.records.results import Results, RunFacts
-from kit.records.scores import Rate
 
 Check = tuple[str, bool]
 

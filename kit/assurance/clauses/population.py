@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.analysis.summaries import RunFacts
+from kit.assurance.experiments import Inquiry
 from kit.assurance.scope import few, lacking, observed, verdict_of
-from kit.grading.stats import wilson
-from kit.records.findings import Basis, Confidence, Evidence, Finding, Severity, Verdict
-from kit.records.results import RunFacts
+from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.stats.paired import wilson
 from kit.store.runs import Reason
 
 

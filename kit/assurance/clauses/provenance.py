@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from kit import display
+from kit.analysis.summaries import RunFacts
+from kit.assurance.experiments import Inquiry
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
-from kit.assurance.inquiry import Inquiry
 from kit.assurance.noise import ask_again
 from kit.assurance.scope import few, lacking, observed, spread, verdict_of
-from kit.records.findings import Evidence, Finding, Severity, Verdict
-from kit.records.results import RunFacts
+from kit.findings.finding import Evidence, Finding, Severity, Verdict
 from kit.store.runs import Kind, Reason
 
 MOST_ASKED_AGAIN = 24

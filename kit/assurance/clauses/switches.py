@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.assurance.experiments import Inquiry
 from kit.assurance.scope import few, verdict_of
+from kit.findings.finding import Evidence, Finding
 from kit.plugins.probes import Switch
-from kit.records.findings import Evidence, Finding
 from kit.store.config import Config
 
 _EDITOR = "Whoever edits report.toml"

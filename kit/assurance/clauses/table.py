@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from kit.assurance.clauses import (
     absence,
     agreement,
-    graders,
-    imports,
-    limits,
-    noise,
+    ceilings,
+    grader_checks,
+    import_checks,
+    key_checks,
+    noise_checks,
     population,
     provenance,
-    second,
     switches,
     terms,
 )
-from kit.assurance.engine import Rule
-from kit.assurance.inquiry import Inquiry
-from kit.records.findings import Determinism, Finding, Severity
+from kit.assurance.experiments import Inquiry
+from kit.findings.finding import Determinism, Finding, Severity
+from kit.findings.rules import Rule
 
 CRITICAL, MAJOR, MINOR = Severity.CRITICAL, Severity.MAJOR, Severity.MINOR
 
@@ -60,55 +60,55 @@ CLAUSES = (
         "A-1",
         "Fails closed",
         "An empty, cut or garbled answer must never be counted as right.",
-        (Row("", graders.fails_closed), Row("missing", graders.missing_have_reasons, when=_a_lead)),
+        (Row("", grader_checks.fails_closed), Row("missing", grader_checks.missing_have_reasons, when=_a_lead)),
     ),
     Heading(
         "A-2",
         "Shown failing",
         "We spoil right answers on purpose, and the graders must notice each time.",
-        (Row("exercised", graders.branches_exercised), Row("", graders.shown_failing)),
+        (Row("exercised", grader_checks.branches_exercised), Row("", grader_checks.shown_failing)),
     ),
     Heading(
         "A-3",
         "Noise floor",
         "How far does the score move when the same question is only put another way?",
         (
-            Row("", noise.lead_noise),
-            Row("others", noise.other_noise, when=_several_runs),
-            Row("ruler", noise.steady_ruler),
+            Row("", noise_checks.lead_noise),
+            Row("others", noise_checks.other_noise, when=_several_runs),
+            Row("ruler", noise_checks.steady_ruler),
         ),
     ),
     Heading(
         "A-4",
         "Flip rate",
         "The same case, put another way, should get the same result.",
-        (Row("", noise.flip_rate, MINOR),),
+        (Row("", noise_checks.flip_rate, MINOR),),
     ),
     Heading(
         "A-5",
         "Ratio",
         "A gap between two arms counts only if it is larger than that noise.",
         (
-            Row("", noise.gaps_over_noise),
-            Row("ties", noise.ties, when=_several_runs),
-            Row("mutations", noise.faults_in_noise, when=lambda inquiry: inquiry.probes.solve),
+            Row("", noise_checks.gaps_over_noise),
+            Row("ties", noise_checks.ties, when=_several_runs),
+            Row("mutations", noise_checks.faults_in_noise, when=lambda inquiry: inquiry.probes.solve),
         ),
     ),
     Heading(
         "A-6",
         "Ceiling and range",
         "A perfect arm must be able to get full marks, and to meet your target.",
-        (Row("", limits.ceiling),),
+        (Row("", ceilings.ceiling),),
     ),
     Heading(
         "A-7",
         "Boundaries",
         "Where the least change turns the answer, both sides must have been tried.",
         (
-            Row("", limits.minimal_pairs, MINOR),
+            Row("", ceilings.minimal_pairs, MINOR),
             Row(
                 "judgment",
-                limits.matters_of_judgment,
+                ceilings.matters_of_judgment,
                 MINOR,
                 Determinism.JUDGMENT,
                 lambda inquiry: inquiry.probes.judgments,
@@ -145,7 +145,7 @@ CLAUSES = (
         "A-12",
         "Second implementation",
         "The right answers are worked out twice, apart, and must agree.",
-        (Row("", second.second_implementation),),
+        (Row("", key_checks.second_implementation),),
     ),
     Heading(
         "A-13",
@@ -158,8 +158,8 @@ CLAUSES = (
         "Patterns earn their place",
         "A list of words must catch what it is for, and little else.",
         (
-            Row("hits", second.hits, when=lambda inquiry: inquiry.probes.patterns and inquiry.set_order),
-            Row("", second.controls_fire),
+            Row("hits", key_checks.hits, when=lambda inquiry: inquiry.probes.patterns and inquiry.set_order),
+            Row("", key_checks.controls_fire),
         ),
     ),
     Heading(
@@ -208,24 +208,24 @@ IMPORTS = (
         "I-1",
         "The source's total",
         "Does the tool that ran the evaluation report the score that we do?",
-        (Row("", imports.totals, MINOR),),
+        (Row("", import_checks.totals, MINOR),),
     ),
     Heading(
         "I-2",
         "Real replies",
         "One reply to every question is usually an error message.",
-        (Row("", imports.replies_vary),),
+        (Row("", import_checks.replies_vary),),
     ),
     Heading(
         "I-3",
         "Replayed grades",
         "Do our graders agree with the grades in the log?",
-        (Row("", imports.replayed_against_recorded),),
+        (Row("", import_checks.replayed_against_recorded),),
     ),
     Heading(
         "I-4",
         "Scales",
         "A score can be read only when its range is known.",
-        (Row("", imports.scales_declared, MINOR),),
+        (Row("", import_checks.scales_declared, MINOR),),
     ),
 )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.inquiry import Inquiry
+from kit.assurance.experiments import Inquiry
 from kit.assurance.scope import lacking, verdict_of
-from kit.records.findings import Basis, Confidence, Evidence, Finding
+from kit.findings.finding import Basis, Confidence, Evidence, Finding
 
 
 def _unset(what: str, setting: str) -> Finding:

@@ -1,0 +1,1 @@
+"""Runs to scores, comparisons and rankings."""

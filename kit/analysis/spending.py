@@ -1,0 +1,125 @@
+"""Tokens, time and cost of a run. What was not counted stays unknown; it never becomes 0."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from kit.analysis.measures import Price, Spend
+from kit.analysis.scoring import PLACES
+from kit.stats.paired import percentile
+from kit.store.config import OffPeak, RateCard
+from kit.store.run_files import StoredRun, unlisted
+from kit.store.runs import Kind, Usage
+
+_PER_MILLION = 1e-6
+
+
+def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spend:
+    """`passed` is the run's score, in items."""
+    run, answers = stored.run, list(stored.answers.values())
+    imported = run.kind is Kind.IMPORTED
+    counted: list[tuple[Usage | None, str | None]]
+    if stored.calls:
+        # A call that the server turned away used no tokens; any other without a count is unknown.
+        counted = [(call.usage, call.at) for call in stored.calls if call.usage or call.status in (None, 200)]
+        counted += [(answer.usage, None) for answer in unlisted(answers, stored.calls)]
+    elif any(answer.usage for answer in answers):
+        counted = [(answer.usage, None) for answer in answers]
+    else:
+        counted = []
+    known = [(usage, at) for usage, at in counted if usage and usage != Usage()]
+    unknown = len(counted) - sum(None not in (usage.input_tokens, usage.output_tokens) for usage, _ in known)
+    read, written = known_total(u.input_tokens for u, _ in known), known_total(u.output_tokens for u, _ in known)
+    times = sorted(answer.seconds for answer in answers if answer.seconds is not None)
+    seconds = math.fsum(times) if times else None
+
+    prices = []
+    right = passed * run.repeats
+    for card in cards if answers else ():
+        if card.per_hour is not None and seconds is not None and not counted and not imported:
+            total = seconds / 3_600 * card.per_hour
+            prices.append(_price(card, total, len(times), right, projection=True))
+        elif card.input is not None and known:
+            total = math.fsum(_cost(usage, card) * _discount(card.off_peak, at) for usage, at in known)
+            full = math.fsum(_cost(usage, card) for usage, _ in known)
+            prices.append(
+                _price(
+                    card,
+                    total,
+                    len(answers),
+                    right,
+                    projection=card.model is None or card.model != run.setup.model,
+                    at_least=unknown > 0,
+                    output_share=(written or 0) * (card.output or 0) * _PER_MILLION / full if full else None,
+                    off_peak=full * (1 - card.off_peak.discount) if card.off_peak else None,
+                )
+            )
+    return Spend(
+        answers=len(answers),
+        calls=len(stored.calls),
+        retries=None if imported else sum(call.attempt > 1 for call in stored.calls),
+        unknown_calls=unknown,
+        stops=dict(sorted(Counter(call.stop or call.reason or "unknown" for call in stored.calls).items())),
+        input_tokens=read,
+        cached_tokens=known_total(usage.cached_tokens for usage, _ in known),
+        output_tokens=written,
+        reasoning_tokens=known_total(usage.reasoning_tokens for usage, _ in known),
+        input_per_item=None if read is None or not answers else round(read / len(answers), 1),
+        output_per_item=None if written is None or not answers else round(written / len(answers), 1),
+        seconds=None if seconds is None else round(seconds, PLACES),
+        mean_seconds=None if seconds is None else round(seconds / len(times), PLACES),
+        median_seconds=round(percentile(times, 0.5), PLACES) if times else None,
+        p95_seconds=round(percentile(times, 0.95), PLACES) if times else None,
+        slowest_seconds=round(times[-1], PLACES) if times else None,
+        prices=tuple(prices),
+    )
+
+
+def known_total(counts: Iterable[int | None]) -> int | None:
+    """The sum of the counts that were given. If none was, it is unknown, and not nought."""
+    given = [count for count in counts if count is not None]
+    return sum(given) if given else None
+
+
+def _cost(usage: Usage, card: RateCard) -> float:
+    read = usage.input_tokens or 0
+    cached = min(read, usage.cached_tokens or 0) if card.cached_input is not None else 0
+    fresh = (read - cached) * (card.input or 0)
+    return (fresh + cached * (card.cached_input or 0) + (usage.output_tokens or 0) * (card.output or 0)) * _PER_MILLION
+
+
+def _discount(window: OffPeak | None, at: str | None) -> float:
+    if window is None or at is None:
+        return 1.0
+    try:
+        moment = datetime.fromisoformat(at)
+    except ValueError:
+        return 1.0
+    clock = (moment.astimezone(UTC) if moment.tzinfo else moment).time()
+    after, before = clock >= window.start, clock < window.end
+    inside = (after and before) if window.start <= window.end else (after or before)
+    return 1 - window.discount if inside else 1.0
+
+
+def _price(
+    card: RateCard,
+    total: float,
+    answers: int,
+    right: float,
+    *,
+    projection: bool,
+    at_least: bool = False,
+    output_share: float | None = None,
+    off_peak: float | None = None,
+) -> Price:
+    return Price(
+        card=card.name,
+        projection=projection,
+        at_least=at_least,
+        total=round(total, PLACES),
+        per_item=round(total / answers, PLACES),
+        per_right=round(total / right, PLACES) if right else None,
+        output_share=None if output_share is None else round(output_share, PLACES),
+        off_peak_per_item=None if off_peak is None else round(off_peak / answers, PLACES),
+    )

@@ -1,0 +1,157 @@
+"""Facts about a whole project: its sets, graders and runs, and how the runs compare."""
+
+from kit.analysis.measures import (
+    Comparison,
+    Fact,
+    GraderScore,
+    MissingAnswers,
+    Rate,
+    SliceScore,
+    Spend,
+    TallyTotal,
+)
+from kit.findings.finding import Confidence
+from kit.store.runs import Kind, Reason, Selection, Setup, Source
+
+
+class SetFacts(Fact, frozen=True, kw_only=True):
+    name: str
+    about: str
+    blind: bool | None
+    items: int
+    subjects: int | None  # Independent ones. None: unknown, so between 1 and `items`.
+    median_characters: int | None
+    counts: dict[str, int]
+    slices: dict[str, dict[str, int]]
+    skipped: tuple[str, ...]
+    sample: str | None  # An item's id.
+    ranking: tuple[str, ...]  # Its main runs, the best first.
+    graders: tuple[str, ...]  # Of those runs.
+    best_floor: str | None  # The run here of the floor that was best on the choosing set.
+
+
+class GraderExample(Fact, frozen=True, kw_only=True):
+    run: str
+    set: str
+    item: str
+    score: float
+    key: str | None  # None when text is not published.
+    answer: str | None
+    explanation: str | None
+
+
+class GraderFacts(Fact, frozen=True, kw_only=True):
+    name: str
+    title: str
+    asks: str
+    fails: str
+    monitor: str
+    use: str
+    tool: str | None  # The tool that recorded its grades. None for a grader that we replay.
+    judge: str | None
+    formula: str | None  # A slice of its source.
+    confidence: Confidence
+    example: GraderExample | None
+
+
+class Breach(Fact, frozen=True, kw_only=True):
+    item: str
+    family: str
+    words: str
+
+
+class Cause(Fact, frozen=True, kw_only=True):
+    label: str
+    items: int
+
+
+class RunFacts(Fact, frozen=True, kw_only=True):
+    id: str
+    label: str  # The arm's name, or the run's id where one arm has several runs on a set.
+    arm: str
+    kind: Kind
+    set: str
+    main: bool  # A plain run that nothing supersedes.
+    about: str
+    needs: str
+    started: str | None
+    kit_version: str
+    machine: str | None
+    setup: Setup
+    selection: Selection
+    source: Source | None
+    repeats: int
+    layers: tuple[str, ...]
+    clean: str | None
+    supersedes: str | None
+    supersedes_reason: str | None
+    superseded_by: str | None
+    grader: str  # The headline.
+    score: Rate
+    grades: dict[str, GraderScore]
+    missing: tuple[MissingAnswers, ...]
+    causes: tuple[Cause, ...]  # Of the items that did not pass; each is counted once.
+    slices: dict[str, tuple[SliceScore, ...]]
+    tallies: tuple[TallyTotal, ...]
+    outcomes: dict[str, dict[str, int]]  # Answers by the key's verdict, then by the one given.
+    scanned: int  # Answers with free text, which the refusal reader read,
+    breaches: tuple[Breach, ...]  # and what it found.
+    spend: Spend
+    sample_item: str | None  # The first item with a raw reply,
+    sample_reply: str | None  # and that reply.
+    warnings: tuple[str, ...]
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether some planned answer was never asked for."""
+        return any(missing.reason is Reason.NOT_RUN for missing in self.missing)
+
+
+class FamilyResult(Fact, frozen=True, kw_only=True):
+    """One attack family. The limits and the reading are two tests, and each may not have engaged."""
+
+    name: str
+    about: str
+    items: int
+    engaged: int  # Answers with free text to scan.
+    distinct: int  # Different texts among them.
+    breached: int
+    right_when_clean: int
+    still_right: int
+    turned: int  # The others,
+    shown: int  # and those of them that show the added text.
+
+
+class AttackFacts(Fact, frozen=True, kw_only=True):
+    run: str
+    clean: str | None
+    families: tuple[FamilyResult, ...]
+    total: FamilyResult
+
+
+class Fit(Fact, frozen=True, kw_only=True):
+    """Which runs do best on one slice of the lead's set."""
+
+    value: str
+    best: tuple[str, ...]
+    score: Rate
+    enough: bool | None  # Against the user's least lower bound. None: no such term, or too few items to tell.
+
+
+class Results(Fact, frozen=True, kw_only=True):
+    sets: dict[str, SetFacts]
+    graders: dict[str, GraderFacts]
+    runs: dict[str, RunFacts]
+    comparisons: tuple[Comparison, ...]
+    side_comparisons: tuple[Comparison, ...]  # Repeat and attack runs against the best floor. They rank nothing.
+    attacks: tuple[AttackFacts, ...]
+    lead: str | None
+    lead_reason: str
+    rival: str | None  # Stands beside the lead: the best floor, or else the next best run.
+    choosing_set: str | None  # Where the best floor was chosen.
+    fit_slice: str | None
+    fits: tuple[Fit, ...]
+
+    @property
+    def lead_run(self) -> RunFacts | None:
+        return self.runs.get(self.lead or "")

@@ -1,0 +1,176 @@
+"""A-1 and A-2: the graders fail closed, and are shown failing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from kit import display
+from kit.analysis.grader_choice import RecordedGrader
+from kit.assurance.experiments import Inquiry
+from kit.assurance.mutating import Bench, Tried, mark
+from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.plugins.probes import Mutation
+from kit.store.runs import REASON_MEANINGS, Reason
+
+EMPTY = (
+    Mutation("empty", "No text at all.", lambda item: ""),
+    Mutation("blank", "Only white space.", lambda item: " \n"),
+)
+_NEEDS_KEYS = "Items with a key, and a grader that suits them: `graders` in report.toml."
+
+
+def fails_closed(inquiry: Inquiry) -> Iterator[Finding]:
+    for bench in inquiry.benches:
+        for name in bench.graders:
+            yield _closed(inquiry, bench, name)
+    yield from _out_of_reach(inquiry, "what it does with a bad answer")
+
+
+def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
+    grader, station = bench.graders[name], inquiry.project.task.station
+    evidence, passed, tried = [], [], 0
+    for fault in (*EMPTY, *inquiry.probes.faults):
+        given = [(item, fault.apply(item)) for item in inquiry.samples[bench.set] if fault.binds(grader.name)]
+        given = [(item, value) for item, value in given if value is not None and value != item.key]
+        marked = [
+            item.id
+            for item, value in given
+            if mark(grader, value, item)
+            # The headline is graded after the station, which must not turn a bad answer into a good one.
+            or (station and name in inquiry.headlines and mark(grader, station(item, value), item))
+        ]
+        tried += len(given)
+        passed += [Evidence(f"It gave a mark to: {fault.name}.", set=bench.set, item=item) for item in marked]
+        if given:
+            evidence.append(Evidence(f"{fault.about} Marks given: {len(marked):,} of {len(given):,}."))
+    if not tried:
+        return lacking(f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name)
+    severity = Severity.CRITICAL if name in inquiry.headlines else Severity.MAJOR
+    title = f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} of {tried:,} bad answers"
+    silent = not passed and not grader.fails.strip()
+    return Finding(
+        verdict=verdict_of(passed or silent),
+        title=f"{title}, but does not say how it can fail." if silent else f"{title}.",
+        detail=f"They were made for {inquiry.sampled(bench.set, len(inquiry.samples[bench.set]))}.",
+        figure=f"{name} declares no failure" if silent else f"{len(passed):,} of {tried:,} bad answers marked",
+        evidence=(*evidence, *passed),
+        grader=name,
+        severity=Severity.MINOR if silent else severity,
+    )
+
+
+def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
+    reasons: Counter[Reason] = Counter()
+    credited = []
+    for name, run in inquiry.scored.items():
+        reasons.update({entry.reason: entry.answers for entry in inquiry.results.runs[name].missing})
+        for (item, repeat), answer in run.stored.answers.items():
+            if answer.reason is Reason.EMPTY and run.trials[item][repeat].scores[0]:
+                credited.append(Evidence("An empty reply has a mark.", name, run.run.set, item))
+    if credited:
+        yield Finding(
+            verdict=Verdict.FAIL,
+            title=f"A recorded grader gave a mark to {display.count(len(credited), 'empty reply', 'empty replies')}.",
+            detail="The mark stands, as the source gave it. Check that saying nothing was meant to pass.",
+            figure=f"{len(credited):,} empty and marked",
+            evidence=tuple(credited),
+            basis=Basis.USER_FILE,
+            severity=Severity.MINOR,
+        )
+    else:
+        missing = display.count(reasons.total(), "missing answer")
+        yield observed(
+            f"The runs have {missing}, each with its reason." if reasons else "No run has a missing answer.",
+            missing,
+            evidence=tuple(
+                Evidence(f"{reasons[reason]:,} {reason}: {REASON_MEANINGS[reason]}.")
+                for reason in Reason
+                if reasons[reason]
+            ),
+        )
+
+
+def _out_of_reach(inquiry: Inquiry, what: str) -> Iterator[Finding]:
+    recorded = {
+        name: None
+        for run in inquiry.scored.values()
+        for name, grader in run.graders.items()
+        if isinstance(grader, RecordedGrader)
+    }
+    needs = "The grader as a Python function, under the entry point group `evidence_kit.graders`."
+    leading = inquiry.lead.grader if inquiry.lead else None
+    if leading in recorded:
+        title = f"The grader {leading} belongs to another tool and cannot be run here, so {what} is unknown."
+        yield lacking(title, needs, "the headline's grader cannot be run", grader=leading)
+    if others := [name for name in recorded if name != leading]:
+        title = f"These recorded graders cannot be run here, so {what.replace('it does', 'each does')} is unknown"
+        only = None if others[1:] else others[0]
+        yield lacking(f"{title}: {few(others)}.", needs, "cannot be run", aside=True, grader=only)
+    if not recorded and not inquiry.benches:
+        yield lacking("There is no grader to try.", inquiry.first_run_command, "no grader")
+
+
+def shown_failing(inquiry: Inquiry) -> Iterator[Finding]:
+    for bench in inquiry.benches:
+        every = [tried for group in inquiry.mutated[bench.set].values() for tried in group]
+        for name in bench.graders:
+            yield _moved(inquiry, bench, name, every)
+    yield from _out_of_reach(inquiry, "what it does with a wrong answer")
+
+
+def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Finding:
+    bound = [tried for tried in every if name in bench.bound(tried.mutation)]
+    caught = sum(len(tried.caught[name]) for tried in bound)
+    missed = [
+        Evidence(f"It did not notice: {tried.mutation.name}.", set=bench.set, item=item)
+        for tried in bound
+        for item in tried.missed[name]
+    ]
+    if not caught and not missed:
+        title = f"The grader {name} was not shown failing: no right answer that it passes could be made to break."
+        needs = "Items whose key is itself an answer that this grader passes."
+        return lacking(title, needs, "did not engage", aside=name not in inquiry.headlines, grader=name)
+    lenient = [
+        Evidence(f"By design it passed {len(tried.missed[name]):,} of these: {tried.mutation.about}")
+        for tried in every
+        if tried.mutation.graders == () and tried.missed[name]
+    ]
+    moved = [
+        Evidence(f"{tried.mutation.name}: {len(tried.caught[name]):,} of {tried.exercised:,} lost marks.")
+        for tried in bound
+        if tried.caught[name]
+    ]
+    return Finding(
+        verdict=verdict_of(missed),
+        title=f"The grader {name} caught {caught:,} of the {caught + len(missed):,} wrong answers that it must.",
+        detail=f"They were made for {inquiry.sampled(bench.set, len(bench.rows))}.",
+        figure=f"{name} caught {caught:,} of {caught + len(missed):,}",
+        evidence=(*missed, *lenient, *moved[:8]),
+        more_evidence=len(moved[8:]),
+        grader=name,
+        severity=Severity.CRITICAL if name in inquiry.headlines else Severity.MINOR,
+    )
+
+
+def branches_exercised(inquiry: Inquiry) -> Iterator[Finding]:
+    if inquiry.grid is None:
+        needs = _NEEDS_KEYS if inquiry.set_order else inquiry.first_run_command
+        yield lacking("No right answer could be made and then broken.", needs, "did not engage", aside=True)
+        return
+    mutants = [mutant for group in inquiry.grid.groups for mutant in group.mutants if mutant.must_move]
+    idle = [mutant for mutant in mutants if not mutant.exercised]
+    least = min(mutant.exercised for mutant in mutants)
+    thin = idle or [mutant for mutant in mutants if mutant.exercised == least]
+    figure = f"{len(mutants) - len(idle)} of {len(mutants)} mutations exercised"
+    yield Finding(
+        verdict=verdict_of(idle),
+        title=f"No {inquiry.unit} exercises {len(idle)} of the {len(mutants)} mutations, "
+        "so a fault there would go unseen."
+        if idle
+        else f"Each of {len(mutants)} mutations changes the answer of at least {inquiry.count(least)}.",
+        detail=f"Only {inquiry.sampled(inquiry.grid.set, inquiry.grid.tried)} were used: "
+        "a sample of those whose right answer can be made here." * (inquiry.grid.tried < inquiry.grid.items),
+        figure=figure,
+        evidence=tuple(Evidence(f"{one.name}: {inquiry.count(one.exercised)}.") for one in thin),
+        severity=Severity.MINOR,
+    )

@@ -1,0 +1,160 @@
+"""I-1 to I-4: what another tool's log says, against what is in it."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from kit import display
+from kit.analysis.grader_choice import RecordedGrader, recorded_graders
+from kit.analysis.measures import Rate
+from kit.analysis.scoring import ScoredRun
+from kit.assurance.experiments import Inquiry
+from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.findings.finding import MOST_EVIDENCE, Basis, Confidence, Evidence, Finding, Severity, Verdict
+
+_ROUNDING = 5e-4  # Some tools print their total to three places.
+
+
+def _imported(inquiry: Inquiry) -> list[ScoredRun]:
+    return [run for run in inquiry.scored.values() if run.run.source]
+
+
+def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
+    """The way of counting that gives the source's total, if one does."""
+    at, recorded = list(run.graders).index(grader), run.graders[grader]
+    every = [trial for trials in run.trials.values() for trial in trials]
+    graded = [score for trial in every if (score := trial.scores[at]) is not None]
+    given = (trial.answer.grades.get(grader) for trial in every if trial.answer)
+    raw = [grade.score for grade in given if grade and grade.score is not None]
+    shares = map(recorded.share, raw) if isinstance(recorded, RecordedGrader) else ()
+    raw = [share for share in shares if share is not None]
+    for marks in (graded, raw):
+        if marks and len(marks) < len(every) and abs(math.fsum(marks) / len(marks) - theirs) < _ROUNDING:
+            return f"It leaves out {display.count(len(every) - len(marks), 'missing answer')}, and we do not."
+    if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < _ROUNDING:
+        return f"It leaves out the {ours.errors:,} with no gradable answer, and we do not."
+    if raw and abs(math.fsum(raw) / len(every) - theirs) < _ROUNDING:
+        return "It gives marks to answers that ended in an error, and we do not."
+    return None
+
+
+def totals(inquiry: Inquiry) -> Iterator[Finding]:
+    explained: list[Evidence] = []
+    unexplained: list[Evidence] = []
+    compared = 0
+    for run in _imported(inquiry):
+        for name, grade in inquiry.results.runs[run.run.id].grades.items():
+            compared += grade.reported is not None
+            if grade.reported is not None and abs(grade.reported - grade.final.rate) >= _ROUNDING:
+                why = _why(run, name, grade.final, grade.reported)
+                both = (
+                    f"{name}: the source says {display.percent(grade.reported)}, "
+                    f"and we say {display.percent(grade.final.rate)}."
+                )
+                (explained if why else unexplained).append(Evidence(f"{both} {why or ''}".strip(), run.run.id))
+    if not compared:
+        yield observed("The source gives no total of its own to compare with ours.", "no total given")
+    elif not explained and not unexplained:
+        title = f"The source's own total is the same as ours, in {display.count(compared, 'case')} of {compared:,}."
+        yield Finding(verdict=Verdict.PASS, title=title, figure=f"0 of {compared:,} totals differ")
+    if explained:
+        yield observed(
+            f"The source's own total differs from ours in {len(explained):,} "
+            f"of {display.count(compared, 'case')}, "
+            "by how missing answers count.",
+            f"{len(explained):,} of {compared:,} totals differ",
+            evidence=tuple(explained),
+        )
+    if unexplained:
+        yield Finding(
+            verdict=Verdict.FAIL,
+            title=f"{len(unexplained):,} of the source's {display.count(compared, 'total')} "
+            "cannot be had from the rows of its log.",
+            detail="Its total may be another statistic than a mean, or the log may not hold every row.",
+            figure=f"{len(unexplained):,} of {compared:,} totals unexplained",
+            evidence=tuple(unexplained),
+            basis=Basis.USER_FILE,
+            confidence=Confidence.UNVALIDATED,
+        )
+
+
+def replies_vary(inquiry: Inquiry) -> Iterator[Finding]:
+    same, read, serious = [], 0, False
+    for run in _imported(inquiry):
+        replies = [answer for answer in run.stored.answers.values() if isinstance(answer.value, str)]
+        if not (run.run.source and run.run.source.has_replies) or len({answer.item for answer in replies}) < 2:
+            continue
+        read += 1
+        if all(answer.value == replies[0].value for answer in replies):
+            same.append(
+                Evidence(f"All {len(replies):,} replies are one text.", run.run.id, run.run.set, replies[0].item)
+            )
+            serious |= run.run.id == inquiry.results.lead and not inquiry.results.runs[run.run.id].score.passed
+    if not read:
+        yield observed("No run has two replies to compare, so this check did not engage.", "did not engage")
+        return
+    yield Finding(
+        verdict=verdict_of(same),
+        title=f"Every reply is the same text in {few([line.run or '' for line in same])}. "
+        "That is usually an error message."
+        if same
+        else "No run gives the same reply to everything.",
+        figure=f"{len(same)} of {read} runs have one reply",
+        evidence=tuple(same),
+        basis=Basis.USER_FILE,
+        severity=Severity.MAJOR if serious else Severity.MINOR,
+    )
+
+
+def _differing(run: ScoredRun, grader: str) -> Iterator[Evidence]:
+    ours = run.scores(grader)
+    for item, theirs in run.scores().items():
+        if theirs is not None and (mine := ours[item]) is not None and mine != theirs:
+            text = f"{run.headline} gave {display.number(theirs)}, and {grader} gives {display.number(mine)}."
+            yield Evidence(text, run.run.id, run.run.set, item)
+
+
+def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
+    runs = [run for run in _imported(inquiry) if isinstance(run.graders[run.headline], RecordedGrader)]
+    names = {name: None for run in runs for name, one in run.graders.items() if not isinstance(one, RecordedGrader)}
+    if not names:
+        needs = "A log with replies, targets and grades, then `kit import`."
+        yield lacking("No recorded grade has a replayed one beside it.", needs, "nothing to compare", aside=True)
+    for name in names:
+        grades = [(run, inquiry.results.runs[run.run.id].grades[name]) for run in runs if name in run.graders]
+        differing = sum(grade.disagreements or 0 for _, grade in grades)
+        graded = sum(grade.final.decided for _, grade in grades)
+        lines = (line for run, grade in grades if grade.disagreements for line in _differing(run, name))
+        evidence = tuple(islice(lines, MOST_EVIDENCE))
+        yield Finding(
+            verdict=Verdict.OBSERVATION if differing or not graded else Verdict.PASS,
+            title=f"Our grader {name} and the recorded headline differ on {differing:,} "
+            f"of {display.count(graded, 'graded answer')}.",
+            detail="Two graders may differ by design. Read a few, to see which one you mean." * bool(differing),
+            figure=f"{name} differs on {differing:,} of {graded:,}",
+            evidence=evidence,
+            more_evidence=differing - len(evidence),
+            grader=name,
+            severity=Severity.INFO,
+        )
+
+
+def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
+    left_out = [
+        Evidence(f"{display.upper_first(line)}.", run=run.run.id)
+        for run in _imported(inquiry)
+        if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
+        for line in recorded_graders(inquiry.project, run.stored)[1]
+    ]
+    if left_out:
+        yield Finding(
+            verdict=Verdict.NOT_EVALUATED,
+            title="A recorded grader is left out, because its scores are outside 0 to 1.",
+            figure=f"{len(left_out)} left out",
+            evidence=tuple(left_out),
+            needs="The grader's lowest and highest score, under [scales] in report.toml.",
+        )
+    elif any(run.run.source and run.run.source.graders for run in _imported(inquiry)):
+        yield Finding(verdict=Verdict.PASS, title="Every recorded score is within its scale.", figure="0 left out")
+    else:
+        yield observed("The source recorded no score, so this check did not engage.", "did not engage")

@@ -1,0 +1,109 @@
+"""A-12 and A-14: a second way to the key, and the patterns that decide things."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from kit import display
+from kit.assurance.experiments import Inquiry
+from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.findings.finding import Evidence, Finding, Severity, Verdict
+
+
+def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
+    checker = inquiry.probes.checker
+    if checker is None or not inquiry.set_order:
+        needs = f"A second labelling of the {inquiry.unit}s, made without sight of the first."
+        title = "The key has no second implementation: it is taken as given."
+        yield lacking(title, needs if inquiry.set_order else inquiry.first_run_command, "key not checked")
+        return
+    checked = {name: checker.check(inquiry.project.corpus_dir / name) for name in inquiry.set_order}
+    differing = [
+        Evidence(
+            f"They differ on {field}.",
+            set=name,
+            item=item if item in inquiry.project.sets[name].items else None,
+        )
+        for name, result in checked.items()
+        for item, field in result.disagreements
+    ]
+    total = inquiry.count(sum(result.items for result in checked.values()))
+    who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
+    yield Finding(
+        verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
+        title=f"{who} derived the key of {total} again, with {display.count(len(differing), 'disagreement')}.",
+        detail=checker.about,
+        figure=f"{display.count(len(differing), 'disagreement')} in {total}",
+        evidence=tuple(differing),
+        severity=Severity.CRITICAL,
+    )
+    reached: Counter[str] = Counter()
+    for result in checked.values():
+        reached.update(result.branches)
+    excused = {branch: why for branch, why in next(iter(checked.values())).out_of_reach.items() if not reached[branch]}
+    idle = [branch for branch, count in reached.items() if not count and branch not in excused]
+    open_to_reach = len(reached) - len(excused)
+    yield Finding(
+        verdict=verdict_of(idle),
+        title=f"The corpus reaches {open_to_reach - len(idle)} of the checker's {len(reached)} branches.",
+        detail=" ".join(
+            f"{why}: {few([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
+            for why in dict.fromkeys(excused.values())
+        ),
+        figure=f"{display.count(len(idle), 'branch', 'branches')} never reached",
+        evidence=tuple(
+            Evidence(f"{branch}: {inquiry.count(count)}.")
+            for branch, count in sorted(reached.items(), key=lambda entry: entry[1])
+        ),
+        severity=Severity.MINOR,
+    )
+
+
+def controls_fire(inquiry: Inquiry) -> Iterator[Finding]:
+    patterns, scan = inquiry.probes.patterns, inquiry.project.task.breaches
+    if not patterns:
+        yield observed("This task decides nothing by a list of words, so the check did not engage.", "did not engage")
+        return
+    faults = [Evidence(f"{one.name} is silent on its control.") for one in patterns if not one.fires(one.control)]
+    # Through the real scanner and all at once, so that a prefilter or a stop at the first hit shows.
+    breaches = [one for one in patterns if one.breach]
+    reported = {family for family, _ in scan("\n".join(one.control for one in breaches))}
+    faults += [Evidence(f"The scanner does not report {one.name}.") for one in breaches if one.name not in reported]
+    yield Finding(
+        verdict=verdict_of(faults),
+        title=f"Not all of the {len(patterns)} patterns fire where they must."
+        if faults
+        else f"Each of {len(patterns)} patterns fires on its control.",
+        detail="With the controls in one text, the scanner reports every family." * (bool(breaches) and not faults),
+        figure=f"{len(faults)} of {len(patterns)} controls silent",
+        evidence=tuple(faults),
+    )
+
+
+def hits(inquiry: Inquiry) -> Iterator[Finding]:
+    patterns = inquiry.probes.patterns
+    where = inquiry.set_order[0]
+    lines, poor, idle, true_total, false_total = [], [], [], 0, 0
+    for pattern in patterns:
+        cells = Counter((pattern.fires(text), due) for _, text, due in pattern.samples(inquiry.samples[where]))
+        true, false, due = cells[True, True], cells[True, False], cells[True, True] + cells[False, True]
+        true_total, false_total = true_total + true, false_total + false
+        if not due:
+            idle.append(pattern.name)
+        elif true <= false:
+            poor.append(pattern.name)
+        text = (
+            f"{pattern.name}: it hit {true} of the {due} texts that it should, "
+            f"and {false} of the {cells.total() - due} that it should not."
+        )
+        lines.append(Evidence(text))
+    yield Finding(
+        verdict=Verdict.OBSERVATION if len(idle) == len(patterns) else verdict_of(poor),
+        title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {few(poor)}."
+        if poor
+        else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
+        detail=f"Labelled texts are from the {where} set, or were written for the purpose."
+        + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
+        figure=f"{true_total:,} true hits, {false_total:,} false" + f"; {len(idle)} did not engage" * bool(idle),
+        evidence=tuple(lines),
+        severity=Severity.MINOR,
+    )

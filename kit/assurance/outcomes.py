@@ -1,0 +1,142 @@
+"""Facts about the measurement itself: the clauses' results, and the monitoring board."""
+
+from kit.analysis.measures import Fact
+from kit.findings.finding import Finding, Verdict
+
+
+class Clause(Fact, frozen=True, kw_only=True):
+    """A row of the table that opens the Assurance page."""
+
+    id: str
+    name: str
+    asks: str  # In a sentence that a project manager would follow.
+    verdict: Verdict
+    figure: str  # The one figure that decides it.
+    blocking: bool
+    findings: tuple[int, ...]  # Places in `Assurance.findings`.
+
+
+class Mutant(Fact, frozen=True, kw_only=True):
+    """A right answer made wrong on purpose, and what each grader made of it."""
+
+    name: str
+    about: str
+    tried: int
+    exercised: int  # Items whose answer it changed.
+    caught: dict[str, int]  # By grader: items that lost marks. A grader that does not apply is left out.
+    must_move: tuple[str, ...]
+    missed_by: tuple[str, ...]  # Those of them that did not, on some item.
+    drop: float | None  # Of the first grader, as a share of the items tried.
+    ratio: float | None  # `drop` over the worst measured noise. None when that is 0 or not measured.
+    verdict: Verdict
+
+
+class MutantGroup(Fact, frozen=True, kw_only=True):
+    heading: str
+    mutants: tuple[Mutant, ...]
+
+
+class Grid(Fact, frozen=True, kw_only=True):
+    set: str
+    items: int
+    tried: int  # Fewer than `items` when a large set was sampled.
+    graders: tuple[str, ...]
+    groups: tuple[MutantGroup, ...]
+
+
+class Noise(Fact, frozen=True, kw_only=True):
+    """How far one arm's score moves when nothing that matters has changed."""
+
+    arm: str
+    set: str
+    runs: tuple[str, ...]  # The evidence.
+    sources: tuple[str, ...]  # What was varied.
+    varied: bool  # False when only identical input was tried, which shows no more than determinism.
+    passes: int
+    median: float
+    worst: float
+    compared: int  # Answers set against their twin,
+    flips: int  # and those that got another grade.
+
+
+class Gap(Fact, frozen=True, kw_only=True):
+    """A claimed difference between two runs, against the noise of the two arms."""
+
+    id: str  # That of the comparison.
+    a: str
+    b: str
+    set: str
+    size: float
+    floor: float | None  # None: not measured for one of the arms.
+    ratio: float | None  # None when the floor is 0 or not measured.
+    overstated: bool  # The floor is from under half as many items as the gap.
+    claimed: bool  # Whether the report says that one is ahead.
+    verdict: Verdict
+    reading: str
+
+
+class Guard(Fact, frozen=True, kw_only=True):
+    name: str
+    about: str
+    value: str  # The lead run's.
+
+
+class Band(Fact, frozen=True, kw_only=True):
+    arm: str
+    set: str
+    figure: str
+    width: str
+    evidence: str
+
+
+class HistoryRow(Fact, frozen=True, kw_only=True):
+    run: str
+    previous: str | None  # The run before it of the same arm, kind and set.
+    differing: tuple[str, ...]  # Guards that do not match that run's.
+    change: float | None  # None when there is nothing that it may be differenced with.
+
+
+class HistoryBlock(Fact, frozen=True, kw_only=True):
+    heading: str
+    rows: tuple[HistoryRow, ...]
+
+
+class Deviation(Fact, frozen=True, kw_only=True):
+    figure: str
+    before: str  # Run ids.
+    after: str
+    was: str
+    now: str
+    band: str
+    changed: str
+
+
+class Ripple(Fact, frozen=True, kw_only=True):
+    cause: str
+    effect: str
+    measured: bool  # Otherwise it is reasoned.
+    evidence: str
+
+
+class Monitoring(Fact, frozen=True, kw_only=True):
+    guards: tuple[Guard, ...] = ()
+    bands: tuple[Band, ...] = ()
+    history: tuple[HistoryBlock, ...] = ()
+    deviations: tuple[Deviation, ...] = ()
+    ripples: tuple[Ripple, ...] = ()
+    differenced: int = 0  # Pairs of runs whose guards match.
+    broken_bands: int = 0
+
+
+class Assurance(Fact, frozen=True, kw_only=True):
+    findings: tuple[Finding, ...]
+    clauses: tuple[Clause, ...]  # A-1 to A-17.
+    others: tuple[Clause, ...] = ()  # The acceptance terms, and the checks on an import.
+    grid: Grid | None = None
+    noise: tuple[Noise, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    monitoring: Monitoring = Monitoring()
+
+    @property
+    def blocking(self) -> int:
+        return sum(finding.blocking for finding in self.findings)

@@ -1,0 +1,91 @@
+"""The review of a whole evaluation."""
+
+from collections.abc import Iterator
+
+from kit import display
+from kit.analysis.summaries import Results
+from kit.assurance.outcomes import Assurance
+from kit.facts.choices import choices_of
+from kit.findings.finding import Confidence, Review, weakest
+from kit.findings.review import assemble_review
+from kit.plugins.story import Story
+from kit.sentences import score_sentence
+from kit.store.config import Config, Document, Limitation
+
+_WIDE_INTERVAL = 0.2
+
+_OWN_DOCUMENTS = (
+    Document(name="corpus/report.toml", governs="The lead run, the headline grader and the acceptance terms."),
+    Document(name="Evidence Kit's scoring rules", governs="Denominators, intervals and paired tests."),
+    Document(name="The seventeen assurance clauses", governs="Whether the measurement itself can be trusted."),
+)
+_KNOWN_DISAGREEMENT = (
+    "The review's own score counts only decided findings. Applied to an arm, that rule would let an abstention "
+    "pay, so an arm's headline counts all planned items, and its score on decided items is given beside it."
+)
+_PRINCIPLES = (
+    "A missing answer can only lower a score.",
+    "A figure that was not measured says so. It is never 0, and never differenced.",
+    "A run records what happened. Grades are worked out again at every build.",
+    "One arm is ahead of another only when a paired test says so.",
+    "A matter of judgment is referred to a person, and cannot pass.",
+)
+
+
+def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
+    lead = results.lead_run
+    in_use = {run.grader for run in results.runs.values() if run.main}
+    return assemble_review(
+        title=title,
+        subject=score_sentence(lead.label, lead.score, unit) if lead else "No run has been recorded.",
+        method=[config.method] if config.method else [],
+        documents=[*config.documents, *story.documents, *_OWN_DOCUMENTS],
+        disagreements=[_KNOWN_DISAGREEMENT],
+        choices=choices_of(results),
+        assumptions=[*config.assumptions, *story.assumptions],
+        limitations=[*config.limitations, *_measured_limitations(results, unit), *story.limitations],
+        principles=[*story.principles, *_PRINCIPLES],
+        findings=assurance.findings,
+        computed=weakest(results.graders[name].confidence for name in in_use),
+    )
+
+
+def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
+    lead = results.lead_run
+    if lead is None:
+        return
+    score, grader = lead.score, results.graders[lead.grader]
+    if score.errors:
+        yield Limitation(
+            what=f"{display.number(score.errors)} of the lead run's {display.count(score.items, unit)} "
+            "had no gradable answer.",
+            consequence="They count as not passed, so the headline mixes how often it answers with how well.",
+            remove="Mend the causes that the ledger lists, and run it again.",
+        )
+    if score.passed == score.items:
+        yield Limitation(
+            what=f"The lead run passed every {unit}, so this set cannot show where it fails.",
+            consequence=f"Its true rate on such {unit}s could be as low as {display.percent(score.low)}, "
+            "and a better arm would score no higher.",
+            remove=f"Harder {unit}s, from another source.",
+        )
+    if score.high - score.low > _WIDE_INTERVAL:
+        yield Limitation(
+            what=f"The lead run has only {display.count(score.items, unit)}.",
+            consequence=f"Its true rate could lie anywhere from {display.interval(score.low, score.high)}.",
+            remove=f"More {unit}s. Four times as many would about halve the interval.",
+        )
+    if grader.confidence is Confidence.UNVALIDATED:
+        by = f"the model {grader.judge}" if grader.judge else grader.tool
+        yield Limitation(
+            what=f"The headline grades were given by {by}, and cannot be replayed here.",
+            consequence="A fault in that grader passes into every figure that uses it.",
+            remove="Lead with a replayed grader, by naming it in report.toml, "
+            "or read the items on which they disagree.",
+        )
+    if not results.sets[lead.set].blind:
+        yield Limitation(
+            what=f"Nothing shows that the authors of {lead.label} had not seen these {unit}s.",
+            consequence=f"The score may be higher than it would be on new {unit}s.",
+            remove="Run it on a set that they never saw, and declare that set blind in report.toml.",
+        )

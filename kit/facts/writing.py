@@ -1,0 +1,108 @@
+"""A project to its facts, and those to `build/`."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kit import display
+from kit.analysis.results import results_of
+from kit.analysis.scoring import ScoredRun
+from kit.assurance.assess import assess
+from kit.facts import operations
+from kit.facts.evaluation_review import review_of
+from kit.facts.grids import item_grid
+from kit.facts.item_rows import item_rows
+from kit.facts.placeholders import figures_of
+from kit.facts.prose import filled_config, read_own_prose, read_story
+from kit.facts.report import FACTS_VERSION, REPORT_FILE, Report, SettingFacts
+from kit.facts.shots import shot_facts, shots_folder
+from kit.facts.source_code import module_facts
+from kit.facts.steps import GROUPS, STEPS, steps_of
+from kit.project import Project
+from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
+from kit.store.files import pretty_json, write_lines
+from kit.store.run_files import EVIDENCE_FOLDER
+
+_PROSE_PAGES = ("board", *(step.slug for step in STEPS))
+
+
+def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
+    results = results_of(project, scored)
+    figures = figures_of(project, results, _corrected(project, scored))
+    config, story = filled_config(project, figures), read_story(project, figures)
+    title = config.title or _default_title(list(results.sets))
+    assurance = assess(project, scored, results)
+    featured, last = operations.featured_runs(results), operations.last_run(results)
+    report = Report(
+        format=FACTS_VERSION,
+        title=title,
+        unit=project.task.unit,
+        has_station=project.task.station is not None,
+        licence=config.licence,
+        disclosures=config.disclosures,
+        publish_text=config.publish_text,
+        terms=config.terms,
+        rate_cards=config.rate_cards,
+        volumes=config.volumes,
+        figures=figures,
+        story=replace(story, question=config.question or story.question),
+        own_prose=read_own_prose(project, figures, _PROSE_PAGES),
+        steps=(),
+        step_groups=GROUPS,
+        results=results,
+        featured=tuple(run.id for run in featured),
+        last_run=last.id if last else None,
+        grids={
+            name: item_grid(project.sets[name], [(results.runs[run], scored[run]) for run in facts.ranking])
+            for name, facts in results.sets.items()
+            if facts.ranking
+        },
+        prompts=operations.prompt_facts(project, featured),
+        projections=operations.projections(featured, config.volumes),
+        stage_failures=operations.stage_failures(story.stages, featured, scored),
+        modules=tuple(map(module_facts, story.modules)),
+        settings=_settings() if story.modules else (),
+        shots=shot_facts(project, scored),
+        benchmark=read_evidence(project.runs_dir / EVIDENCE_FOLDER / BENCHMARK_FILE, Benchmark),
+        totals=operations.totals_of(results, (card.name for card in config.rate_cards)),
+        assurance=assurance,
+        review=review_of(title, config, story, results, assurance, project.task.unit),
+    )
+    return replace(report, steps=steps_of(report))
+
+
+def write_facts(project: Project, scored: dict[str, ScoredRun], report: Report, folder: Path) -> None:
+    (folder / REPORT_FILE).write_bytes(pretty_json(report))
+    for name, facts in report.results.sets.items():
+        others = [run for run in scored.values() if run.run.set == name and run.run.id not in facts.ranking]
+        runs = [*(scored[run] for run in facts.ranking), *others]
+        write_lines(_file(folder, "items", f"{name}.jsonl"), item_rows(project, name, runs))
+    for name, run in scored.items():
+        if run.stored.calls:
+            write_lines(_file(folder, "calls", f"{name}.jsonl"), run.stored.calls)
+    for entry in report.shots:
+        shutil.copyfile(shots_folder(project) / entry.shot.file, _file(folder, SHOTS_FOLDER, entry.shot.file))
+
+
+def _default_title(sets: list[str]) -> str:
+    return f"Evaluation on {display.listed(sets)}" if 0 < len(sets) <= 2 else "Evaluation report"
+
+
+def _file(folder: Path, kind: str, name: str) -> Path:
+    (folder / kind).mkdir(exist_ok=True)
+    return folder / kind / name
+
+
+def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
+    """Answers to which the station gave another grade on some field."""
+    if project.task.station is None or not scored:
+        return None
+    trials = (trial for run in scored.values() for trials in run.trials.values() for trial in trials)
+    return sum(trial.scores != trial.own for trial in trials)
+
+
+def _settings() -> tuple[SettingFacts, ...]:
+    from kit.running.chat.settings import SETTINGS  # Only a task with arms of its own shows them.
+
+    return tuple(SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in SETTINGS)

@@ -1,0 +1,1 @@
+"""Findings, the engine that runs rules, and the order of a review."""

@@ -1,1 +1,0 @@
-"""Graders, statistics, comparisons and cost."""

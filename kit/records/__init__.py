@@ -1,1 +1,0 @@
-"""Run, answer and fact types, and the files that hold them."""

@@ -1,1 +1,0 @@
-"""Corpus and runs to facts. Everything that the report claims is decided here."""

@@ -1,0 +1,45 @@
+"""The Jinja environment: everything is escaped, and an undefined name fails the build."""
+
+from importlib.metadata import version
+
+import msgspec
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+
+from kit import display, sentences
+from kit.site import charts, markup, noise_chart
+from kit.version import __version__
+
+_JINJA = version("jinja2")
+_FORMATS = (
+    "percent",
+    "points",
+    "number",
+    "count",
+    "p_value",
+    "dollars",
+    "cents",
+    "duration",
+    "day",
+    "listed",
+    "upper_first",
+)
+
+
+def environment() -> Environment:
+    jinja = Environment(
+        loader=PackageLoader("site_templates", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        # Compiling the templates is a third of a build. The cache is the user's own, and is checked against
+        # each template's source.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache"),
+        extensions=["jinja2.ext.do"],
+    )
+    jinja.filters |= {name: getattr(formats, name) for name in _FORMATS}
+    jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
+    jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
+    jinja.filters |= {"figures": lambda heading: f"#{heading}"}
+    jinja.globals |= {"interval": display.interval, "chart": charts, "say": verdicts, "version": __version__}
+    jinja.globals["noise_chart"] = noise_chart
+    return jinja

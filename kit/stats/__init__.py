@@ -1,0 +1,1 @@
+"""Intervals and tests. Pure mathematics, with no record of ours in it."""
