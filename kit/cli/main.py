@@ -13,18 +13,18 @@ from kit.errors import InputError
 from kit.version import __version__
 
 COMMANDS = {
-    "init": "init",
-    "import": "importing",
-    "run": "run",
-    "score": "score",
-    "compare": "compare",
-    "build": "building",
-    "assure": "assure",
-    "audit": "audit",
-    "check": "check",
-    "corpus": "corpus",
-    "app": "app",
-    "shots": "shots",
+    "init": "kit.cli.init",
+    "import": "kit.cli.importing",
+    "run": "kit.cli.run",
+    "score": "kit.cli.score",
+    "compare": "kit.cli.compare",
+    "build": "kit.cli.building",
+    "assure": "kit.cli.assure",
+    "audit": "kit.cli.audit",
+    "check": "kit.payapp.commands.check",
+    "corpus": "kit.payapp.commands.corpus",
+    "app": "kit.payapp.commands.app",
+    "shots": "kit.payapp.commands.shots",
 }
 """Each command's module in `kit.cli`. It loads when called, so no command pays for another's imports."""
 
@@ -36,7 +36,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"kit.cli.{COMMANDS[cmd_name]}").command
+        command: click.Command = import_module(COMMANDS[cmd_name]).command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kit.payapp.graders import all_six
+from kit.payapp.field_graders import all_six
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.sheet import NO_EXCEPTION
 from kit.plugins.task import Remark, Tally

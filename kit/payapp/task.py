@@ -2,7 +2,7 @@
 
 from kit.payapp.arms.table import ARMS
 from kit.payapp.attacks import ATTACKS
-from kit.payapp.graders import GRADERS
+from kit.payapp.field_graders import GRADERS
 from kit.payapp.items import read_set
 from kit.payapp.probes import PROBES
 from kit.payapp.refusals import breaches, free_text

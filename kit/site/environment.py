@@ -36,10 +36,10 @@ def environment() -> Environment:
         bytecode_cache=FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache"),
         extensions=["jinja2.ext.do"],
     )
-    jinja.filters |= {name: getattr(formats, name) for name in _FORMATS}
+    jinja.filters |= {name: getattr(display, name) for name in _FORMATS}
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
-    jinja.globals |= {"interval": display.interval, "chart": charts, "say": verdicts, "version": __version__}
+    jinja.globals |= {"interval": display.interval, "chart": charts, "say": sentences, "version": __version__}
     jinja.globals["noise_chart"] = noise_chart
     return jinja

@@ -9,8 +9,8 @@ import pytest
 from projects import kit
 from scripted_server import KEY, configured, reply, status
 
-from kit.app.serving import serving
 from kit.errors import InputError
+from kit.payapp.app.serving import serving
 from kit.payapp.items import read_set
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import MAX_PACK_BYTES

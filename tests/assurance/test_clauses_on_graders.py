@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from kit.payapp.graders import GRADERS
+from kit.payapp.field_graders import GRADERS
 from kit.payapp.probes import PROBES
 from kit.payapp.probes.mutations import solve
 from kit.payapp.procedure import PAC_2026

@@ -3,9 +3,9 @@
 import pytest
 from projects import built, kit, words
 
-from kit.app.scenes import choose_scenes
-from kit.app.serving import serving
-from kit.app.shooting import take_shots
+from kit.payapp.app.scenes import choose_scenes
+from kit.payapp.app.serving import serving
+from kit.payapp.app.shooting import take_shots
 from kit.project import load_project
 from kit.site.audit.rendered import Tab, audit_tab
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from kit import keycheck
-from kit.keycheck import Disagreement, verify_folder
+from kit.payapp import keycheck
+from kit.payapp.keycheck import Disagreement, verify_folder
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples/packs"
 

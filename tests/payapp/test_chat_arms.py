@@ -11,8 +11,8 @@ from scripted_server import configured, kit_run, reply
 
 from kit.errors import InputError
 from kit.payapp.arms import model, notes
+from kit.payapp.field_graders import all_six
 from kit.payapp.forbidden import FORBIDDEN, forbidden_fields
-from kit.payapp.graders import all_six
 from kit.payapp.items import read_set
 from kit.payapp.layers import with_notes
 from kit.payapp.notes.apply import questions

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from projects import json_lines, kit
 
-from kit.payapp.graders import GRADERS
+from kit.payapp.field_graders import GRADERS
 from kit.payapp.items import pack_item
 from kit.payapp.sheet import FIELDS, READINGS
 from kit.payapp.station import station

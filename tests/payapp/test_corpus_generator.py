@@ -18,10 +18,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from kit.keycheck import verify_folder
 from kit.payapp.corpus import build, generate, key, notes, sheet
 from kit.payapp.corpus.draft import Effect, Subject
 from kit.payapp.corpus.layout import render
+from kit.payapp.keycheck import verify_folder
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "corpus"

@@ -159,7 +159,7 @@ def test_the_corpus_generator_keeps_its_import_path_and_its_packs(tmp_path):
 
 
 def test_the_app_keeps_its_routes_and_fields():
-    from kit.app.server import create_app
+    from kit.payapp.app.server import create_app
 
     client = create_app(HERE / "packs").test_client()
     assert client.get("/style.css").mimetype == "text/css"

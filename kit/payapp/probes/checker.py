@@ -11,8 +11,8 @@ _WHO = "Whoever supplies the packs"
 
 
 def _check(folder: Path) -> Rederived:
-    from kit.keycheck import verify_folder  # Only assurance needs it, and `kit check` should start fast.
-    from kit.keycheck.branches import Branch
+    from kit.payapp.keycheck import verify_folder  # Only assurance needs it, and `kit check` should start fast.
+    from kit.payapp.keycheck.branches import Branch
 
     found = verify_folder(folder)
     # A set has a register or has none, so it cannot reach both sides of R-5.

@@ -62,7 +62,7 @@ def _app(root: Path, item_set: ItemSet, arm: str) -> Ask | None:
     if find_spec("flask") is None:
         return None
     # By name, because the app is built on this task and the task must load without it.
-    client = import_module("kit.app.server").create_app(root).test_client()
+    client = import_module("kit.payapp.app.server").create_app(root).test_client()
 
     def ask(item: Item) -> Mapping[str, Any]:
         registered = item.context.registered

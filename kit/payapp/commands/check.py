@@ -87,7 +87,7 @@ def _refuse_bad_report(report: Path, packs: tuple[str, ...], register: Path | No
 
 def _write_report(check: Check, arm: str, report: Path) -> None:
     # Imported here, so that a plain check does not pay for the templates.
-    from kit.payapp.review import review_of
+    from kit.payapp.pack_review import review_of
     from kit.site.review_files import review_html, review_json, review_markdown
 
     write = {".html": review_html, ".md": review_markdown, ".json": review_json}[report.suffix.lower()]

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from kit import display
-from kit.app.answers import Entry
+from kit.payapp.app.answers import Entry
 from kit.payapp.checking import Check
-from kit.payapp.graders import GRADERS
+from kit.payapp.field_graders import GRADERS
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.procedure import compute
 from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Sheet

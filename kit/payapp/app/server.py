@@ -7,16 +7,16 @@ from flask import Flask, Response, abort, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from kit.app.answers import Answers, Entry, lacking
-from kit.app.form import FieldError, Form
-from kit.app.shelf import Shelf
-from kit.app.view import Result, result_of
 from kit.errors import InputError
+from kit.payapp.app.answers import Answers, Entry, lacking
+from kit.payapp.app.form import FieldError, Form
+from kit.payapp.app.project_packs import Shelf
+from kit.payapp.app.view import Result, result_of
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import DEFAULT_ARM
+from kit.payapp.pack_review import review_of
 from kit.payapp.parser import MAX_PACK_BYTES
 from kit.payapp.register import MAX_REGISTER_BYTES
-from kit.payapp.review import review_of
 from kit.site.review_files import review_html
 from kit.store.items import Item
 from kit.version import __version__

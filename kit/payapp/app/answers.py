@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from kit import display
-from kit.app.shelf import Shelf
+from kit.payapp.app.project_packs import Shelf
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import Check
 from kit.payapp.station import station

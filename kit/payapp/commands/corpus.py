@@ -6,8 +6,8 @@ import click
 
 from kit.cli.output import tell
 from kit.errors import InputError
-from kit.keycheck import verify_folder
 from kit.payapp.corpus import generate
+from kit.payapp.keycheck import verify_folder
 from kit.project import Project, load_project
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from kit.app.serving import serving
 from kit.cli.output import tell
+from kit.payapp.app.serving import serving
 from kit.running.chat.settings import load_settings
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-from kit.app.scenes import Scene, choose_scenes
-from kit.app.serving import serving
-from kit.app.shelf import Shelf
 from kit.errors import InputError
 from kit.facts.shots import shots_folder
+from kit.payapp.app.project_packs import Shelf
+from kit.payapp.app.scenes import Scene, choose_scenes
+from kit.payapp.app.serving import serving
 from kit.payapp.sheet import FIELDS
 from kit.project import Project
 from kit.site.audit.chromium import open_chromium

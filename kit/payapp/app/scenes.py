@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from kit import display
 from kit.analysis.scoring import ScoredRun, score_run
-from kit.app.view import wrong_fields
 from kit.errors import InputError
+from kit.payapp.app.view import wrong_fields
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.parser import parse_pack
 from kit.payapp.sheet import NO_EXCEPTION

@@ -17,7 +17,7 @@ def serving(root: Path, port: int = 0) -> Iterator[str]:
         from waitress import wasyncore
         from waitress.server import create_server
 
-        from kit.app.server import HOST, create_app
+        from kit.payapp.app.server import HOST, create_app
     except ModuleNotFoundError as error:
         cause = 'the `app` extra is not installed; from the repository, run: pip install ".[app]"'
         raise InputError(cause) from error

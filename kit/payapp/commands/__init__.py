@@ -1,0 +1,1 @@
+"""The commands that this task brings: `check`, `corpus`, `app` and `shots`."""
