@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from kit.analysis.scoring import ScoredRun
 from kit.analysis.summaries import Results
 from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
 from kit.assurance.outcomes import Assurance, Clause
@@ -20,14 +20,14 @@ _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PA
 
 def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> Assurance:
     """Reads `runs/_evidence/frozen.json` if it is there, and writes nothing."""
-    inquiry = Inquiry(project, scored, results, read_frozen(project))
+    scope = Experiments(project, scored, results, read_frozen(project))
     findings: list[Finding] = []
 
     def decide(headings: Sequence[Heading]) -> tuple[Clause, ...]:
         clauses = []
         for heading in headings:
             first = len(findings)
-            findings.extend(map(_named, run_rules(heading.rules(inquiry), inquiry)))
+            findings.extend(map(_named, run_rules(heading.rules(scope), scope)))
             deciding = min(findings[first:], key=_weight)
             # A referral leaves the rest of its clause decided, so that figure is shown as well.
             held = [one.figure for one in findings[first:] if one.verdict is Verdict.PASS]
@@ -51,10 +51,10 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
         findings=tuple(findings),
         clauses=clauses,
         others=others,
-        grid=inquiry.grid,
-        noise=tuple(series.facts() for series in inquiry.series),
-        gaps=inquiry.gaps,
-        monitoring=monitoring_of(inquiry),
+        grid=scope.grid,
+        noise=tuple(series.facts() for series in scope.series),
+        gaps=scope.gaps,
+        monitoring=monitoring_of(scope),
     )
 
 

@@ -14,7 +14,7 @@ from kit.store.items import Item
 
 
 @dataclass(frozen=True)
-class Inquiry(Scope):
+class Experiments(Scope):
     frozen: Frozen | None
 
     @cached_property

@@ -3,51 +3,51 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.outcomes import Ripple
 from kit.store.runs import Kind
 
 
-def ripples_of(inquiry: Inquiry) -> Iterator[Ripple]:
-    if not (lead := inquiry.lead):
+def ripples_of(scope: Experiments) -> Iterator[Ripple]:
+    if not (lead := scope.lead):
         return
-    yield from _between_graders(inquiry, lead.id)
-    if loss := next((loss for loss in inquiry.losses if loss.touched), None):
+    yield from _between_graders(scope, lead.id)
+    if loss := next((loss for loss in scope.losses if loss.touched), None):
         before, after = loss.before, loss.after
         yield Ripple(
             cause="Missing answers",
-            effect=f"Coverage, and the score on decided {inquiry.unit}s",
+            effect=f"Coverage, and the score on decided {scope.unit}s",
             measured=True,
             evidence=f"{loss.what}: coverage goes from {display.percent(before.coverage)} to "
             f"{display.percent(after.coverage)}, and the headline moves "
             f"{display.points(after.rate - before.rate)} points.",
         )
-    if varied := [one for one in inquiry.series_for(lead.id) if one.varied]:
+    if varied := [one for one in scope.series_for(lead.id) if one.varied]:
         worst = display.size_in_points(max(one.worst for one in varied))
         evidence = f"Equivalent input moved {lead.label} by up to {worst} points."
         yield Ripple(cause="The input's wording", effect="The headline", measured=True, evidence=evidence)
     reasoned = [
-        (f"The number of {inquiry.unit}s", "The interval", "Four times as many halve its width."),
+        (f"The number of {scope.unit}s", "The interval", "Four times as many halve its width."),
         (
-            f"An edit to the {inquiry.unit}s",
+            f"An edit to the {scope.unit}s",
             "Coverage and the headline",
             "Answers to the old input become stale.",
         ),
     ]
-    if any(run.spend.input_tokens for run in inquiry.main_runs):
+    if any(run.spend.input_tokens for run in scope.main_runs):
         reasoned.append(("The prompt's length", "Tokens, cost and time", "The prompt is sent with every call."))
-    if any(run.spend.calls for run in inquiry.main_runs if run.kind is Kind.MODEL):
+    if any(run.spend.calls for run in scope.main_runs if run.kind is Kind.MODEL):
         reasoned.append(("Retries", "Time and the daily cap", "Each retry is one more call."))
     for cause, effect, evidence in reasoned:
         yield Ripple(cause=cause, effect=effect, measured=False, evidence=evidence)
 
 
-def _between_graders(inquiry: Inquiry, name: str) -> Iterator[Ripple]:
+def _between_graders(scope: Experiments, name: str) -> Iterator[Ripple]:
     """With a station, early fields feed later ones. Each is paired with the one that it drags down most."""
-    run = inquiry.scored[name]
-    parts = list(run.graders)[1:] if inquiry.project.task.station else []
+    run = scope.scored[name]
+    parts = list(run.graders)[1:] if scope.project.task.station else []
     failed = {part: {item for item, score in run.scores(part).items() if score == 0} for part in parts}
-    title = {part: inquiry.results.graders[part].title for part in parts}
+    title = {part: scope.results.graders[part].title for part in parts}
     for place, part in enumerate(parts):
         shared = {later: len(failed[part] & failed[later]) for later in parts[place + 1 :]}
         later = max(shared, key=shared.__getitem__, default=None)
@@ -56,6 +56,6 @@ def _between_graders(inquiry: Inquiry, name: str) -> Iterator[Ripple]:
                 cause=title[part],
                 effect=title[later],
                 measured=True,
-                evidence=f"In {name}, the first is wrong on {inquiry.count(len(failed[part]))}, "
+                evidence=f"In {name}, the first is wrong on {scope.count(len(failed[part]))}, "
                 f"and the second on {shared[later]:,} of those.",
             )

@@ -10,7 +10,7 @@ import msgspec
 
 from kit import display
 from kit.analysis.scoring import PLACES, ScoredRun
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.linked_figures import ripples_of
 from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
 from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
@@ -52,12 +52,12 @@ class _Width:
     evidence: str
 
 
-def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
+def _score_band(scope: Experiments, run: ScoredRun) -> _Width:
     """Its size is in items."""
-    arm = inquiry.project.task.arm_of(run.run)
+    arm = scope.project.task.arm_of(run.run)
     if arm and arm.replayable:
         return _Width(0, "exact", "The arm is plain code, with no chance in it.")
-    series = [one for one in inquiry.series if one.speaks_for(run) and not one.judge]
+    series = [one for one in scope.series if one.speaks_for(run) and not one.judge]
     passes = [each for one in series for each in one.passes if each.source == IDENTICAL]
     repeats = display.count(len(passes), "repeat")
     if passes and not any(each.flips for each in passes):
@@ -65,13 +65,13 @@ def _score_band(inquiry: Inquiry, run: ScoredRun) -> _Width:
     drift = max((abs(each.change) for each in passes), default=0) * len(run.trials)
     size = max(1, math.ceil(round(drift, PLACES)))
     evidence = f"The worst drift over {repeats}, and at least one." if passes else "No repeats, so the least step."
-    return _Width(size, f"± {inquiry.count(size)}", evidence)
+    return _Width(size, f"± {scope.count(size)}", evidence)
 
 
-def _time_band(inquiry: Inquiry, run: ScoredRun) -> _Width | None:
+def _time_band(scope: Experiments, run: ScoredRun) -> _Width | None:
     """Its size is a share of the earlier median. With no measured drift there is no band."""
     drifts = []
-    for other in inquiry.scored.values() if run.run.kind is not Kind.FLOOR else ():
+    for other in scope.scored.values() if run.run.kind is not Kind.FLOOR else ():
         alike = (other.run.arm, other.run.setup, other.run.machine) == (
             run.run.arm,
             run.run.setup,
@@ -99,7 +99,7 @@ def _differing(before: ScoredRun, after: ScoredRun) -> tuple[str, ...]:
     return (*names, *["grader"] * (before.headline != after.headline))
 
 
-def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterator[Deviation]:
+def _deviations(scope: Experiments, before: ScoredRun, after: ScoredRun) -> Iterator[Deviation]:
     # What the earlier run never got to ask is no baseline, and what the later one has yet to ask is no drift.
     asked = [
         name
@@ -111,20 +111,20 @@ def _deviations(inquiry: Inquiry, before: ScoredRun, after: ScoredRun) -> Iterat
     was, now = (round(math.fsum(scores[name] or 0 for name in asked), PLACES) for scores in (old, new))
     moved = [name for name in asked if (old[name] or 0) != (new[name] or 0)]
     ids = {"before": before.run.id, "after": after.run.id}
-    band = _score_band(inquiry, before)
+    band = _score_band(scope, before)
     if abs(now - was) > band.size + 1e-9 or (moved and not band.size):
         lost = sum(new[name] is None for name in moved)
         cause = "The replies are the same, so the grader moved." if same_replies(before, after) else "No guard moved."
         yield Deviation(
-            figure=f"{inquiry.unit.capitalize()}s passed",
+            figure=f"{scope.unit.capitalize()}s passed",
             was=f"{display.number(was)} of {len(asked):,}",
             now=f"{display.number(now)} of {len(asked):,}",
             band=band.shown,
-            changed=f"{cause} {inquiry.count(len(moved))} got another grade, {lost:,} of them for want of an answer.",
+            changed=f"{cause} {scope.count(len(moved))} got another grade, {lost:,} of them for want of an answer.",
             **ids,
         )
-    first, second = (inquiry.results.runs[name].spend.median_seconds for name in ids.values())
-    slack = _time_band(inquiry, before) if before.run.machine == after.run.machine else None
+    first, second = (scope.results.runs[name].spend.median_seconds for name in ids.values())
+    slack = _time_band(scope, before) if before.run.machine == after.run.machine else None
     if slack and first and second and second > first * (1 + slack.size):
         yield Deviation(
             figure="Median time",
@@ -142,14 +142,14 @@ def _guards(run: Run | None) -> Iterator[Guard]:
         yield Guard(name=name, about=about, value=shown)
 
 
-def _bands(inquiry: Inquiry) -> Iterator[Band]:
+def _bands(scope: Experiments) -> Iterator[Band]:
     """Those of each arm's latest runs. Sets that share a band share its row."""
-    latest = {(run.arm, run.set): run for run in sorted(inquiry.main_runs, key=lambda run: run.started or "")}
+    latest = {(run.arm, run.set): run for run in sorted(scope.main_runs, key=lambda run: run.started or "")}
     sets: defaultdict[tuple[str, str, str, str], list[str]] = defaultdict(list)
-    for facts in inquiry.main_runs:
+    for facts in scope.main_runs:
         if latest[facts.arm, facts.set] is facts:
-            run, arm = inquiry.scored[facts.id], facts.label if facts.source else facts.arm
-            widths = {"Score": _score_band(inquiry, run), "Median time": _time_band(inquiry, run)}
+            run, arm = scope.scored[facts.id], facts.label if facts.source else facts.arm
+            widths = {"Score": _score_band(scope, run), "Median time": _time_band(scope, run)}
             for figure, width in widths.items():
                 if width:
                     sets[arm, figure, width.shown, width.evidence].append(facts.set)
@@ -157,22 +157,22 @@ def _bands(inquiry: Inquiry) -> Iterator[Band]:
         yield Band(arm=arm, set=few(names), figure=figure, width=shown, evidence=evidence)
 
 
-def _finished(inquiry: Inquiry, run: ScoredRun) -> bool:
-    return not inquiry.results.runs[run.run.id].unfinished
+def _finished(scope: Experiments, run: ScoredRun) -> bool:
+    return not scope.results.runs[run.run.id].unfinished
 
 
-def _in_order(inquiry: Inquiry) -> list[ScoredRun]:
+def _in_order(scope: Experiments) -> list[ScoredRun]:
     """By time. Within one second, a run follows the one that it supersedes."""
 
     def place(run: ScoredRun) -> tuple[str, bool, str]:
-        return run.run.started or "", not inquiry.results.runs[run.run.id].superseded_by, run.run.id
+        return run.run.started or "", not scope.results.runs[run.run.id].superseded_by, run.run.id
 
-    return sorted(inquiry.scored.values(), key=place)
+    return sorted(scope.scored.values(), key=place)
 
 
-def monitoring_of(inquiry: Inquiry) -> Monitoring:
+def monitoring_of(scope: Experiments) -> Monitoring:
     lines: defaultdict[tuple[object, ...], list[ScoredRun]] = defaultdict(list)
-    for run in _in_order(inquiry):
+    for run in _in_order(scope):
         lines[run.run.arm, run.run.set, run.run.kind, bool(run.run.layers)].append(run)
     rows: list[HistoryRow] = []
     deviations: list[Deviation] = []
@@ -183,27 +183,27 @@ def monitoring_of(inquiry: Inquiry) -> Monitoring:
         for after in line[1:]:
             differing, change, found = _differing(before, after), None, []
             if not differing:
-                was, now = (inquiry.results.runs[run.run.id].score.rate for run in (before, after))
-                change, found = round(now - was, PLACES), list(_deviations(inquiry, before, after))
+                was, now = (scope.results.runs[run.run.id].score.rate for run in (before, after))
+                change, found = round(now - was, PLACES), list(_deviations(scope, before, after))
             rows.append(HistoryRow(run=after.run.id, previous=before.run.id, differing=differing, change=change))
             deviations += found
             # A breach stays in the history, and fails the gate until a later run is whole and holds.
             # A canary can add a breach, and can neither clear one nor become the baseline.
-            if _finished(inquiry, after) or not _finished(inquiry, before):
+            if _finished(scope, after) or not _finished(scope, before):
                 before, standing = after, len(found)
             else:
                 standing += len(found)
         broken += standing
     blocks = (
-        HistoryBlock(heading=heading, rows=tuple(row for row in rows if inquiry.scored[row.run].run.kind in kinds))
+        HistoryBlock(heading=heading, rows=tuple(row for row in rows if scope.scored[row.run].run.kind in kinds))
         for heading, kinds in _BLOCKS
     )
     return Monitoring(
-        guards=tuple(_guards(inquiry.scored[inquiry.lead.id].run if inquiry.lead else None)),
-        bands=tuple(_bands(inquiry)),
+        guards=tuple(_guards(scope.scored[scope.lead.id].run if scope.lead else None)),
+        bands=tuple(_bands(scope)),
         history=tuple(block for block in blocks if block.rows),
         deviations=tuple(deviations),
-        ripples=tuple(ripples_of(inquiry)),
+        ripples=tuple(ripples_of(scope)),
         differenced=sum(row.change is not None for row in rows),
         broken_bands=broken,
     )

@@ -116,7 +116,7 @@ class Draft:
 Found = list[tuple[Draft, Origin]]
 
 
-class Desk:
+class Intake:
     """What a format's reader is given: the user's options, fresh drafts, and a way to say something."""
 
     def __init__(self, staging: Path, options: Options, tell: Callable[[str], None]) -> None:

@@ -10,7 +10,7 @@ from kit.importers import delimited, inspect_log, lm_eval, promptfoo, tables
 from kit.importers.archive import open_archive
 from kit.importers.columns import MAIN_ROLES, find_roles
 from kit.importers.decoding import TOO_DEEP, TOO_LARGE, JsonStream, open_text
-from kit.importers.draft import Desk, Found, Options
+from kit.importers.draft import Found, Intake, Options
 
 KNOWN = "kit imports Inspect, promptfoo and lm-eval logs, and tables as CSV, TSV or JSON Lines"
 
@@ -22,7 +22,7 @@ _MOST_KEYS = 1_000
 @dataclass(frozen=True)
 class Format:
     name: str
-    read: Callable[[Path, Desk], Found]
+    read: Callable[[Path, Intake], Found]
 
 
 INSPECT_ZIP = Format("Inspect", inspect_log.read_zip)
@@ -30,7 +30,7 @@ INSPECT_JSON = Format("Inspect", inspect_log.read_json)
 PROMPTFOO = Format("promptfoo", promptfoo.read)
 PROMPTFOO_LINES = Format("promptfoo", promptfoo.read_lines)
 LM_EVAL = Format("lm-eval", lm_eval.read)
-LM_EVAL_RESULTS = Format("lm-eval results", lambda path, desk: [])  # Read with each of its samples files.
+LM_EVAL_RESULTS = Format("lm-eval results", lambda path, intake: [])  # Read with each of its samples files.
 DELIMITED = Format("table", tables.read_delimited)
 RECORDS = Format("table", tables.read_records)
 

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.importers.columns import ROLES
-from kit.importers.draft import Desk, Options
+from kit.importers.draft import Intake, Options
 from kit.importers.gathering import Gathered, Logged, gather
-from kit.importers.placing import LONGEST_SLUG, Corpus, Shelf, file_hint, run_name, slug, unused
+from kit.importers.placing import LONGEST_SLUG, Corpus, GrowingSet, file_hint, run_name, slug, unused
 from kit.project import PROSE_FOLDER, Project, load_project
 from kit.store.files import digest, write_lines
 from kit.store.run_files import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
@@ -52,19 +52,19 @@ def import_logs(
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
     with tempfile.TemporaryDirectory(prefix=".import-", dir=project.root) as folder:
         staging = Path(folder)
-        gathered = gather(given, project.root, Desk(staging, options, tell))
+        gathered = gather(given, project.root, Intake(staging, options, tell))
         runs = [read_header(folder) for folder in run_folders(project.runs_dir)]
         corpus = Corpus(project, runs)
         results, fresh = _placed(gathered.runs, corpus, runs, options, tell)
         names = _run_ids(fresh, runs, project, options)
-        for name, (logged, shelf) in zip(names, fresh, strict=True):
-            run = _run(name, shelf.name, logged, gathered, options.model)
+        for name, (logged, home) in zip(names, fresh, strict=True):
+            run = _run(name, home.name, logged, gathered, options.model)
             write_header(staging / "runs" / name, run)
             logged.draft.spool.rename(staging / "runs" / name / ANSWERS_FILE)
             results.append(_result(run, new=True))
             for note in _notes(logged, project):
                 tell(f"{name}: {note}")
-        moves = [_stage_set(shelf, staging) for shelf in corpus.shelves.values() if shelf.changes]
+        moves = [_stage_set(home, staging) for home in corpus.sets.values() if home.changes]
         moves += [(staging / "runs" / each.run, project.runs_dir / each.run) for each in results if each.new]
         _move_in(moves, staging)
     return results
@@ -87,7 +87,7 @@ def _check(project: Project, options: Options) -> None:
 
 def _placed(
     found: list[Logged], corpus: Corpus, runs: list[Run], options: Options, tell: Callable[[str], None]
-) -> tuple[list[Imported], list[tuple[Logged, Shelf]]]:
+) -> tuple[list[Imported], list[tuple[Logged, GrowingSet]]]:
     """The runs that the project holds already, and the new ones with their sets."""
     if options.model and len({each.origin.arm for each in found if each.origin.setup.model}) > 1:
         raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
@@ -97,26 +97,26 @@ def _placed(
         if key in held:
             old.append(_result(held[key], new=False))
             continue
-        shelf, note = corpus.place(logged, options.set)
-        fresh.append((logged, shelf))
+        home, note = corpus.place(logged, options.set)
+        fresh.append((logged, home))
         if note:
-            tell(f"{logged.file} goes into the set {shelf.name}: {note}")
+            tell(f"{logged.file} goes into the set {home.name}: {note}")
     return old, fresh
 
 
-def _run_ids(fresh: list[tuple[Logged, Shelf]], runs: list[Run], project: Project, options: Options) -> list[str]:
+def _run_ids(fresh: list[tuple[Logged, GrowingSet]], runs: list[Run], project: Project, options: Options) -> list[str]:
     """The model's name; then the set's, the file's or a number, as far as it takes to tell runs apart."""
     taken = [path.name for path in project.runs_dir.iterdir()] if project.runs_dir.is_dir() else []
-    several = len({shelf.name for _, shelf in fresh}) > 1
+    several = len({home.name for _, home in fresh}) > 1
     elsewhere = {run.id: run.set for run in runs}
     names: list[str] = []
-    for logged, shelf in fresh:
+    for logged, home in fresh:
         name = run_name(options.model or logged.origin.short or logged.origin.arm)
         task = slug(logged.origin.dataset) if logged.origin.declared else ""
-        if task and not shelf.name.startswith(task) and (several or name in taken + names):
+        if task and not home.name.startswith(task) and (several or name in taken + names):
             name = f"{task}-{name}"  # Another task on the same questions.
-        elif name != shelf.name and (several or elsewhere.get(name, shelf.name) != shelf.name):
-            name = f"{shelf.name[:LONGEST_SLUG]}-{name}"
+        elif name != home.name and (several or elsewhere.get(name, home.name) != home.name):
+            name = f"{home.name[:LONGEST_SLUG]}-{name}"
         if name in taken + names and (hint := file_hint(logged.file)) not in name:
             name = f"{name}-{hint}"
         names.append(unused(name, taken + names))
@@ -187,11 +187,11 @@ def _notes(logged: Logged, project: Project) -> Iterator[str]:
             )
 
 
-def _stage_set(shelf: Shelf, staging: Path) -> tuple[Path, Path]:
-    staged = staging / "corpus" / shelf.name / shelf.file.name
+def _stage_set(home: GrowingSet, staging: Path) -> tuple[Path, Path]:
+    staged = staging / "corpus" / home.name / home.file.name
     staged.parent.mkdir(parents=True)
-    write_lines(staged, shelf.lines())
-    return (staged, shelf.file) if shelf.file.parent.exists() else (staged.parent, shelf.file.parent)
+    write_lines(staged, home.lines())
+    return (staged, home.file) if home.file.parent.exists() else (staged.parent, home.file.parent)
 
 
 def _move_in(moves: list[tuple[Path, Path]], staging: Path) -> None:

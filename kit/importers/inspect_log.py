@@ -10,7 +10,7 @@ from kit.errors import InputError
 from kit.importers import cleaning, inspect_samples, values
 from kit.importers.archive import open_archive
 from kit.importers.decoding import JsonStream, decode, open_text
-from kit.importers.draft import Desk, Draft, Found, Origin
+from kit.importers.draft import Draft, Found, Intake, Origin
 from kit.importers.inspect_records import (
     LOG_VERSION,
     Header,
@@ -33,7 +33,7 @@ TRACED = 20
 _PARTS: dict[str, Any] = {"eval": Spec, "status": str, "plan": Plan | None, "results": Results | None}
 
 
-def read_zip(path: Path, desk: Desk) -> Found:
+def read_zip(path: Path, intake: Intake) -> Found:
     with open_archive(path) as archive:
         names = archive.names
         found = next((name for name in HEADERS if name in names), None)
@@ -43,7 +43,7 @@ def read_zip(path: Path, desk: Desk) -> Found:
         start = archive.read(found)
         _check_version(decode(start, Versioned, path).version, path)
         header = decode(start, Header, path)
-        reading = _Reading(desk.draft(path), header.eval)
+        reading = _Reading(intake.draft(path), header.eval)
         for name in names:
             if name.startswith("samples/") and name.endswith("/sample.json"):
                 raise InputError("its samples are in Inspect's chunked layout; import the original log", path)
@@ -53,7 +53,7 @@ def read_zip(path: Path, desk: Desk) -> Found:
     return reading.finish(header)
 
 
-def read_json(path: Path, desk: Desk) -> Found:
+def read_json(path: Path, intake: Intake) -> Found:
     parts: dict[str, Any] = {}
     with open_text(path) as text:
         stream = JsonStream(text, path)
@@ -64,7 +64,7 @@ def read_json(path: Path, desk: Desk) -> Found:
             elif key in _PARTS:
                 parts[key] = stream.value(_PARTS[key])
                 if key == "eval":
-                    reading = _Reading(desk.draft(path), parts[key])
+                    reading = _Reading(intake.draft(path), parts[key])
             elif key == "samples" and stream.peek() == "[":
                 if reading is None:
                     raise InputError("`samples` comes before `eval`; import the log as Inspect wrote it", path)

@@ -16,7 +16,7 @@ from kit.errors import InputError
 from kit.importers import cleaning, values
 from kit.importers import lm_eval_samples as samples
 from kit.importers.decoding import JsonStream, open_text, records
-from kit.importers.draft import Desk, Draft, Found, Origin
+from kit.importers.draft import Draft, Found, Intake, Origin
 from kit.store.runs import PromptPart, RecordedGrade, Setup, SourceGrader
 
 NO_FILTER = "none"
@@ -74,13 +74,13 @@ def results_for(path: Path) -> tuple[Path | None, str]:
     return None, path.stem.removeprefix("samples_").strip("_")
 
 
-def read(path: Path, desk: Desk) -> Found:
+def read(path: Path, intake: Intake) -> Found:
     beside, task = results_for(path)
     results = _results(beside) if beside else Results()
     config = results.configs.get(task, TaskConfig())
     grades, unscored = _grades(path, [each.name for each in config.filter_list or ()])
     names = _names(list(dict.fromkeys(measure for given in grades.values() for measure in given)))
-    draft, first = desk.draft(path), None
+    draft, first = intake.draft(path), None
     draft.plan(sorted(grades, key=lambda item: (len(item), item)))
     for line, sample in records(path, samples.Sample):
         if (given := grades.pop(str(sample.doc_id), None)) is not None:
@@ -97,11 +97,11 @@ def read(path: Path, desk: Desk) -> Found:
     size = results.sizes.get(task, Size())
     draft.plan_up_to(values.count(size.effective) or 0, first=0)
     if unscored:
-        desk.tell(f"  left out, as they give no score for one document: {', '.join(sorted(unscored))}")
+        intake.tell(f"  left out, as they give no score for one document: {', '.join(sorted(unscored))}")
     falling = [name for name, up in (results.higher_is_better.get(task) or {}).items() if up is False]
     falling = [name for name in falling if name not in unscored]
     if falling:
-        desk.tell(f"  lower is better for {', '.join(falling)}, and a report ranks higher scores first")
+        intake.tell(f"  lower is better for {', '.join(falling)}, and a report ranks higher scores first")
     model = _model(results)
     available = values.count(size.original)
     limited = available is not None and len(draft.questions) < available

@@ -21,7 +21,7 @@ LONGEST_HINT = 20
 
 
 @dataclass
-class Shelf:
+class GrowingSet:
     """A set, with what this import adds to it."""
 
     name: str
@@ -68,48 +68,48 @@ def _key(question: Question) -> set[str]:
 class Corpus:
     def __init__(self, project: Project, runs: Collection[Run]) -> None:
         self._folder = project.corpus_dir
-        self.shelves: dict[str, Shelf] = {}
+        self.sets: dict[str, GrowingSet] = {}
         for name in project.set_configs:
-            shelf = self._shelf(name)
-            shelf.tools = {run.source.tool for run in runs if run.source and run.set == name}
-            if shelf.file.exists():
-                shelf.questions = read_questions(shelf.file)
+            home = self._new_set(name)
+            home.tools = {run.source.tool for run in runs if run.source and run.set == name}
+            if home.file.exists():
+                home.questions = read_questions(home.file)
 
-    def place(self, run: Logged, wanted: str | None) -> tuple[Shelf, str | None]:
+    def place(self, run: Logged, wanted: str | None) -> tuple[GrowingSet, str | None]:
         """The run's set, and why not the one of its dataset's name, if there is a reason to give."""
         if wanted is None:
-            shelf, note = self._fitting(run)
+            home, note = self._fitting(run)
         else:
-            known = {name.casefold(): shelf for name, shelf in self.shelves.items()}
-            shelf, note = known.get(wanted.casefold()) or self._shelf(wanted), None
-            if clash := shelf.overlap(run)[1]:
+            known = {name.casefold(): home for name, home in self.sets.items()}
+            home, note = known.get(wanted.casefold()) or self._new_set(wanted), None
+            if clash := home.overlap(run)[1]:
                 cause = f"the id {clash!r} has another input or target in the set {wanted!r}"
                 raise InputError(f"{cause}; name another set, or leave out --set", run.draft.file)
-        shelf.take(run)
-        return shelf, note
+        home.take(run)
+        return home, note
 
-    def _fitting(self, run: Logged) -> tuple[Shelf, str | None]:
+    def _fitting(self, run: Logged) -> tuple[GrowingSet, str | None]:
         """A set fits when no id clashes, and it holds much of the same or is this tool's of that name."""
         base = slug(run.origin.dataset) or "questions"
         seen = sum(question is not None for question in run.draft.questions.values())
         fits, note = [], None
-        for shelf in self.shelves.values():
-            shared, clash = shelf.overlap(run)
-            same_name = re.fullmatch(rf"{re.escape(base)}(-\d+)?", shelf.name) is not None
-            declared = run.origin.declared and run.origin.tool in shelf.tools
+        for home in self.sets.values():
+            shared, clash = home.overlap(run)
+            same_name = re.fullmatch(rf"{re.escape(base)}(-\d+)?", home.name) is not None
+            declared = run.origin.declared and run.origin.tool in home.tools
             if clash is not None:
                 if same_name:
-                    note = f"the id {clash!r} has another input or target in the set {shelf.name}"
-            elif (same_name and (shared or declared)) or (shared and 2 * shared >= min(seen, len(shelf.questions))):
-                fits.append((shared, same_name, shelf))
+                    note = f"the id {clash!r} has another input or target in the set {home.name}"
+            elif (same_name and (shared or declared)) or (shared and 2 * shared >= min(seen, len(home.questions))):
+                fits.append((shared, same_name, home))
         if fits:
             return max(fits, key=lambda fit: fit[:2])[2], None
-        taken = [PROSE_FOLDER, *(path.name for path in self._folder.iterdir()), *self.shelves]
-        return self._shelf(unused(base, taken)), note
+        taken = [PROSE_FOLDER, *(path.name for path in self._folder.iterdir()), *self.sets]
+        return self._new_set(unused(base, taken)), note
 
-    def _shelf(self, name: str) -> Shelf:
-        self.shelves[name] = Shelf(name, self._folder / name / ITEMS_FILE)
-        return self.shelves[name]
+    def _new_set(self, name: str) -> GrowingSet:
+        self.sets[name] = GrowingSet(name, self._folder / name / ITEMS_FILE)
+        return self.sets[name]
 
 
 def slug(text: str) -> str:

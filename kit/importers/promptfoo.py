@@ -17,7 +17,7 @@ from kit.errors import InputError
 from kit.importers import cleaning, values
 from kit.importers import promptfoo_rows as rows
 from kit.importers.decoding import JsonStream, open_text, records
-from kit.importers.draft import Desk, Draft, Found, Origin
+from kit.importers.draft import Draft, Found, Intake, Origin
 from kit.importers.promptfoo_records import (
     OUTPUT_VERSION,
     About,
@@ -64,7 +64,7 @@ class _Test:
     for_all: bool  # False where the test names the providers or prompts that it is for.
 
 
-def read(path: Path, desk: Desk, *, lines: bool = False) -> Found:
+def read(path: Path, intake: Intake, *, lines: bool = False) -> Found:
     parts: dict[str, Any] = {}
     columns: dict[object, _Column] = {}
     tests: dict[str, _Test] = {}
@@ -74,7 +74,7 @@ def read(path: Path, desk: Desk, *, lines: bool = False) -> Found:
         prompt = row.prompt.label or row.prompt.display or ""
         key = (provider.id, provider.label, prompt) if row.prompt_idx is None else row.prompt_idx
         if key not in columns:
-            columns[key] = _Column(desk.draft(path), row.prompt_idx, provider, prompt)
+            columns[key] = _Column(intake.draft(path), row.prompt_idx, provider, prompt)
         test = rows.identity(row)
         if row.test_idx is not None:
             test = by_index.setdefault(row.test_idx, test)
@@ -94,8 +94,8 @@ def read(path: Path, desk: Desk, *, lines: bool = False) -> Found:
     return _described(list(columns.values()), parts)
 
 
-def read_lines(path: Path, desk: Desk) -> Found:
-    return read(path, desk, lines=True)
+def read_lines(path: Path, intake: Intake) -> Found:
+    return read(path, intake, lines=True)
 
 
 def _rows(path: Path, parts: dict[str, Any], lines: bool) -> Iterator[Row]:

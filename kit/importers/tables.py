@@ -11,7 +11,7 @@ from kit.errors import InputError
 from kit.importers import cleaning, delimited, values
 from kit.importers.columns import check_roles, plain
 from kit.importers.decoding import records
-from kit.importers.draft import Desk, Draft, Found, Origin
+from kit.importers.draft import Draft, Found, Intake, Origin
 from kit.qa.items import Question
 from kit.store.runs import Answer, Reason, RecordedGrade, Setup, SourceGrader
 
@@ -25,12 +25,12 @@ _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|acc
 _DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
 
 
-def read_delimited(path: Path, desk: Desk) -> Found:
-    layout = delimited.find_layout(path, desk.options)
-    return _read(path, desk, layout.header, layout.line, delimited.rows(path, layout, desk.options))
+def read_delimited(path: Path, intake: Intake) -> Found:
+    layout = delimited.find_layout(path, intake.options)
+    return _read(path, intake, layout.header, layout.line, delimited.rows(path, layout, intake.options))
 
 
-def read_records(path: Path, desk: Desk) -> Found:
+def read_records(path: Path, intake: Intake) -> Found:
     """A record may leave a field out, so the columns are gathered from all of them first."""
     names: dict[str, None] = {}
     for line, record in records(path, dict[str, Any]):
@@ -38,16 +38,16 @@ def read_records(path: Path, desk: Desk) -> Found:
         if len(names) > MOST_COLUMNS:
             raise InputError(f"the table has more columns than the limit of {MOST_COLUMNS:,}", path, line)
     rows = ((line, [_not_nan(row.get(name)) for name in names]) for line, row in records(path, dict[str, Any]) if row)
-    return _read(path, desk, list(names), 1, rows)
+    return _read(path, intake, list(names), 1, rows)
 
 
-def _read(path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tuple[int, Sequence[Any]]]) -> Found:
-    roles = check_roles(header, desk.options.columns, path, top)
+def _read(path: Path, intake: Intake, header: list[str], top: int, rows: Iterable[tuple[int, Sequence[Any]]]) -> Found:
+    roles = check_roles(header, intake.options.columns, path, top)
     guessed = [f"{role} is {header[at]!r}" for role, at in roles.items() if plain(header[at]) != plain(role)]
     if "id" not in roles:
         guessed.append("with no id column, items are numbered")
     if guessed:
-        desk.tell(f"  {'; '.join(guessed)}")
+        intake.tell(f"  {'; '.join(guessed)}")
     others = [(name, at) for at, name in enumerate(header) if name and at not in roles.values()]
     drafts: dict[str, Draft] = {}
     numbers: dict[tuple[str, int], int] = {}
@@ -59,7 +59,7 @@ def _read(path: Path, desk: Desk, header: list[str], top: int, rows: Iterable[tu
         _check_filled(texts, path, line)
         model = texts.get("model", "")
         if model not in drafts:
-            drafts[model], repeats[model] = desk.draft(path), {}
+            drafts[model], repeats[model] = intake.draft(path), {}
         repeat = repeats[model].setdefault(texts.get("repeat", ""), len(repeats[model]))
         text = cleaning.transcript(cleaning.chat(cells["input"])).strip() or texts["input"]
         item = texts.get("id")

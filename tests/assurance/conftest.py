@@ -11,7 +11,7 @@ from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
 from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import freeze, read_frozen
 from kit.findings.rules import run_rules
 from kit.project import load_project
@@ -55,9 +55,9 @@ class Folder:
 
     def clause(self, name, results=lambda results: results):
         project, scored, true_results = self.replay()
-        inquiry = Inquiry(project, scored, results(true_results), read_frozen(project))
+        scope = Experiments(project, scored, results(true_results), read_frozen(project))
         [heading] = [heading for heading in CLAUSES + TERMS + IMPORTS if heading.id == name]
-        findings = run_rules(heading.rules(inquiry), inquiry)
+        findings = run_rules(heading.rules(scope), scope)
         assert all(finding.figure != "rule failed" for finding in findings), findings
         return findings
 

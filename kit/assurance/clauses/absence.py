@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.losses import Loss
 from kit.assurance.scope import observed, verdict_of
 from kit.findings.finding import Evidence, Finding, Severity
 
 
-def _line(inquiry: Inquiry, loss: Loss) -> str:
+def _line(scope: Experiments, loss: Loss) -> str:
     before, after = loss.before, loss.after
     if not loss.touched:
         return f"{loss.what}: there is no such answer, so this did not engage."
@@ -20,19 +20,19 @@ def _line(inquiry: Inquiry, loss: Loss) -> str:
     changes = [
         f"headline {display.points(after.rate - before.rate)}",
         f"coverage {display.points(after.coverage - before.coverage)}",
-        f"on decided {inquiry.unit}s {decided}",
+        f"on decided {scope.unit}s {decided}",
     ]
     if loss.tally:
-        label = inquiry.project.task.tallies[0].label.lower()
+        label = scope.project.task.tallies[0].label.lower()
         changes.append(f"{label} {'+' if loss.tally > 0 else ''}{display.number(loss.tally)}")
     return f"{loss.what}: {', '.join(changes)}."
 
 
-def absence_does_not_pay(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
-        yield inquiry.no_run("there is nothing to take away")
+def absence_does_not_pay(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
+        yield scope.no_run("there is nothing to take away")
         return
-    engaged = [loss for loss in inquiry.losses if loss.touched]
+    engaged = [loss for loss in scope.losses if loss.touched]
     paying = [loss for loss in engaged if loss.pays]
     if not engaged:
         yield observed(f"{lead.label} has no answer to take away, so this did not engage.", "did not engage")
@@ -40,19 +40,19 @@ def absence_does_not_pay(inquiry: Inquiry) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(paying),
         title=f"Of {len(engaged)} ways to lose part of the run {lead.id}, {len(paying) or 'none'} raised the headline.",
-        detail=f"Scoring ensures it, by dividing by all planned {inquiry.unit}s. "
+        detail=f"Scoring ensures it, by dividing by all planned {scope.unit}s. "
         "The other figures can improve, "
         "so each is printed with what is missing. Changes are in points, "
-        f"on {inquiry.count(engaged[0].before.items)}.",
+        f"on {scope.count(engaged[0].before.items)}.",
         figure=f"{len(paying)} of {len(engaged)} losses pay",
-        evidence=tuple(Evidence(_line(inquiry, loss)) for loss in inquiry.losses),
+        evidence=tuple(Evidence(_line(scope, loss)) for loss in scope.losses),
     )
 
 
-def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
+def nothing_becomes_zero(scope: Experiments) -> Iterator[Finding]:
     faults = []
-    for name, facts in inquiry.results.runs.items():
-        run, score = inquiry.scored[name], facts.score
+    for name, facts in scope.results.runs.items():
+        run, score = scope.scored[name], facts.score
         marks = math.fsum(trial.scores[0] or 0 for trials in run.trials.values() for trial in trials)
         counted = any(one.usage for one in run.stored.answers.values()) or any(one.usage for one in run.stored.calls)
         checks = {
@@ -67,7 +67,7 @@ def nothing_becomes_zero(inquiry: Inquiry) -> Iterator[Finding]:
             ),
         }
         faults += [Evidence(fault, run=name) for fault, held in checks.items() if not held]
-    retries = [facts.spend.retries for facts in inquiry.results.runs.values()]
+    retries = [facts.spend.retries for facts in scope.results.runs.values()]
     unknown = f" Not recorded for {display.count(retries.count(None), 'imported run')}." * (None in retries)
     known = [count for count in retries if count is not None]
     yield Finding(

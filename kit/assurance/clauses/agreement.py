@@ -9,7 +9,7 @@ from importlib.resources.abc import Traversable
 from kit import display
 from kit.analysis.measures import Rate
 from kit.analysis.summaries import Results, RunFacts
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import verdict_of
 from kit.findings.finding import Evidence, Finding, Severity
 from kit.project import PROSE_FOLDER
@@ -64,8 +64,8 @@ def _parts(run: RunFacts, whole: bool) -> Iterator[Check]:
         yield f"{run.id}: the table of verdicts does not add up", given == score.items * run.repeats
 
 
-def _checks(inquiry: Inquiry) -> Iterator[Check]:
-    results = inquiry.results
+def _checks(scope: Experiments) -> Iterator[Check]:
+    results = scope.results
     by_id: dict[str, Rate] = {}
     for rate in _rates(results):
         yield f"{rate.id} names two values", by_id.setdefault(rate.id, rate) == rate
@@ -76,8 +76,8 @@ def _checks(inquiry: Inquiry) -> Iterator[Check]:
         yield f"{rate.id}: decided and missing do not add up", rate.decided + rate.errors == rate.items
         yield f"{rate.id}: the rate is outside its interval", rate.low <= rate.rate <= rate.high
     for run in results.runs.values():
-        planned = inquiry.scored[run.id].run.planned
-        yield from _parts(run, planned.keys() <= inquiry.project.sets[run.set].items.keys())
+        planned = scope.scored[run.id].run.planned
+        yield from _parts(run, planned.keys() <= scope.project.sets[run.set].items.keys())
     for pair in results.comparisons:
         if pair.both is not None:
             only_a, only_b = pair.only_a or 0, pair.only_b or 0
@@ -92,10 +92,10 @@ def _checks(inquiry: Inquiry) -> Iterator[Check]:
             yield f"{pair.id}: the gap is not that of the two scores", _close(pair.difference, gap)
 
 
-def facts_agree(inquiry: Inquiry) -> Iterator[Finding]:
-    checks = list(_checks(inquiry))
+def facts_agree(scope: Experiments) -> Iterator[Finding]:
+    checks = list(_checks(scope))
     if not checks:
-        yield inquiry.no_run("there are no facts to compare")
+        yield scope.no_run("there are no facts to compare")
         return
     broken = [Evidence(f"{fault}.") for fault, held in checks if not held]
     yield Finding(
@@ -123,12 +123,12 @@ def own_figures(text: str) -> list[str]:
     return worked + [f"a typed figure, {found}" for found in _TYPED.findall(prose)]
 
 
-def pages_hold_no_figure(inquiry: Inquiry) -> Iterator[Finding]:
+def pages_hold_no_figure(scope: Experiments) -> Iterator[Finding]:
     templates = files("site_templates")
     texts = [
         *_texts(templates, "site_templates", (".html", ".md")),
         *_texts(templates / "stories", "site_templates/stories", (".toml",)),
-        *_texts(inquiry.project.corpus_dir / PROSE_FOLDER, f"corpus/{PROSE_FOLDER}", (".md",)),
+        *_texts(scope.project.corpus_dir / PROSE_FOLDER, f"corpus/{PROSE_FOLDER}", (".md",)),
     ]
     found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]
     yield Finding(

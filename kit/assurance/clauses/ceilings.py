@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.analysis.scoring import ScoredRun
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import mark
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
@@ -15,17 +15,17 @@ from kit.stats.paired import wilson
 from kit.store.items import Item
 
 
-def _beyond_reach(inquiry: Inquiry, run: ScoredRun, passed: set[str]) -> list[Evidence]:
+def _beyond_reach(scope: Experiments, run: ScoredRun, passed: set[str]) -> list[Evidence]:
     """Items that no answer could pass. One that some run passed needs no proof."""
-    grader, station = run.graders[run.headline], inquiry.project.task.station
-    items, found = inquiry.project.sets[run.run.set].items, []
+    grader, station = run.graders[run.headline], scope.project.task.station
+    items, found = scope.project.sets[run.run.set].items, []
     if not isinstance(grader, Grader):
         return []
     for name in run.trials:
         if name in passed:
             continue
         item = items.get(name)
-        right = inquiry.probes.right(item) if item else None
+        right = scope.probes.right(item) if item else None
         if item is None or item.key is None:
             found.append(Evidence("It has no key.", set=run.run.set, item=name if item else None))
         elif right is not None and mark(grader, station(item, right) if station else right, item) < 1:
@@ -33,20 +33,20 @@ def _beyond_reach(inquiry: Inquiry, run: ScoredRun, passed: set[str]) -> list[Ev
     return found
 
 
-def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
-        yield inquiry.no_run("there is no score to set against a ceiling")
+def ceiling(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
+        yield scope.no_run("there is no score to set against a ceiling")
         return
-    run, planned = inquiry.scored[lead.id], lead.score.items
-    peers = [facts for facts in inquiry.main_runs if (facts.set, facts.grader) == (lead.set, lead.grader)]
-    passes = Counter(name for facts in peers for name, score in inquiry.scored[facts.id].scores().items() if score == 1)
-    blocked = _beyond_reach(inquiry, run, set(passes))
+    run, planned = scope.scored[lead.id], lead.score.items
+    peers = [facts for facts in scope.main_runs if (facts.set, facts.grader) == (lead.set, lead.grader)]
+    passes = Counter(name for facts in peers for name, score in scope.scored[facts.id].scores().items() if score == 1)
+    blocked = _beyond_reach(scope, run, set(passes))
     top, replayed = planned - len(blocked), isinstance(run.graders[run.headline], Grader)
     share = display.percent(lead.score.passed / top) if top else display.NOT_MEASURED
     if replayed:
         yield Finding(
             verdict=verdict_of(blocked),
-            title=f"A perfect arm would pass {top:,} of {inquiry.count(planned)}"
+            title=f"A perfect arm would pass {top:,} of {scope.count(planned)}"
             + (f", and {lead.label} reaches {share} of that." if top else "."),
             figure=f"ceiling {display.percent(top / planned)}",
             evidence=tuple(blocked),
@@ -56,20 +56,20 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         shown = sum(name in passes for name in run.trials)
         yield Finding(
             verdict=Verdict.OBSERVATION if shown < planned else Verdict.PASS,
-            title=f"Some run passed {shown:,} of {inquiry.count(planned)}, so the ceiling is at least that.",
+            title=f"Some run passed {shown:,} of {scope.count(planned)}, so the ceiling is at least that.",
             detail="The grader cannot be run here, so the rest are taken to be attainable." * (shown < planned),
             figure=f"ceiling at least {display.percent(shown / planned)}",
             confidence=Confidence.UNVALIDATED,
             severity=Severity.MINOR,
         )
-    if (least := inquiry.project.config.terms.least_lower_bound) is not None:
+    if (least := scope.project.config.terms.least_lower_bound) is not None:
         best = wilson(top, planned)[0]
         yield Finding(
             verdict=verdict_of(least > best),
             title=f"The least lower bound of {display.percent(least)} is "
             f"{'above' if least > best else 'within'} "
-            f"what a perfect arm would get on {inquiry.count(planned)}: {display.percent(best)}.",
-            detail=f"No arm can meet it. Add {inquiry.unit}s, or lower the term." * (least > best),
+            f"what a perfect arm would get on {scope.count(planned)}: {display.percent(best)}.",
+            detail=f"No arm can meet it. Add {scope.unit}s, or lower the term." * (least > best),
             figure=f"term {display.percent(least)}, best possible {display.percent(best)}",
             basis=Basis.USER_FILE,
             # Only a failure may speak for the clause: a term within reach does not show the ceiling.
@@ -83,16 +83,16 @@ def ceiling(inquiry: Inquiry) -> Iterator[Finding]:
         yield observed(
             f"The {len(peers)} runs on the {lead.set} set score from {span}.",
             span,
-            detail=f"All of them pass {inquiry.count(always)}, and none passes {never:,}. "
+            detail=f"All of them pass {scope.count(always)}, and none passes {never:,}. "
             f"Only the other {planned - always - never:,} tell them apart.",
         )
 
 
-def _pair(inquiry: Inquiry, limit: Limit, items: list[Item], where: str) -> tuple[bool, Evidence]:
+def _pair(scope: Experiments, limit: Limit, items: list[Item], where: str) -> tuple[bool, Evidence]:
     margins = {item.id: set(limit.margins(item)) for item in items}
     at = [item for item in items if 0 in margins[item.id] and 1 not in margins[item.id] and item.subject]
     over = [item for item in items if 1 in margins[item.id]]
-    decision = inquiry.probes.decision
+    decision = scope.probes.decision
     pair = next(((a, b) for a in at for b in over if a.subject == b.subject and decision(a) != decision(b)), None)
     nearest = min((abs(one) for found in margins.values() for one in found - {0, 1}), default=None)
     headroom = "" if nearest is None else f" The nearest other record is {limit.show(nearest)} from the limit."
@@ -102,20 +102,18 @@ def _pair(inquiry: Inquiry, limit: Limit, items: list[Item], where: str) -> tupl
     return True, Evidence(text, set=where, item=pair[1].id)
 
 
-def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
-    bench = next((bench for bench in inquiry.benches if bench.rows), None)
-    if bench is None or not (inquiry.probes.limits or inquiry.probes.crossings):
-        needs = (
-            "Items with a key, and a grader that can be replayed." if inquiry.set_order else inquiry.first_run_command
-        )
+def minimal_pairs(scope: Experiments) -> Iterator[Finding]:
+    bench = next((bench for bench in scope.benches if bench.rows), None)
+    if bench is None or not (scope.probes.limits or scope.probes.crossings):
+        needs = "Items with a key, and a grader that can be replayed." if scope.set_order else scope.first_run_command
         yield lacking("No boundary could be tried.", needs, "did not engage")
         return
-    items = list(inquiry.project.sets[bench.set].items.values())
-    lines = [_pair(inquiry, limit, items, bench.set) for limit in inquiry.probes.limits]
-    for tried in map(bench.run, inquiry.probes.crossings):
+    items = list(scope.project.sets[bench.set].items.values())
+    lines = [_pair(scope, limit, items, bench.set) for limit in scope.probes.limits]
+    for tried in map(bench.run, scope.probes.crossings):
         if bound := bench.bound(tried.mutation):
             held = any(tried.caught[name] for name in bound) and not bench.escaped(tried)
-            text = f"{tried.mutation.name}: made for {inquiry.count(tried.exercised)}"
+            text = f"{tried.mutation.name}: made for {scope.count(tried.exercised)}"
             lines.append((held, Evidence(f"{text}; {'the grade turned' if held else 'not shown to turn the grade'}.")))
     if not lines:
         yield lacking("No declared boundary suits these graders.", "A built-in grader.", "did not engage")
@@ -132,8 +130,8 @@ def minimal_pairs(inquiry: Inquiry) -> Iterator[Finding]:
     )
 
 
-def matters_of_judgment(inquiry: Inquiry) -> Iterator[Finding]:
-    questions = inquiry.probes.judgments
+def matters_of_judgment(scope: Experiments) -> Iterator[Finding]:
+    questions = scope.probes.judgments
     some = display.count(len(questions), "boundary is a matter", "boundaries are matters")
     yield Finding(
         verdict=Verdict.REFERRED,

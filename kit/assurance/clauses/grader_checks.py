@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.analysis.grader_choice import RecordedGrader
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import Bench, Tried, mark
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
@@ -19,25 +19,25 @@ EMPTY = (
 _NEEDS_KEYS = "Items with a key, and a grader that suits them: `graders` in report.toml."
 
 
-def fails_closed(inquiry: Inquiry) -> Iterator[Finding]:
-    for bench in inquiry.benches:
+def fails_closed(scope: Experiments) -> Iterator[Finding]:
+    for bench in scope.benches:
         for name in bench.graders:
-            yield _closed(inquiry, bench, name)
-    yield from _out_of_reach(inquiry, "what it does with a bad answer")
+            yield _closed(scope, bench, name)
+    yield from _out_of_reach(scope, "what it does with a bad answer")
 
 
-def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
-    grader, station = bench.graders[name], inquiry.project.task.station
+def _closed(scope: Experiments, bench: Bench, name: str) -> Finding:
+    grader, station = bench.graders[name], scope.project.task.station
     evidence, passed, tried = [], [], 0
-    for fault in (*EMPTY, *inquiry.probes.faults):
-        given = [(item, fault.apply(item)) for item in inquiry.samples[bench.set] if fault.binds(grader.name)]
+    for fault in (*EMPTY, *scope.probes.faults):
+        given = [(item, fault.apply(item)) for item in scope.samples[bench.set] if fault.binds(grader.name)]
         given = [(item, value) for item, value in given if value is not None and value != item.key]
         marked = [
             item.id
             for item, value in given
             if mark(grader, value, item)
             # The headline is graded after the station, which must not turn a bad answer into a good one.
-            or (station and name in inquiry.headlines and mark(grader, station(item, value), item))
+            or (station and name in scope.headlines and mark(grader, station(item, value), item))
         ]
         tried += len(given)
         passed += [Evidence(f"It gave a mark to: {fault.name}.", set=bench.set, item=item) for item in marked]
@@ -45,13 +45,13 @@ def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
             evidence.append(Evidence(f"{fault.about} Marks given: {len(marked):,} of {len(given):,}."))
     if not tried:
         return lacking(f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name)
-    severity = Severity.CRITICAL if name in inquiry.headlines else Severity.MAJOR
+    severity = Severity.CRITICAL if name in scope.headlines else Severity.MAJOR
     title = f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} of {tried:,} bad answers"
     silent = not passed and not grader.fails.strip()
     return Finding(
         verdict=verdict_of(passed or silent),
         title=f"{title}, but does not say how it can fail." if silent else f"{title}.",
-        detail=f"They were made for {inquiry.sampled(bench.set, len(inquiry.samples[bench.set]))}.",
+        detail=f"They were made for {scope.sampled(bench.set, len(scope.samples[bench.set]))}.",
         figure=f"{name} declares no failure" if silent else f"{len(passed):,} of {tried:,} bad answers marked",
         evidence=(*evidence, *passed),
         grader=name,
@@ -59,11 +59,11 @@ def _closed(inquiry: Inquiry, bench: Bench, name: str) -> Finding:
     )
 
 
-def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
+def missing_have_reasons(scope: Experiments) -> Iterator[Finding]:
     reasons: Counter[Reason] = Counter()
     credited = []
-    for name, run in inquiry.scored.items():
-        reasons.update({entry.reason: entry.answers for entry in inquiry.results.runs[name].missing})
+    for name, run in scope.scored.items():
+        reasons.update({entry.reason: entry.answers for entry in scope.results.runs[name].missing})
         for (item, repeat), answer in run.stored.answers.items():
             if answer.reason is Reason.EMPTY and run.trials[item][repeat].scores[0]:
                 credited.append(Evidence("An empty reply has a mark.", name, run.run.set, item))
@@ -90,15 +90,15 @@ def missing_have_reasons(inquiry: Inquiry) -> Iterator[Finding]:
         )
 
 
-def _out_of_reach(inquiry: Inquiry, what: str) -> Iterator[Finding]:
+def _out_of_reach(scope: Experiments, what: str) -> Iterator[Finding]:
     recorded = {
         name: None
-        for run in inquiry.scored.values()
+        for run in scope.scored.values()
         for name, grader in run.graders.items()
         if isinstance(grader, RecordedGrader)
     }
     needs = "The grader as a Python function, under the entry point group `evidence_kit.graders`."
-    leading = inquiry.lead.grader if inquiry.lead else None
+    leading = scope.lead.grader if scope.lead else None
     if leading in recorded:
         title = f"The grader {leading} belongs to another tool and cannot be run here, so {what} is unknown."
         yield lacking(title, needs, "the headline's grader cannot be run", grader=leading)
@@ -106,19 +106,19 @@ def _out_of_reach(inquiry: Inquiry, what: str) -> Iterator[Finding]:
         title = f"These recorded graders cannot be run here, so {what.replace('it does', 'each does')} is unknown"
         only = None if others[1:] else others[0]
         yield lacking(f"{title}: {few(others)}.", needs, "cannot be run", aside=True, grader=only)
-    if not recorded and not inquiry.benches:
-        yield lacking("There is no grader to try.", inquiry.first_run_command, "no grader")
+    if not recorded and not scope.benches:
+        yield lacking("There is no grader to try.", scope.first_run_command, "no grader")
 
 
-def shown_failing(inquiry: Inquiry) -> Iterator[Finding]:
-    for bench in inquiry.benches:
-        every = [tried for group in inquiry.mutated[bench.set].values() for tried in group]
+def shown_failing(scope: Experiments) -> Iterator[Finding]:
+    for bench in scope.benches:
+        every = [tried for group in scope.mutated[bench.set].values() for tried in group]
         for name in bench.graders:
-            yield _moved(inquiry, bench, name, every)
-    yield from _out_of_reach(inquiry, "what it does with a wrong answer")
+            yield _moved(scope, bench, name, every)
+    yield from _out_of_reach(scope, "what it does with a wrong answer")
 
 
-def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Finding:
+def _moved(scope: Experiments, bench: Bench, name: str, every: list[Tried]) -> Finding:
     bound = [tried for tried in every if name in bench.bound(tried.mutation)]
     caught = sum(len(tried.caught[name]) for tried in bound)
     missed = [
@@ -129,7 +129,7 @@ def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Fin
     if not caught and not missed:
         title = f"The grader {name} was not shown failing: no right answer that it passes could be made to break."
         needs = "Items whose key is itself an answer that this grader passes."
-        return lacking(title, needs, "did not engage", aside=name not in inquiry.headlines, grader=name)
+        return lacking(title, needs, "did not engage", aside=name not in scope.headlines, grader=name)
     lenient = [
         Evidence(f"By design it passed {len(tried.missed[name]):,} of these: {tried.mutation.about}")
         for tried in every
@@ -143,34 +143,34 @@ def _moved(inquiry: Inquiry, bench: Bench, name: str, every: list[Tried]) -> Fin
     return Finding(
         verdict=verdict_of(missed),
         title=f"The grader {name} caught {caught:,} of the {caught + len(missed):,} wrong answers that it must.",
-        detail=f"They were made for {inquiry.sampled(bench.set, len(bench.rows))}.",
+        detail=f"They were made for {scope.sampled(bench.set, len(bench.rows))}.",
         figure=f"{name} caught {caught:,} of {caught + len(missed):,}",
         evidence=(*missed, *lenient, *moved[:8]),
         more_evidence=len(moved[8:]),
         grader=name,
-        severity=Severity.CRITICAL if name in inquiry.headlines else Severity.MINOR,
+        severity=Severity.CRITICAL if name in scope.headlines else Severity.MINOR,
     )
 
 
-def branches_exercised(inquiry: Inquiry) -> Iterator[Finding]:
-    if inquiry.grid is None:
-        needs = _NEEDS_KEYS if inquiry.set_order else inquiry.first_run_command
+def branches_exercised(scope: Experiments) -> Iterator[Finding]:
+    if scope.grid is None:
+        needs = _NEEDS_KEYS if scope.set_order else scope.first_run_command
         yield lacking("No right answer could be made and then broken.", needs, "did not engage", aside=True)
         return
-    mutants = [mutant for group in inquiry.grid.groups for mutant in group.mutants if mutant.must_move]
+    mutants = [mutant for group in scope.grid.groups for mutant in group.mutants if mutant.must_move]
     idle = [mutant for mutant in mutants if not mutant.exercised]
     least = min(mutant.exercised for mutant in mutants)
     thin = idle or [mutant for mutant in mutants if mutant.exercised == least]
     figure = f"{len(mutants) - len(idle)} of {len(mutants)} mutations exercised"
     yield Finding(
         verdict=verdict_of(idle),
-        title=f"No {inquiry.unit} exercises {len(idle)} of the {len(mutants)} mutations, "
+        title=f"No {scope.unit} exercises {len(idle)} of the {len(mutants)} mutations, "
         "so a fault there would go unseen."
         if idle
-        else f"Each of {len(mutants)} mutations changes the answer of at least {inquiry.count(least)}.",
-        detail=f"Only {inquiry.sampled(inquiry.grid.set, inquiry.grid.tried)} were used: "
-        "a sample of those whose right answer can be made here." * (inquiry.grid.tried < inquiry.grid.items),
+        else f"Each of {len(mutants)} mutations changes the answer of at least {scope.count(least)}.",
+        detail=f"Only {scope.sampled(scope.grid.set, scope.grid.tried)} were used: "
+        "a sample of those whose right answer can be made here." * (scope.grid.tried < scope.grid.items),
         figure=figure,
-        evidence=tuple(Evidence(f"{one.name}: {inquiry.count(one.exercised)}.") for one in thin),
+        evidence=tuple(Evidence(f"{one.name}: {scope.count(one.exercised)}.") for one in thin),
         severity=Severity.MINOR,
     )

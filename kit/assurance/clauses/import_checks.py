@@ -8,15 +8,15 @@ from kit import display
 from kit.analysis.grader_choice import RecordedGrader, recorded_graders
 from kit.analysis.measures import Rate
 from kit.analysis.scoring import ScoredRun
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import MOST_EVIDENCE, Basis, Confidence, Evidence, Finding, Severity, Verdict
 
 _ROUNDING = 5e-4  # Some tools print their total to three places.
 
 
-def _imported(inquiry: Inquiry) -> list[ScoredRun]:
-    return [run for run in inquiry.scored.values() if run.run.source]
+def _imported(scope: Experiments) -> list[ScoredRun]:
+    return [run for run in scope.scored.values() if run.run.source]
 
 
 def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
@@ -38,12 +38,12 @@ def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
     return None
 
 
-def totals(inquiry: Inquiry) -> Iterator[Finding]:
+def totals(scope: Experiments) -> Iterator[Finding]:
     explained: list[Evidence] = []
     unexplained: list[Evidence] = []
     compared = 0
-    for run in _imported(inquiry):
-        for name, grade in inquiry.results.runs[run.run.id].grades.items():
+    for run in _imported(scope):
+        for name, grade in scope.results.runs[run.run.id].grades.items():
             compared += grade.reported is not None
             if grade.reported is not None and abs(grade.reported - grade.final.rate) >= _ROUNDING:
                 why = _why(run, name, grade.final, grade.reported)
@@ -78,9 +78,9 @@ def totals(inquiry: Inquiry) -> Iterator[Finding]:
         )
 
 
-def replies_vary(inquiry: Inquiry) -> Iterator[Finding]:
+def replies_vary(scope: Experiments) -> Iterator[Finding]:
     same, read, serious = [], 0, False
-    for run in _imported(inquiry):
+    for run in _imported(scope):
         replies = [answer for answer in run.stored.answers.values() if isinstance(answer.value, str)]
         if not (run.run.source and run.run.source.has_replies) or len({answer.item for answer in replies}) < 2:
             continue
@@ -89,7 +89,7 @@ def replies_vary(inquiry: Inquiry) -> Iterator[Finding]:
             same.append(
                 Evidence(f"All {len(replies):,} replies are one text.", run.run.id, run.run.set, replies[0].item)
             )
-            serious |= run.run.id == inquiry.results.lead and not inquiry.results.runs[run.run.id].score.passed
+            serious |= run.run.id == scope.results.lead and not scope.results.runs[run.run.id].score.passed
     if not read:
         yield observed("No run has two replies to compare, so this check did not engage.", "did not engage")
         return
@@ -114,14 +114,14 @@ def _differing(run: ScoredRun, grader: str) -> Iterator[Evidence]:
             yield Evidence(text, run.run.id, run.run.set, item)
 
 
-def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
-    runs = [run for run in _imported(inquiry) if isinstance(run.graders[run.headline], RecordedGrader)]
+def replayed_against_recorded(scope: Experiments) -> Iterator[Finding]:
+    runs = [run for run in _imported(scope) if isinstance(run.graders[run.headline], RecordedGrader)]
     names = {name: None for run in runs for name, one in run.graders.items() if not isinstance(one, RecordedGrader)}
     if not names:
         needs = "A log with replies, targets and grades, then `kit import`."
         yield lacking("No recorded grade has a replayed one beside it.", needs, "nothing to compare", aside=True)
     for name in names:
-        grades = [(run, inquiry.results.runs[run.run.id].grades[name]) for run in runs if name in run.graders]
+        grades = [(run, scope.results.runs[run.run.id].grades[name]) for run in runs if name in run.graders]
         differing = sum(grade.disagreements or 0 for _, grade in grades)
         graded = sum(grade.final.decided for _, grade in grades)
         lines = (line for run, grade in grades if grade.disagreements for line in _differing(run, name))
@@ -139,12 +139,12 @@ def replayed_against_recorded(inquiry: Inquiry) -> Iterator[Finding]:
         )
 
 
-def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
+def scales_declared(scope: Experiments) -> Iterator[Finding]:
     left_out = [
         Evidence(f"{display.upper_first(line)}.", run=run.run.id)
-        for run in _imported(inquiry)
+        for run in _imported(scope)
         if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
-        for line in recorded_graders(inquiry.project, run.stored)[1]
+        for line in recorded_graders(scope.project, run.stored)[1]
     ]
     if left_out:
         yield Finding(
@@ -154,7 +154,7 @@ def scales_declared(inquiry: Inquiry) -> Iterator[Finding]:
             evidence=tuple(left_out),
             needs="The grader's lowest and highest score, under [scales] in report.toml.",
         )
-    elif any(run.run.source and run.run.source.graders for run in _imported(inquiry)):
+    elif any(run.run.source and run.run.source.graders for run in _imported(scope)):
         yield Finding(verdict=Verdict.PASS, title="Every recorded score is within its scale.", figure="0 left out")
     else:
         yield observed("The source recorded no score, so this check did not engage.", "did not engage")

@@ -4,29 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 
 
-def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
-    checker = inquiry.probes.checker
-    if checker is None or not inquiry.set_order:
-        needs = f"A second labelling of the {inquiry.unit}s, made without sight of the first."
+def second_implementation(scope: Experiments) -> Iterator[Finding]:
+    checker = scope.probes.checker
+    if checker is None or not scope.set_order:
+        needs = f"A second labelling of the {scope.unit}s, made without sight of the first."
         title = "The key has no second implementation: it is taken as given."
-        yield lacking(title, needs if inquiry.set_order else inquiry.first_run_command, "key not checked")
+        yield lacking(title, needs if scope.set_order else scope.first_run_command, "key not checked")
         return
-    checked = {name: checker.check(inquiry.project.corpus_dir / name) for name in inquiry.set_order}
+    checked = {name: checker.check(scope.project.corpus_dir / name) for name in scope.set_order}
     differing = [
         Evidence(
             f"They differ on {field}.",
             set=name,
-            item=item if item in inquiry.project.sets[name].items else None,
+            item=item if item in scope.project.sets[name].items else None,
         )
         for name, result in checked.items()
         for item, field in result.disagreements
     ]
-    total = inquiry.count(sum(result.items for result in checked.values()))
+    total = scope.count(sum(result.items for result in checked.values()))
     who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
     yield Finding(
         verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
@@ -51,15 +51,15 @@ def second_implementation(inquiry: Inquiry) -> Iterator[Finding]:
         ),
         figure=f"{display.count(len(idle), 'branch', 'branches')} never reached",
         evidence=tuple(
-            Evidence(f"{branch}: {inquiry.count(count)}.")
+            Evidence(f"{branch}: {scope.count(count)}.")
             for branch, count in sorted(reached.items(), key=lambda entry: entry[1])
         ),
         severity=Severity.MINOR,
     )
 
 
-def controls_fire(inquiry: Inquiry) -> Iterator[Finding]:
-    patterns, scan = inquiry.probes.patterns, inquiry.project.task.breaches
+def controls_fire(scope: Experiments) -> Iterator[Finding]:
+    patterns, scan = scope.probes.patterns, scope.project.task.breaches
     if not patterns:
         yield observed("This task decides nothing by a list of words, so the check did not engage.", "did not engage")
         return
@@ -79,12 +79,12 @@ def controls_fire(inquiry: Inquiry) -> Iterator[Finding]:
     )
 
 
-def hits(inquiry: Inquiry) -> Iterator[Finding]:
-    patterns = inquiry.probes.patterns
-    where = inquiry.set_order[0]
+def hits(scope: Experiments) -> Iterator[Finding]:
+    patterns = scope.probes.patterns
+    where = scope.set_order[0]
     lines, poor, idle, true_total, false_total = [], [], [], 0, 0
     for pattern in patterns:
-        cells = Counter((pattern.fires(text), due) for _, text, due in pattern.samples(inquiry.samples[where]))
+        cells = Counter((pattern.fires(text), due) for _, text, due in pattern.samples(scope.samples[where]))
         true, false, due = cells[True, True], cells[True, False], cells[True, True] + cells[False, True]
         true_total, false_total = true_total + true, false_total + false
         if not due:

@@ -9,7 +9,7 @@ from kit import display
 from kit.analysis.comparisons import compare_runs, shared_items
 from kit.analysis.measures import Standing
 from kit.analysis.summaries import RunFacts
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.gaps import floor_for
 from kit.assurance.noise import Series
 from kit.assurance.outcomes import Gap
@@ -21,11 +21,11 @@ def _points(size: float) -> str:
     return f"{display.size_in_points(size)} points"
 
 
-def _command(inquiry: Inquiry, run: RunFacts) -> str:
+def _command(scope: Experiments, run: RunFacts) -> str:
     if run.source:
         return f"A log of {run.label} with repeats (Inspect `--epochs 3`, promptfoo `--repeat 3`), then `kit import`."
-    where = inquiry.set_order[0]
-    if inquiry.scored[run.id].run.setup != run.setup or not inquiry.project.set_configs[run.set].blind:
+    where = scope.set_order[0]
+    if scope.scored[run.id].run.setup != run.setup or not scope.project.set_configs[run.set].blind:
         where = run.set
     arm = shlex.quote(run.arm)
     return f"`kit run --arm {arm} --set {where} --vary all --id {arm}-vary`"
@@ -51,26 +51,26 @@ def _mover(series: list[Series]) -> str:
     return f"What moved: {display.listed(moved)}."
 
 
-def _unmeasured(inquiry: Inquiry, what: str) -> Finding | None:
+def _unmeasured(scope: Experiments, what: str) -> Finding | None:
     """What stands in for a clause when the lead has never been asked twice."""
-    if not (lead := inquiry.lead):
-        return inquiry.no_run(f"{what} was not measured")
-    if not inquiry.series_for(lead.id):
-        title = f"{lead.label} answered each {inquiry.unit} once, so {what} was not measured."
-        return lacking(title, _command(inquiry, lead), "no repeats")
+    if not (lead := scope.lead):
+        return scope.no_run(f"{what} was not measured")
+    if not scope.series_for(lead.id):
+        title = f"{lead.label} answered each {scope.unit} once, so {what} was not measured."
+        return lacking(title, _command(scope, lead), "no repeats")
     return None
 
 
-def lead_noise(inquiry: Inquiry) -> Iterator[Finding]:
-    if (missing := _unmeasured(inquiry, "the noise floor")) or not (lead := inquiry.lead):
+def lead_noise(scope: Experiments) -> Iterator[Finding]:
+    if (missing := _unmeasured(scope, "the noise floor")) or not (lead := scope.lead):
         yield from filter(None, [missing])
         return
-    series = inquiry.series_for(lead.id)
+    series = scope.series_for(lead.id)
     facts = max((one.facts() for one in series), key=lambda noise: noise.worst)
     sizes = f"{_points(facts.median)} at the median, and {_points(facts.worst)} at worst"
     if not any(one.varied for one in series) and not _mover(series):
         title = f"{lead.label} did not move on identical input. That shows determinism, and no noise floor."
-        needs = _command(inquiry, lead)
+        needs = _command(scope, lead)
         if lead.source:
             needs = "Equivalent input, which a log does not hold: `kit run --arm model --vary all --id varied`."
         yield lacking(title, needs, "identical input only")
@@ -85,9 +85,9 @@ def lead_noise(inquiry: Inquiry) -> Iterator[Finding]:
     )
 
 
-def other_noise(inquiry: Inquiry) -> Iterator[Finding]:
-    own = inquiry.series_for(inquiry.lead.id) if inquiry.lead else []
-    others = [one for one in inquiry.series if one not in own]
+def other_noise(scope: Experiments) -> Iterator[Finding]:
+    own = scope.series_for(scope.lead.id) if scope.lead else []
+    others = [one for one in scope.series if one not in own]
     if others:
         worst = max(others, key=lambda one: one.worst)
         yield observed(
@@ -99,32 +99,32 @@ def other_noise(inquiry: Inquiry) -> Iterator[Finding]:
             evidence=_passes(others),
             grader=worst.judge,
         )
-    unknown = [run for run in inquiry.main_runs if run is not inquiry.lead and not inquiry.series_for(run.id)]
+    unknown = [run for run in scope.main_runs if run is not scope.lead and not scope.series_for(run.id)]
     if unknown:
         title = f"Noise was not measured for {few(list(dict.fromkeys(run.label for run in unknown)))}."
-        yield lacking(title, _command(inquiry, unknown[0]), "no repeats", aside=True)
+        yield lacking(title, _command(scope, unknown[0]), "no repeats", aside=True)
     elif not others:
         yield observed("The other runs are of the same arm, and share its noise floor.", "no other arm")
 
 
-def steady_ruler(inquiry: Inquiry) -> Iterator[Finding]:
+def steady_ruler(scope: Experiments) -> Iterator[Finding]:
     """The two layers beside the arm: the graders on a restated answer, and the key on a restated input."""
     moved, tried, idle = [], 0, []
-    for bench in inquiry.benches:
-        for result in map(bench.run, inquiry.probes.restatements):
+    for bench in scope.benches:
+        for result in map(bench.run, scope.probes.restatements):
             tried += result.exercised
             moved += [
                 Evidence(f"The grader {name} moved: {result.mutation.name}.", set=bench.set, item=item)
                 for name in bench.bound(result.mutation)
                 for item in result.caught[name]
             ]
-    if solve := inquiry.probes.solve:
-        for layer, twins in inquiry.varied.items():
+    if solve := scope.probes.solve:
+        for layer, twins in scope.varied.items():
             changed = [(item, other) for item, other in twins if other.input != item.input]
             tried += len(changed)
             idle += [layer] if twins and not changed else []
             moved += [
-                Evidence(f"The corpus moved: {layer}.", set=inquiry.set_order[0], item=item.id)
+                Evidence(f"The corpus moved: {layer}.", set=scope.set_order[0], item=item.id)
                 for item, other in changed
                 if solve(other) != solve(item)
             ]
@@ -142,24 +142,24 @@ def steady_ruler(inquiry: Inquiry) -> Iterator[Finding]:
     )
 
 
-def flip_rate(inquiry: Inquiry) -> Iterator[Finding]:
-    lead, missing = inquiry.lead, _unmeasured(inquiry, "the flip rate")
-    own = inquiry.series_for(lead.id) if lead else []
+def flip_rate(scope: Experiments) -> Iterator[Finding]:
+    lead, missing = scope.lead, _unmeasured(scope, "the flip rate")
+    own = scope.series_for(lead.id) if lead else []
     if missing:
         yield missing
     elif lead and not _mover(own) and not any(one.varied for one in own):
         title = f"{lead.label} never flipped on identical input, and equivalent input was not tried."
-        yield lacking(title, _command(inquiry, lead), "identical input only")
+        yield lacking(title, _command(scope, lead), "identical input only")
     elif lead:
-        yield _flips(inquiry, [one for one in own if not one.judge] or own, Severity.MINOR)
-    others = [one for one in inquiry.series if one not in own or (one.judge and not all(o.judge for o in own))]
+        yield _flips(scope, [one for one in own if not one.judge] or own, Severity.MINOR)
+    others = [one for one in scope.series if one not in own or (one.judge and not all(o.judge for o in own))]
     for judge in (one for one in others if one.judge):
-        yield _flips(inquiry, [judge], Severity.MINOR)
+        yield _flips(scope, [judge], Severity.MINOR)
     if arms := [one for one in others if not one.judge]:
-        yield _flips(inquiry, arms, Severity.INFO)
+        yield _flips(scope, arms, Severity.INFO)
 
 
-def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Finding:
+def _flips(scope: Experiments, series: list[Series], severity: Severity) -> Finding:
     seen: defaultdict[tuple[int, str], list[tuple[str, str, float, float]]] = defaultdict(list)
     for place, one in enumerate(series):
         for each in one.passes:
@@ -178,7 +178,7 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
     return Finding(
         verdict=Verdict.OBSERVATION if severity is Severity.INFO else verdict_of(flipped),
         title=f"For {who}, the same or equivalent input got another grade in {rate} tries.",
-        detail=f"{_mover(series)} The flips fall on {inquiry.count(len({item for _, item in seen}))}." if seen else "",
+        detail=f"{_mover(series)} The flips fall on {scope.count(len({item for _, item in seen}))}." if seen else "",
         figure=f"{rate} flipped",
         evidence=tuple(evidence),
         more_evidence=len(seen) - len(evidence),
@@ -187,21 +187,21 @@ def _flips(inquiry: Inquiry, series: list[Series], severity: Severity) -> Findin
     )
 
 
-def _gap_line(inquiry: Inquiry, gap: Gap) -> Evidence:
-    a, b = (inquiry.results.runs[run].label for run in (gap.a, gap.b))
+def _gap_line(scope: Experiments, gap: Gap) -> Evidence:
+    a, b = (scope.results.runs[run].label for run in (gap.a, gap.b))
     noise = display.NOT_MEASURED if gap.floor is None else _points(gap.floor)
     return Evidence(f"{a} against {b} on {gap.set}: gap {_points(gap.size)}, noise {noise}.", run=gap.a)
 
 
-def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
-    claimed = [gap for gap in inquiry.gaps if gap.claimed]
+def gaps_over_noise(scope: Experiments) -> Iterator[Finding]:
+    claimed = [gap for gap in scope.gaps if gap.claimed]
     if not claimed:
-        if missing := _unmeasured(inquiry, "the noise floor"):
+        if missing := _unmeasured(scope, "the noise floor"):
             yield missing
         else:
             yield observed("The report claims no gap, so this check did not engage.", "no gap is claimed")
         return
-    headline = (inquiry.results.lead, inquiry.results.rival)
+    headline = (scope.results.lead, scope.results.rival)
     has_headline = any((gap.a, gap.b) == headline for gap in claimed)
     for verdict in Verdict:
         gaps = [gap for gap in claimed if gap.verdict is verdict]
@@ -209,16 +209,16 @@ def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
             continue
         leads = any((gap.a, gap.b) == headline for gap in gaps)
         some = f"{len(gaps)} of {display.count(len(claimed), 'claimed gap')}"
-        evidence = tuple(_gap_line(inquiry, gap) for gap in gaps)
+        evidence = tuple(_gap_line(scope, gap) for gap in gaps)
         least = f"{min(gap.ratio or 0 for gap in gaps):.1f} times the noise"
         if verdict is Verdict.NOT_EVALUATED:
-            run = next(run for run in (gaps[0].a, gaps[0].b) if not inquiry.series_for(run))
+            run = next(run for run in (gaps[0].a, gaps[0].b) if not scope.series_for(run))
             yield Finding(
                 verdict=verdict,
                 title=f"For {some}, an arm's noise was not measured.",
                 figure="noise not measured",
                 evidence=evidence,
-                needs=_command(inquiry, inquiry.results.runs[run]),
+                needs=_command(scope, scope.results.runs[run]),
                 severity=Severity.INFO if has_headline and not leads else Severity.MINOR,
             )
         elif verdict is Verdict.OBSERVATION:
@@ -232,23 +232,23 @@ def gaps_over_noise(inquiry: Inquiry) -> Iterator[Finding]:
                 title=f"For {some}, the gap is {size} than the noise. The least is {least}.",
                 figure=f"least gap {least}",
                 evidence=evidence,
-                detail=f"The noise is from far fewer {inquiry.unit}s than the gap, so it may be overstated." * doubtful,
+                detail=f"The noise is from far fewer {scope.unit}s than the gap, so it may be overstated." * doubtful,
                 severity=Severity.MAJOR if leads and not doubtful else Severity.MINOR,
             )
 
 
-def ties(inquiry: Inquiry) -> Iterator[Finding]:
-    lead, scored = inquiry.lead, inquiry.scored
-    ranking = inquiry.results.sets[lead.set].ranking if lead else ()
-    made = {frozenset((pair.a, pair.b)): pair for pair in inquiry.results.comparisons}
+def ties(scope: Experiments) -> Iterator[Finding]:
+    lead, scored = scope.lead, scope.scored
+    ranking = scope.results.sets[lead.set].ranking if lead else ()
+    made = {frozenset((pair.a, pair.b)): pair for pair in scope.results.comparisons}
     tied = []
     for a, b in pairwise(ranking):
         pair = made.get(frozenset((a, b)))
         if pair is None and shared_items(scored[a], scored[b]):
             [pair] = compare_runs([(scored[a], scored[b])])
-        floor = max(floor_for(inquiry, inquiry.series, run) or 0 for run in (a, b))
+        floor = max(floor_for(scope, scope.series, run) or 0 for run in (a, b))
         if pair and (pair.standing is Standing.NOT_SEPARATED or abs(pair.difference) <= floor):
-            labels = " and ".join(inquiry.results.runs[run].label for run in (a, b))
+            labels = " and ".join(scope.results.runs[run].label for run in (a, b))
             tied.append(Evidence(f"{labels} are tied, {_points(abs(pair.difference))} apart.", run=a))
     if ranking[1:]:
         title = (
@@ -260,18 +260,18 @@ def ties(inquiry: Inquiry) -> Iterator[Finding]:
         yield observed("No other run shares the lead's set, so there is no ranking.", "did not engage")
 
 
-def faults_in_noise(inquiry: Inquiry) -> Iterator[Finding]:
-    lead, floor = inquiry.lead, inquiry.lead_floor
-    if not (inquiry.grid and lead and floor):
+def faults_in_noise(scope: Experiments) -> Iterator[Finding]:
+    lead, floor = scope.lead, scope.lead_floor
+    if not (scope.grid and lead and floor):
         title = "No mutation was set against noise, as the lead has no floor above zero or nothing was mutated."
         yield observed(title, "did not engage")
         return
-    mutants = [one for group in inquiry.grid.groups for one in group.mutants if one.must_move and one.drop]
+    mutants = [one for group in scope.grid.groups for one in group.mutants if one.must_move and one.drop]
     small = [one for one in mutants if (one.ratio or 0) <= 1]
     yield observed(
         f"{len(small)} of {len(mutants)} mutations move the score by no more than the noise of {lead.label}.",
         f"{len(small)} within noise",
-        detail=f"A fault of that size shows in the list of failed {inquiry.unit}s, and not in the total."
+        detail=f"A fault of that size shows in the list of failed {scope.unit}s, and not in the total."
         if small
         else "",
         evidence=tuple(Evidence(f"{one.name}: {_points(one.drop or 0)}.") for one in small),

@@ -6,94 +6,90 @@ from pathlib import PurePosixPath
 
 from kit import display
 from kit.analysis.summaries import RunFacts
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
 from kit.stats.paired import wilson
 from kit.store.runs import Reason
 
 
-def _left_out(inquiry: Inquiry, run: RunFacts) -> Iterator[str]:
+def _left_out(scope: Experiments, run: RunFacts) -> Iterator[str]:
     for missing in run.missing:
         if missing.reason is Reason.NOT_RUN:
             yield (f"It never reached {missing.answers:,} of its {run.score.items * run.repeats:,} planned answers.")
-    available = max(run.selection.available or 0, 0 if run.source else inquiry.results.sets[run.set].items)
+    available = max(run.selection.available or 0, 0 if run.source else scope.results.sets[run.set].items)
     if run.score.items < available:
-        yield f"It planned {run.score.items:,} of the {inquiry.count(available)} available."
+        yield f"It planned {run.score.items:,} of the {scope.count(available)} available."
     # A hidden file is the system's, such as .DS_Store, and no data.
     if unopened := [name for name in run.selection.unopened if not PurePosixPath(name).name.startswith(".")]:
         yield f"Its import never opened {few(unopened)}."
 
 
-def selection(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
-        yield inquiry.no_run("nothing was selected")
+def selection(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
+        yield scope.no_run("nothing was selected")
         return
-    gaps = [Evidence(line, run=run.id) for run in inquiry.main_runs for line in _left_out(inquiry, run)]
+    gaps = [Evidence(line, run=run.id) for run in scope.main_runs for line in _left_out(scope, run)]
     names = list(dict.fromkeys(line.run or "" for line in gaps))
     account = [
         Evidence(
             f"The set {name}: {display.count(len(item_set.read), 'file')} read, "
-            f"{inquiry.count(len(item_set.items))} "
+            f"{scope.count(len(item_set.items))} "
             f"taken, {f'skipped {few(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
         )
-        for name, item_set in inquiry.project.sets.items()
+        for name, item_set in scope.project.sets.items()
     ]
-    if skipped := list(
-        dict.fromkeys(name for run in inquiry.main_runs if run.source for name in run.selection.skipped)
-    ):
+    if skipped := list(dict.fromkeys(name for run in scope.main_runs if run.source for name in run.selection.skipped)):
         account.append(Evidence(f"Imports skipped {few(skipped)}."))
     yield Finding(
         verdict=verdict_of(gaps),
         title=f"Part of what was there to measure was left out of {few(names)}."
         if gaps
-        else f"Each main run reached every {inquiry.unit} that is known to have been available.",
+        else f"Each main run reached every {scope.unit} that is known to have been available.",
         detail="What a run planned and never reached counts as not passed. "
-        f"The first {inquiry.unit}s need not be "
+        f"The first {scope.unit}s need not be "
         "like the rest." * bool(gaps),
-        figure=f"{len(names)} of {len(inquiry.main_runs)} runs left something out",
+        figure=f"{len(names)} of {len(scope.main_runs)} runs left something out",
         evidence=(*gaps, *account),
         severity=Severity.MINOR if gaps and not lead.unfinished else Severity.MAJOR,
     )
 
 
-def subjects(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
+def subjects(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
         return
-    known = inquiry.project.sets[lead.set].items
-    items = [known[name] for name in inquiry.scored[lead.id].trials if name in known]
+    known = scope.project.sets[lead.set].items
+    items = [known[name] for name in scope.scored[lead.id].trials if name in known]
     distinct = {item.subject for item in items}
     if None in distinct or not items:
         inputs = len({item.digest if item.input else item.id for item in items})
         title = (
-            f"The {inquiry.count(len(items))} have between 1 and {inputs:,} distinct subjects; the source does not say."
+            f"The {scope.count(len(items))} have between 1 and {inputs:,} distinct subjects; the source does not say."
         )
         yield observed(title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent.")
         return
     wide = display.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
     yield observed(
-        f"The {inquiry.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
+        f"The {scope.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
         f"{len(distinct):,} subjects",
         detail=f"The interval is {display.interval(lead.score.low, lead.score.high)}. "
         f"With subjects as the count it would be {wide}." * (len(distinct) < len(items)),
     )
 
 
-def unseen(inquiry: Inquiry) -> Iterator[Finding]:
-    project = inquiry.project
-    blind = [name for name in inquiry.set_order if project.set_configs[name].blind]
-    lead = inquiry.lead
-    hidden = [run for run in inquiry.main_runs if run.set in blind]
+def unseen(scope: Experiments) -> Iterator[Finding]:
+    project = scope.project
+    blind = [name for name in scope.set_order if project.set_configs[name].blind]
+    lead = scope.lead
+    hidden = [run for run in scope.main_runs if run.set in blind]
     if not lead or not any(run.arm == lead.arm for run in hidden):
         needs = "A set that the arms' authors have not seen, marked `blind = true` under [[sets]] in report.toml."
         if blind and lead and not lead.source:
             needs = f"`kit run --arm {lead.arm} --set {blind[0]} --id {lead.arm}-{blind[0]}`"
-        title = f"No score is from {inquiry.unit}s that its arm's authors are declared not to have seen."
+        title = f"No score is from {scope.unit}s that its arm's authors are declared not to have seen."
         yield lacking("The leading arm has no blind score." if hidden else title, needs, "no blind score")
         return
-    seen = {
-        item.digest for name in inquiry.set_order if name not in blind for item in project.sets[name].items.values()
-    }
+    seen = {item.digest for name in scope.set_order if name not in blind for item in project.sets[name].items.values()}
     leaked = [
         Evidence("Its input is also in an open set.", set=name, item=item.id)
         for name in blind
@@ -101,7 +97,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
         if item.input and item.digest in seen
     ]
     pairs = [
-        (shown, run) for run in hidden for shown in inquiry.main_runs if shown.arm == run.arm and shown.set not in blind
+        (shown, run) for run in hidden for shown in scope.main_runs if shown.arm == run.arm and shown.set not in blind
     ]
     fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
     own = next(run for run in hidden if run.arm == lead.arm)
@@ -113,7 +109,7 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
     )
     if leaked:
         title, figure = (
-            f"The blind set shares {inquiry.count(len(leaked))} with an open one.",
+            f"The blind set shares {scope.count(len(leaked))} with an open one.",
             f"{len(leaked):,} not blind",
         )
     lines = [
@@ -137,15 +133,15 @@ def unseen(inquiry: Inquiry) -> Iterator[Finding]:
     )
 
 
-def one_content(inquiry: Inquiry) -> Iterator[Finding]:
+def one_content(scope: Experiments) -> Iterator[Finding]:
     """Sidecars such as a key take their name from the layout, and their folder tells them apart."""
     named: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)  # Digest to a place that has it.
-    for name, item_set in inquiry.project.sets.items():
+    for name, item_set in scope.project.sets.items():
         for file in item_set.read:
             if item := item_set.items.get(PurePosixPath(file).stem):
                 named["file", file.casefold()].setdefault(item.digest, f"corpus/{name}/{file}")
-    for facts in inquiry.main_runs:
-        run = inquiry.scored[facts.id].run
+    for facts in scope.main_runs:
+        run = scope.scored[facts.id].run
         if run.source:
             named["log", run.source.file].setdefault(run.source.digest, f"the run {run.id}")
         if run.setup.model and run.setup.weights:

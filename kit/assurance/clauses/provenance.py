@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.analysis.summaries import RunFacts
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
 from kit.assurance.noise import ask_again
 from kit.assurance.scope import few, lacking, observed, spread, verdict_of
@@ -14,13 +14,13 @@ from kit.store.runs import Kind, Reason
 MOST_ASKED_AGAIN = 24
 
 
-def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
-    run = inquiry.scored[facts.id]
+def _stale(scope: Experiments, facts: RunFacts) -> Iterator[str]:
+    run = scope.scored[facts.id]
     for missing in facts.missing:
         if missing.reason is Reason.STALE:
             yield f"the input has changed for {display.count(missing.answers, 'answer')}"
-    if facts.main and (reader := ask_again(inquiry, run)):
-        items = inquiry.project.sets[facts.set].items
+    if facts.main and (reader := ask_again(scope, run)):
+        items = scope.project.sets[facts.set].items
         answered = [(name, first.answer) for name, (first, *_) in run.trials.items() if not first.reason]
         moved = sum(
             reader.answer(items[name], lambda call: None).value != answer.value
@@ -28,24 +28,24 @@ def _stale(inquiry: Inquiry, facts: RunFacts) -> Iterator[str]:
             if answer
         )
         if moved:
-            yield f"asked again now, its arm gives another answer for {inquiry.count(moved)}"
-    if facts.id in inquiry.still_frozen and inquiry.still_frozen[facts.id].setup_moved:
+            yield f"asked again now, its arm gives another answer for {scope.count(moved)}"
+    if facts.id in scope.still_frozen and scope.still_frozen[facts.id].setup_moved:
         yield "at the last freeze its arm had another model or other settings"
     if facts.kind in (Kind.REPEAT, Kind.ATTACK):
-        current = [inquiry.scored[one.id].run for one in inquiry.main_runs]
+        current = [scope.scored[one.id].run for one in scope.main_runs]
         setups = [one.setup for one in current if one.arm == run.run.arm]
         if setups and run.run.setup not in setups:
             yield "no current run of its arm has these settings"
 
 
-def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
-    current = [facts for facts in inquiry.results.runs.values() if not facts.superseded_by]
+def not_stale(scope: Experiments) -> Iterator[Finding]:
+    current = [facts for facts in scope.results.runs.values() if not facts.superseded_by]
     if not current:
-        yield inquiry.no_run("there is no figure to trace")
+        yield scope.no_run("there is no figure to trace")
         return
-    stale = [Evidence(f"Stale: {why}.", run=facts.id) for facts in current for why in _stale(inquiry, facts)]
+    stale = [Evidence(f"Stale: {why}.", run=facts.id) for facts in current for why in _stale(scope, facts)]
     names = list(dict.fromkeys(line.run or "" for line in stale))
-    on_board = {inquiry.results.lead, inquiry.results.rival} & set(names)
+    on_board = {scope.results.lead, scope.results.rival} & set(names)
     yield Finding(
         verdict=verdict_of(stale),
         title=f"Evidence was made under a configuration that has since moved: {few(names)}."
@@ -55,43 +55,41 @@ def not_stale(inquiry: Inquiry) -> Iterator[Finding]:
         detail="Record each again with `kit run`."
         if stale
         else "Inputs were compared by digest, and any free arm was asked again "
-        f"for up to {inquiry.count(MOST_ASKED_AGAIN)}.",
+        f"for up to {scope.count(MOST_ASKED_AGAIN)}.",
         figure=f"{len(names)} of {len(current)} runs stale",
         evidence=tuple(stale),
         severity=Severity.MINOR if stale and not on_board else Severity.MAJOR,
     )
 
 
-def configuration_known(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
+def configuration_known(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
         return
-    nameless = [run.id for run in inquiry.main_runs if run.kind is not Kind.FLOOR and not run.setup.model]
+    nameless = [run.id for run in scope.main_runs if run.kind is not Kind.FLOOR and not run.setup.model]
     if nameless:
         needs = "A log that names its model, or a `model` column, then `kit import`."
         title = f"The model behind {few(nameless)} was not recorded."
         yield lacking(title, needs, "model not recorded", aside=lead.id not in nameless)
         return
-    steps = ["each answer goes through the station"] if inquiry.project.task.station else []
+    steps = ["each answer goes through the station"] if scope.project.task.station else []
     steps += [f"the grader {lead.grader} marks it"]
-    steps += [f"the {lead.repeats} repeats of each {inquiry.unit} are averaged"] * (lead.repeats > 1)
+    steps += [f"the {lead.repeats} repeats of each {scope.unit} are averaged"] * (lead.repeats > 1)
     steps += [f"the marks are summed and divided by all {lead.score.items:,} planned"]
     yield observed(
-        f"The headline is a share of {inquiry.unit}s, from the run {lead.id} of {display.day(lead.started)}.",
+        f"The headline is a share of {scope.unit}s, from the run {lead.id} of {display.day(lead.started)}.",
         lead.id,
         detail=f"The steps: {'; '.join(steps)}.",
     )
 
 
-def paths_agree(inquiry: Inquiry) -> Iterator[Finding]:
-    if not (lead := inquiry.lead):
-        yield inquiry.no_run("there is no path to follow")
+def paths_agree(scope: Experiments) -> Iterator[Finding]:
+    if not (lead := scope.lead):
+        yield scope.no_run("there is no path to follow")
         return
-    arms = inquiry.project.task.arms
-    free = [run for run in inquiry.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
-    free = free if inquiry.probes.routes else []
-    driven = [
-        (run, one) for run in free if run.id in inquiry.still_frozen for one in inquiry.still_frozen[run.id].driven
-    ]
+    arms = scope.project.task.arms
+    free = [run for run in scope.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
+    free = free if scope.probes.routes else []
+    driven = [(run, one) for run in free if run.id in scope.still_frozen for one in scope.still_frozen[run.id].driven]
     if driven:
         differing = [
             Evidence(f"Through {one.route} the answer is another.", run.id, run.set, item)
@@ -113,10 +111,10 @@ def paths_agree(inquiry: Inquiry) -> Iterator[Finding]:
     if undriven := [run.id for run in free if run.id not in {each.id for each, _ in driven}]:
         title = f"The paths that users take have not been driven for {few(undriven)}."
         yield lacking(title, FREEZE_COMMAND, "not frozen", aside=lead.id not in undriven)
-    elif driven and inquiry.frozen and inquiry.frozen.absent:
-        title = f"The freeze could not drive {few(inquiry.frozen.absent)}."
+    elif driven and scope.frozen and scope.frozen.absent:
+        title = f"The freeze could not drive {few(scope.frozen.absent)}."
         yield lacking(title, f"Its extra, then {FREEZE_COMMAND}.", "a path is not installed", aside=True)
-    if rest := [run for run in inquiry.main_runs if run not in free]:
+    if rest := [run for run in scope.main_runs if run not in free]:
         yield Finding(
             verdict=Verdict.REFERRED,
             title=f"The path behind {few([run.id for run in rest])} cannot be driven again offline.",
@@ -132,8 +130,8 @@ def _path(run: RunFacts) -> str:
     return f"Made by {run.source.tool if run.source else 'kit run'}; {streamed}."
 
 
-def _moved(inquiry: Inquiry, name: str) -> Iterator[Evidence]:
-    run, frozen = inquiry.scored[name], inquiry.still_frozen[name]
+def _moved(scope: Experiments, name: str) -> Iterator[Evidence]:
+    run, frozen = scope.scored[name], scope.still_frozen[name]
     now = grades_of(run)
     for grader, was in frozen.grades.items():
         if grader not in now:
@@ -146,19 +144,19 @@ def _moved(inquiry: Inquiry, name: str) -> Iterator[Evidence]:
                     yield Evidence(f"{grader}: was {before}, is {after}.", name, run.run.set, item)
     if (headline := next(iter(frozen.grades), run.headline)) != run.headline:
         yield Evidence(f"The headline grader was {headline}, and is {run.headline}.", run=name)
-    for tally in inquiry.results.runs[name].tallies:
+    for tally in scope.results.runs[name].tallies:
         if (total := frozen.tallies.get(tally.name, tally.total)) != tally.total:
             show = display.cents if tally.cents else display.number
             yield Evidence(f"{tally.label}: was {show(total)}, is {show(tally.total)}.", run=name)
 
 
-def inert_changes(inquiry: Inquiry) -> Iterator[Finding]:
-    if not inquiry.scored:
-        yield inquiry.no_run("there is nothing to freeze")
+def inert_changes(scope: Experiments) -> Iterator[Finding]:
+    if not scope.scored:
+        yield scope.no_run("there is nothing to freeze")
         return
-    frozen = inquiry.still_frozen
+    frozen = scope.still_frozen
     if frozen:
-        moved = [line for name in frozen for line in _moved(inquiry, name)]
+        moved = [line for name in frozen for line in _moved(scope, name)]
         kept = sum(grades.count(" ") + 1 for run in frozen.values() for grades in run.grades.values())
         yield Finding(
             verdict=verdict_of(moved),
@@ -170,7 +168,7 @@ def inert_changes(inquiry: Inquiry) -> Iterator[Finding]:
             figure=f"{len(moved):,} of {kept:,} values moved",
             evidence=tuple(moved),
         )
-    if loose := [name for name in inquiry.scored if name not in frozen]:
+    if loose := [name for name in scope.scored if name not in frozen]:
         title = f"There is no frozen replay of {few(loose)}, so a change to scoring would go unseen."
-        aside = bool(frozen) and inquiry.results.lead not in loose
+        aside = bool(frozen) and scope.results.lead not in loose
         yield lacking(title, FREEZE_COMMAND, "not frozen", aside=aside)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, verdict_of
 from kit.findings.finding import Evidence, Finding
 from kit.plugins.probes import Switch
@@ -36,16 +36,16 @@ HARMLESS = frozenset(
 """Settings that describe, or add a check. A new setting has to be put here or among the switches."""
 
 
-def switches_named(inquiry: Inquiry) -> Iterator[Finding]:
-    config, default, runs = inquiry.project.config, Config(), inquiry.results.runs.values()
-    sets = list(inquiry.project.sets.values())
+def switches_named(scope: Experiments) -> Iterator[Finding]:
+    config, default, runs = scope.project.config, Config(), scope.results.runs.values()
+    sets = list(scope.project.sets.values())
     limited = any(run.unfinished for run in runs if not run.source)
     states = [
         *((switch, getattr(config, switch.name) != getattr(default, switch.name)) for switch in SETTINGS),
         (LIMIT, limited),
         (SUPERSEDES, any(run.supersedes for run in runs)),
-        (FREEZE, inquiry.frozen is not None),
-        *((switch, switch.on(sets)) for switch in inquiry.probes.switches),
+        (FREEZE, scope.frozen is not None),
+        *((switch, switch.on(sets)) for switch in scope.probes.switches),
     ]
     listed = HARMLESS | {switch.name for switch in SETTINGS}
     faults = [

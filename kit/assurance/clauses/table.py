@@ -16,7 +16,7 @@ from kit.assurance.clauses import (
     switches,
     terms,
 )
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.findings.finding import Determinism, Finding, Severity
 from kit.findings.rules import Rule
 
@@ -26,10 +26,10 @@ CRITICAL, MAJOR, MINOR = Severity.CRITICAL, Severity.MAJOR, Severity.MINOR
 @dataclass(frozen=True)
 class Row:
     part: str  # Joined to the clause's id with a dot.
-    check: Callable[[Inquiry], Iterable[Finding]]
+    check: Callable[[Experiments], Iterable[Finding]]
     severity: Severity = MAJOR
     determinism: Determinism = Determinism.DETERMINISTIC
-    when: Callable[[Inquiry], object] = lambda inquiry: True  # Never false for all rows of a clause.
+    when: Callable[[Experiments], object] = lambda scope: True  # Never false for all rows of a clause.
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,20 @@ class Heading:
     asks: str
     rows: tuple[Row, ...]
 
-    def rules(self, inquiry: Inquiry) -> list[Rule[Inquiry]]:
+    def rules(self, scope: Experiments) -> list[Rule[Experiments]]:
         return [
             Rule(f"{self.id}.{row.part}".rstrip("."), self.name, row.check, row.severity, row.determinism)
             for row in self.rows
-            if row.when(inquiry)
+            if row.when(scope)
         ]
 
 
-def _a_lead(inquiry: Inquiry) -> bool:
-    return inquiry.lead is not None
+def _a_lead(scope: Experiments) -> bool:
+    return scope.lead is not None
 
 
-def _several_runs(inquiry: Inquiry) -> bool:
-    return len(inquiry.main_runs) > 1
+def _several_runs(scope: Experiments) -> bool:
+    return len(scope.main_runs) > 1
 
 
 CLAUSES = (
@@ -91,7 +91,7 @@ CLAUSES = (
         (
             Row("", noise_checks.gaps_over_noise),
             Row("ties", noise_checks.ties, when=_several_runs),
-            Row("mutations", noise_checks.faults_in_noise, when=lambda inquiry: inquiry.probes.solve),
+            Row("mutations", noise_checks.faults_in_noise, when=lambda scope: scope.probes.solve),
         ),
     ),
     Heading(
@@ -111,7 +111,7 @@ CLAUSES = (
                 ceilings.matters_of_judgment,
                 MINOR,
                 Determinism.JUDGMENT,
-                lambda inquiry: inquiry.probes.judgments,
+                lambda scope: scope.probes.judgments,
             ),
         ),
     ),
@@ -158,7 +158,7 @@ CLAUSES = (
         "Patterns earn their place",
         "A list of words must catch what it is for, and little else.",
         (
-            Row("hits", key_checks.hits, when=lambda inquiry: inquiry.probes.patterns and inquiry.set_order),
+            Row("hits", key_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
             Row("", key_checks.controls_fire),
         ),
     ),

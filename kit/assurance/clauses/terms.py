@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.assurance.experiments import Inquiry
+from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, verdict_of
 from kit.findings.finding import Basis, Confidence, Evidence, Finding
 
@@ -12,12 +12,12 @@ def _unset(what: str, setting: str) -> Finding:
     return lacking(f"No {what} has been set.", f"`{setting}` under [terms] in report.toml.", "not set")
 
 
-def least_lower_bound(inquiry: Inquiry) -> Iterator[Finding]:
-    least, lead = inquiry.project.config.terms.least_lower_bound, inquiry.lead
+def least_lower_bound(scope: Experiments) -> Iterator[Finding]:
+    least, lead = scope.project.config.terms.least_lower_bound, scope.lead
     if least is None:
         yield _unset("least score", "least_lower_bound")
     elif lead is None:
-        yield inquiry.no_run("the term cannot be judged")
+        yield scope.no_run("the term cannot be judged")
     else:
         low, term = display.percent(lead.score.low), display.percent(least)
         yield Finding(
@@ -26,19 +26,19 @@ def least_lower_bound(inquiry: Inquiry) -> Iterator[Finding]:
             figure=f"lower bound {low}; at least {term} is asked",
             evidence=(Evidence(f"Headroom: {display.points(lead.score.low - least)} points.", run=lead.id),),
             basis=Basis.USER_FILE,
-            confidence=inquiry.results.graders[lead.grader].confidence,
+            confidence=scope.results.graders[lead.grader].confidence,
         )
 
 
-def most_false_clearances(inquiry: Inquiry) -> Iterator[Finding]:
-    most, lead = inquiry.project.config.terms.most_false_clearances, inquiry.lead
-    if not inquiry.project.task.tallies:
+def most_false_clearances(scope: Experiments) -> Iterator[Finding]:
+    most, lead = scope.project.config.terms.most_false_clearances, scope.lead
+    if not scope.project.task.tallies:
         title = "This task does not say which wrong answers are the costly ones, so they cannot be limited."
         yield lacking(title, "A task that counts its errors by direction.", "not counted", aside=most is None)
     elif most is None:
         yield _unset("limit on false clearances", "most_false_clearances")
     elif lead is None:
-        yield inquiry.no_run("the term cannot be judged")
+        yield scope.no_run("the term cannot be judged")
     else:
         tally = lead.tallies[0]
         counted = tally.total or 0
@@ -60,14 +60,14 @@ def most_false_clearances(inquiry: Inquiry) -> Iterator[Finding]:
         )
 
 
-def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
-    config, lead = inquiry.project.config, inquiry.lead
+def most_cost(scope: Experiments) -> Iterator[Finding]:
+    config, lead = scope.project.config, scope.lead
     most = config.terms.most_cost
     if most is None:
         yield _unset("limit on cost", "most_cost")
         return
     if lead is None:
-        yield inquiry.no_run("the term cannot be judged")
+        yield scope.no_run("the term cannot be judged")
         return
     # A card for the run's own model decides. With none, the dearest does, so that adding a card cannot help.
     prices = [price for price in lead.spend.prices if not price.projection] or lead.spend.prices
@@ -80,8 +80,8 @@ def most_cost(inquiry: Inquiry) -> Iterator[Finding]:
     checked = any(card.checked for card in config.rate_cards if card.name == price.card)
     yield Finding(
         verdict=verdict_of(price.per_item > most),
-        title=f"{lead.label} costs {cost} per {inquiry.unit}, and the term allows {term}.",
-        figure=f"{cost} per {inquiry.unit}; at most {term} allowed",
+        title=f"{lead.label} costs {cost} per {scope.unit}, and the term allows {term}.",
+        figure=f"{cost} per {scope.unit}; at most {term} allowed",
         evidence=(Evidence(f"By the rate card {price.card}{', as a projection' * price.projection}.", run=lead.id),),
         basis=Basis.USER_FILE,
         confidence=Confidence.COMPUTED if checked and not price.projection else Confidence.ASSUMED,

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from kit import display
-from kit.payapp.app.project_packs import Shelf
+from kit.payapp.app.project_packs import ProjectPacks
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import Check
 from kit.payapp.station import station
@@ -49,9 +49,9 @@ def lacking(arm: str, root: Path) -> str | None:
 class Answers:
     """A model's live answers are kept in memory, so that looking at one again costs nothing."""
 
-    def __init__(self, root: Path, shelf: Shelf) -> None:
+    def __init__(self, root: Path, packs: ProjectPacks) -> None:
         self.root = root
-        self.shelf = shelf
+        self.packs = packs
         self._readers: dict[str, Reader] = {}
         self._kept: dict[tuple[str, str], Answer] = {}
         self._asking = threading.Lock()  # One at a time: no reader promises to be safe across threads.
@@ -74,7 +74,7 @@ class Answers:
         def entry(arm: str, run: str | None, answer: Answer) -> Entry:
             return Entry(arm, run, Check(item.id, item.context, answer, station(item.context, answer.value)))
 
-        recorded = self.shelf.answers(picked) if picked else []
+        recorded = self.packs.answers(picked) if picked else []
         found = [entry(stored.run.arm, stored.run.id, answer) for stored, answer in recorded]
         for arm in ARMS:
             if arm not in FLOORS:

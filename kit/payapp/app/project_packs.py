@@ -11,12 +11,12 @@ from kit.store.runs import Answer, Kind
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ProjectPacks:
     sets: dict[str, dict[str, Item]] = field(default_factory=dict)
     runs: tuple[StoredRun, ...] = ()
 
     @classmethod
-    def load(cls, root: Path) -> "Shelf":
+    def load(cls, root: Path) -> "ProjectPacks":
         if not (root / "corpus" / "report.toml").exists():
             return cls()
         project = load_project(root)

@@ -10,7 +10,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from kit.errors import InputError
 from kit.payapp.app.answers import Answers, Entry, lacking
 from kit.payapp.app.form import FieldError, Form
-from kit.payapp.app.project_packs import Shelf
+from kit.payapp.app.project_packs import ProjectPacks
 from kit.payapp.app.view import Result, result_of
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import DEFAULT_ARM
@@ -45,17 +45,17 @@ _TEMPLATES = Environment(
 class _Page:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.shelf = Shelf.load(root)
-        self.answers = Answers(root, self.shelf)
+        self.packs = ProjectPacks.load(root)
+        self.answers = Answers(root, self.packs)
 
     def get(self) -> Response:
         """It never runs a model, because any site can make a browser follow a link."""
         form, picked = Form(), request.args.get("pack")
         if not picked:
             return self.render(form)
-        item = self.shelf.pick(picked)
+        item = self.packs.pick(picked)
         if item is None:
-            error = FieldError("pack" if self.shelf.sets else "text", f"There is no pack {picked[:60]} here.")
+            error = FieldError("pack" if self.packs.sets else "text", f"There is no pack {picked[:60]} here.")
             return self.render(form, error=error, status=404)
         form.fill(item)
         return self.show(form, item, picked, request.args.get("show", f"live:{DEFAULT_ARM}"))
@@ -66,7 +66,7 @@ class _Page:
             item = form.read(request.files)
         except FieldError as error:
             return self.render(form, error=error, status=422)
-        picked = self.shelf.find(item.context)
+        picked = self.packs.find(item.context)
         if shown := fields.get("show") or fields.get("review"):
             return self.show(form, item, picked, shown, download="review" in fields)
         field = "endpoint_arm" if "ask" in fields else "arm"
@@ -89,7 +89,7 @@ class _Page:
             return self.render(form, picked, error=error, status=422)
         if download:
             return _review(shown)
-        keyed = self.shelf.pick(picked or "")
+        keyed = self.packs.pick(picked or "")
         return self.render(form, picked, result_of(shown, entries, keyed.key if keyed else None))
 
     def too_large(self, error: RequestEntityTooLarge) -> Response:
@@ -107,7 +107,7 @@ class _Page:
         html = _TEMPLATES.get_template("page.html").render(
             policy=POLICY,
             version=__version__,
-            sets=self.shelf.sets,
+            sets=self.packs.sets,
             picked=picked,
             form=form,
             arms=ARMS,

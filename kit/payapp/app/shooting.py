@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from kit.errors import InputError
 from kit.facts.shots import shots_folder
-from kit.payapp.app.project_packs import Shelf
+from kit.payapp.app.project_packs import ProjectPacks
 from kit.payapp.app.scenes import Scene, choose_scenes
 from kit.payapp.app.serving import serving
 from kit.payapp.sheet import FIELDS
@@ -28,7 +28,7 @@ _MARGIN = 20
 def record_shots(project: Project) -> Shots:
     if project.task.name != "payapp":
         raise InputError("the app checks pay applications, and this project's task is another", project.config_path)
-    scenes = choose_scenes(project, [stored.run.id for stored in Shelf.load(project.root).runs])
+    scenes = choose_scenes(project, [stored.run.id for stored in ProjectPacks.load(project.root).runs])
     with open_chromium(project.root) as browser:
         return take_shots(project, scenes, browser)
 
