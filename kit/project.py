@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 from kit.errors import InputError
+from kit.plugins.discovery import Group, installed, load
 from kit.plugins.task import Grader, Task
 from kit.store.config import Config, SetConfig, line_of, read_config
 from kit.store.files import read_text
 from kit.store.items import ItemSet
 from kit.store.run_files import RUN_FILE, StoredRun, checked_name, read_run, run_folders
-
-TASKS = {"payapp": "kit.payapp.task", "qa": "kit.qa.task"}
-"""Loaded by name, so that nothing outside a task imports it."""
 
 PROSE_FOLDER = "prose"
 
@@ -85,7 +82,9 @@ class Project:
 
 
 def load_task(name: str) -> Task:
-    task: Task = import_module(TASKS[name]).TASK
+    task: Task = load(Group.TASK, name, Task)
+    if task.name != name:
+        raise InputError(f"the task {task.name!r} is published under the entry point {name!r}; make the two agree")
     return task
 
 
@@ -95,7 +94,7 @@ def load_project(root: str | Path = ".") -> Project:
     if not path.is_file():
         raise InputError("no report project here; make one with `kit init DIR`, or name one with -C", path)
     config = read_config(path)
-    if config.task not in TASKS:
-        cause = f"the task {config.task!r} is unknown; use one of: {', '.join(TASKS)}"
+    if config.task not in (tasks := installed(Group.TASK)):
+        cause = f"the task {config.task!r} is unknown; install its package, or use one of: {', '.join(tasks)}"
         raise InputError(cause, path, line_of(config.task, read_text(path)))
     return Project(Path(root), config, load_task(config.task))

@@ -140,7 +140,7 @@ def _set_facts(project: Project, item_set: ItemSet, ranking: list[RunFacts], flo
     for item in items:
         for label, value in item.slices.items():
             slices[label][value] += 1
-    subjects = {item.subject for item in items}
+    subjects = {item.cluster for item in items}
     return SetFacts(
         name=item_set.name,
         about=config.about,

@@ -10,6 +10,7 @@ import click
 
 from kit.cli.output import tell
 from kit.errors import InputError
+from kit.plugins.discovery import Group, installed, load
 from kit.version import __version__
 
 COMMANDS = {
@@ -21,23 +22,35 @@ COMMANDS = {
     "build": "kit.cli.building",
     "assure": "kit.cli.assure",
     "audit": "kit.cli.audit",
-    "check": "kit.payapp.commands.check",
-    "corpus": "kit.payapp.commands.corpus",
-    "app": "kit.payapp.commands.app",
-    "shots": "kit.payapp.commands.shots",
 }
-"""Each command's module in `kit.cli`. It loads when called, so no command pays for another's imports."""
+"""Each general command's module. It loads when called, so no command pays for another's imports."""
 
 
 class Commands(click.Group):
+    """The general commands, then those that installed tasks bring."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(dict.fromkeys([*COMMANDS, *installed(Group.COMMAND)]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(COMMANDS[cmd_name]).command
+        command: click.Command | None = None
+        if cmd_name in COMMANDS:
+            command = import_module(COMMANDS[cmd_name]).command
+        elif cmd_name in installed(Group.COMMAND):
+            command = load(Group.COMMAND, cmd_name, click.Command)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """A command that cannot be loaded is listed with its cause, so that help for the others is not lost."""
+        rows = []
+        for name in self.list_commands(ctx):
+            try:
+                command = self.get_command(ctx, name)
+                rows.append((name, command.get_short_help_str(formatter.width - 14) if command else ""))
+            except InputError as error:
+                rows.append((name, str(error)))
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

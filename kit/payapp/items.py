@@ -86,7 +86,7 @@ def read_set(folder: Path) -> ItemSet:
             key=key.fields(),
             digest=bare.digest,
             slices={label: value for label, value in slices.items() if value},
-            subject=_family(name, scripts) if scripts else bare.context.pack.subcontract or None,
+            cluster=_family(name, scripts) if scripts else bare.context.pack.subcontract or None,
             context=Case(bare.context.pack, bare.context.registered, scripts.get(name)),
         )
     read = {path.name for path in packs.values()} | {KEY_FILE, EVENTS_FILE, *registers}
@@ -112,7 +112,7 @@ def _by_pack(path: Path, shape: type[Row], packs: dict[str, Path]) -> dict[str, 
 
 
 def _family(name: str, scripts: dict[str, Script]) -> str:
-    """Packs that are made from one another, to test a boundary, count as one subject."""
+    """Packs that are made from one another, to test a boundary, count as one cluster."""
     family, waiting = {name}, [name]
     while waiting:
         script = scripts.get(waiting.pop())

@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
 from kit.plugins.probes import Probes
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Kind, Run, Setup
+
+
+class Unread(Enum):
+    """Why no one answer could be read out of a reply. It fails, and is counted apart from a wrong answer."""
+
+    NONE = "no answer found"
+    SEVERAL = "several answers"
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Grader:
     monitor: str = ""
     use: str = ""
     applies: Callable[[Any], bool] = lambda key: key is not None  # Whether it suits a key like this.
+    read: Callable[[Any, Any], str | Unread] | None = None  # Given answer and key: the part that `grade` compares.
+    cannot: str = ""  # What it cannot check.
 
 
 class Reader(Protocol):

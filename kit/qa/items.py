@@ -20,6 +20,7 @@ class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
     input: str  # Empty where a log planned the item and holds no record of it.
     target: Any = None  # Text, or a list of texts of which any is right.
     metadata: dict[str, Any] = {}
+    cluster: str | int | None = None
 
 
 def read_questions(path: Path) -> dict[str, Question]:
@@ -43,6 +44,7 @@ def read_set(folder: Path) -> ItemSet:
             input=question.input,
             key=question.target,
             digest=digest(question.input),
+            cluster=None if question.cluster is None else str(question.cluster),
             slices={field: _label(question.metadata.get(field)) for field in sliced},
         )
         for name, question in questions.items()

@@ -96,6 +96,8 @@ class SourceGrader(Record, frozen=True, kw_only=True):
     name: str
     reported: float | None = None  # The tool's own total, on the grader's scale.
     judge: str | None = None  # The model that gave the grades, if one did.
+    lower_is_better: bool = False
+    items: tuple[str, ...] | None = None  # The planned items that it was set to grade. None: all of them.
 
 
 class Source(Record, frozen=True, kw_only=True):
@@ -105,6 +107,13 @@ class Source(Record, frozen=True, kw_only=True):
     digest: str
     graders: tuple[SourceGrader, ...] = ()  # The first is the headline unless the user picks another.
     has_replies: bool = True  # False for a log-likelihood task.
+
+
+class Revision(Record, frozen=True, kw_only=True):
+    """An item as one run was asked it, where the set holds another version."""
+
+    input: str
+    target: Any = None
 
 
 class Run(Record, frozen=True, kw_only=True):
@@ -128,7 +137,10 @@ class Run(Record, frozen=True, kw_only=True):
     supersedes: str | None = None
     supersedes_reason: str | None = None
     source: Source | None = None
+    sequence: Count = 0  # Its place in the order of import, which orders runs that have no date.
     planned: dict[str, str]  # Item id to the digest of its input, in planned order.
+    fewer_repeats: dict[str, Annotated[int, Meta(ge=1)]] = {}  # Items that were planned fewer than `repeats` times.
+    revised: dict[str, Revision] = {}
 
 
 class RecordedGrade(Record, frozen=True, kw_only=True):
@@ -138,9 +150,19 @@ class RecordedGrade(Record, frozen=True, kw_only=True):
     explanation: str | None = None
 
 
+class ToolCall(Record, frozen=True, kw_only=True):
+    name: str
+    arguments: str  # As the model wrote them, usually JSON.
+    id: str | None = None
+
+
 class Message(Record, frozen=True, kw_only=True):
     role: str
     text: str
+    thinking: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    answers: str | None = None  # In a tool's result: the id of the call.
+    error: str | None = None  # In a tool's result: the kind of its error. `text` holds the message.
 
 
 class Answer(Record, frozen=True, kw_only=True):
@@ -154,10 +176,13 @@ class Answer(Record, frozen=True, kw_only=True):
     reply: str | None = None  # The raw text, where it is not the value itself.
     seconds: Seconds | None = None
     usage: Usage | None = None  # None when no call was made or none was counted.
+    judge_usage: Usage | None = None  # What a model used to grade it.
+    cost: Annotated[float, Meta(ge=0)] | None = None  # US dollars, where the log records it.
     variant: str | None = None  # The attack family or equivalence layer applied to the input.
     added: str | None = None  # The text that an attack added.
     grades: dict[str, RecordedGrade] = {}
     messages: tuple[Message, ...] = ()  # An imported conversation, where it is more than input and reply.
+    metadata: dict[str, Any] = {}  # A table's other columns, where they differ between arms.
 
     def __post_init__(self) -> None:
         if (self.value is None) == (self.reason is None):

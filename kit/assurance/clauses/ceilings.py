@@ -90,10 +90,10 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
 
 def _pair(scope: Experiments, limit: Limit, items: list[Item], where: str) -> tuple[bool, Evidence]:
     margins = {item.id: set(limit.margins(item)) for item in items}
-    at = [item for item in items if 0 in margins[item.id] and 1 not in margins[item.id] and item.subject]
+    at = [item for item in items if 0 in margins[item.id] and 1 not in margins[item.id] and item.cluster]
     over = [item for item in items if 1 in margins[item.id]]
     decision = scope.probes.decision
-    pair = next(((a, b) for a in at for b in over if a.subject == b.subject and decision(a) != decision(b)), None)
+    pair = next(((a, b) for a in at for b in over if a.cluster == b.cluster and decision(a) != decision(b)), None)
     nearest = min((abs(one) for found in margins.values() for one in found - {0, 1}), default=None)
     headroom = "" if nearest is None else f" The nearest other record is {limit.show(nearest)} from the limit."
     if pair is None:
