@@ -2,18 +2,14 @@
 
 import base64
 import hashlib
-from importlib.resources import files
 
 from markupsafe import Markup
 
 from kit.findings.finding import Review
+from kit.site.assets import stylesheet
 from kit.site.environment import environment
 from kit.site.urls import Links
 from kit.store.files import pretty_json
-
-
-def stylesheet() -> str:
-    return files("site_templates").joinpath("style.css").read_text("utf-8")
 
 
 def review_html(review: Review) -> str:

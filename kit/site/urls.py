@@ -1,6 +1,8 @@
 """Where each page lives. A template links with `@/path`, and one function makes that relative."""
 
 import re
+from collections.abc import Iterable
+from urllib.parse import quote, urlencode
 
 from kit.analysis.measures import Comparison
 from kit.facts.report import Step
@@ -62,6 +64,13 @@ class Links:
 
     def item(self, set_name: str | None, name: str | None) -> str | None:
         return self.items.get(set_name or "", {}).get(name or "")
+
+    def explore(self, *, slice: Iterable[tuple[str, str]] = (), items: Iterable[str] = (), **keys: str | None) -> str:
+        """The explorer, showing the items that a query keeps. docs/publishing.md lists the keys."""
+        pairs = [(key, value) for key, value in keys.items() if value is not None]
+        pairs += [("slice", f"{name}:{value}") for name, value in slice]
+        pairs += [("item", name) for name in items]
+        return f"{ROOT}explore.html?{urlencode(pairs, quote_via=quote, safe=':')}".removesuffix("?")
 
     def data(self, set_name: str, suffix: str) -> str:
         return f"{ROOT}data/items-{slug(set_name)}.{suffix}"

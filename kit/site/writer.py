@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from kit.facts.report import Report
 from kit.site.environment import environment
+from kit.site.page_table import menu
 from kit.site.urls import ROOT, Links, numbered, relative
 
 T = TypeVar("T")
@@ -67,6 +68,7 @@ class Writer:
             "lead": results.lead_run,
             "featured": [results.runs[name] for name in report.featured],
             "to": self.links,
+            "menu": menu(report, self.links),
         }
 
     def render(self, template: str, **context: Any) -> str:

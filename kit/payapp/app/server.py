@@ -17,6 +17,7 @@ from kit.payapp.checking import DEFAULT_ARM
 from kit.payapp.pack_review import review_of
 from kit.payapp.parser import MAX_PACK_BYTES
 from kit.payapp.register import MAX_REGISTER_BYTES
+from kit.site.assets import stylesheet
 from kit.site.review_files import review_html
 from kit.store.items import Item
 from kit.version import __version__
@@ -125,9 +126,8 @@ def _review(entry: Entry) -> Response:
 
 
 def _stylesheet() -> Response:
-    templates = files("site_templates")
-    sheets = (templates / "style.css", templates / "app" / "app.css")
-    return Response(b"\n".join(sheet.read_bytes() for sheet in sheets), mimetype="text/css")
+    own = files("site_templates").joinpath("app", "app.css").read_text("utf-8")
+    return Response(stylesheet() + own, mimetype="text/css")
 
 
 def _refuse_other_sites() -> None:

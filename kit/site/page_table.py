@@ -1,0 +1,95 @@
+"""The table of pages. A new page is one template and one row; the menu and the print page follow from the rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from kit.facts.report import Report
+from kit.site.urls import ROOT, Links
+
+
+class Page(Struct, frozen=True):
+    path: str
+    title: str
+    context: dict[str, Any] = {}  # What its template gets, beside `report`, `results`, `runs`, `unit` and `to`.
+    printed: bool = True  # Whether it is a chapter of the print page.
+    kind: str | None = None  # Where it is not its row's.
+
+
+Pages = Callable[[Report, Links], Iterable[Page]]
+
+
+class PageKind(Struct, frozen=True):
+    name: str  # Its template is `pages/<name>.html`.
+    pages: Pages
+    menu: str | None = None  # Its entry in the menu, which leads to its first page. With no page there is none.
+    under: str | None = None  # The entry that is marked while it is shown, if it has none of its own.
+
+
+def one(
+    path: str, title: str, *, printed: bool = True, when: Callable[[Report], object] = lambda report: True
+) -> Pages:
+    """A single page, written only `when` the report has something for it."""
+    return lambda report, to: [Page(f"{ROOT}{path}", title, printed=printed)] if when(report) else []
+
+
+def _steps(report: Report, to: Links) -> Iterator[Page]:
+    for before, step, after in zip((None, *report.steps), report.steps, (*report.steps[1:], None), strict=False):
+        around = {"step": step, "before": before, "after": after}
+        yield Page(to.step(step.slug), step.title, around, printed=bool(step.figure), kind=step.slug)
+
+
+def _sets(report: Report, to: Links) -> Iterator[Page]:
+    for at, (name, facts) in enumerate(report.results.sets.items()):
+        # The first set's results are already in the Evals step.
+        printed = at > 0 and bool(facts.ranking)
+        yield Page(to.results(name), f"Results on the {name} set", {"set": facts}, printed)
+
+
+def _graders(report: Report, to: Links) -> Iterator[Page]:
+    for name, grader in report.results.graders.items():
+        yield Page(to.grader(name), f"Grader: {grader.title}", {"grader": grader})
+
+
+def _review(report: Report, to: Links) -> Iterator[Page]:
+    yield Page(f"{ROOT}review.html", "Review", {"review": report.review})
+
+
+PAGES = (
+    PageKind("board", one("index.html", "Board"), menu="Board"),
+    PageKind("step", _steps),
+    PageKind("set", _sets, under="Evals"),
+    PageKind("graders", one("graders.html", "Graders", printed=False), menu="Graders"),
+    PageKind("grader", _graders, under="Graders"),
+    PageKind("items", one("items.html", "Items", printed=False), menu="Items"),
+    PageKind("explore", one("explore.html", "Explorer", printed=False), menu="Explorer"),
+    PageKind("ledger", one("ledger.html", "Ledger"), menu="Ledger"),
+    PageKind("assurance", one("assurance.html", "Assurance"), menu="Assurance"),
+    PageKind("review", _review, menu="Review"),
+)
+"""In the order of the menu and of the print page."""
+
+_STEPS_IN_THE_MENU = {"evals": "Evals"}
+_LISTS_UNDER = {"item": "Items", "pair": "Evals", "run": "Ledger", "calls": "Ledger"}
+
+
+class MenuEntry(Struct, frozen=True):
+    name: str
+    link: str
+    kinds: frozenset[str]  # Of the pages on which it is marked.
+
+
+def menu(report: Report, to: Links) -> list[MenuEntry]:
+    links: dict[str, str] = {}
+    marked = _LISTS_UNDER | _STEPS_IN_THE_MENU
+    for kind in PAGES:
+        if kind.name == "step":
+            links |= {name: to.step(slug) for slug, name in _STEPS_IN_THE_MENU.items()}
+        elif kind.menu and (first := next(iter(kind.pages(report, to)), None)):
+            links[kind.menu] = first.path
+        marked[kind.name] = kind.menu or kind.under or ""
+    return [
+        MenuEntry(name, link, frozenset(kind for kind, entry in marked.items() if entry == name))
+        for name, link in links.items()
+    ]
