@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from kit.store.files import digest
-from kit.store.runs import Message
 
 LONGEST_LABEL = 120
 LONGEST_METADATA = 200
@@ -51,36 +50,6 @@ def text_of(value: Any) -> str:
 
 def media_mark(kind: str, content: str) -> str:
     return f"[{kind} cut: {digest(content)[:8]}]"
-
-
-def chat(value: Any) -> tuple[Message, ...]:
-    """The messages, where a value is a list of them or the JSON of one. Otherwise none."""
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        try:
-            value = msgspec.json.decode(value)
-        except (msgspec.DecodeError, RecursionError):
-            return ()
-    if not isinstance(value, list) or not all(isinstance(turn, dict) and "role" in turn for turn in value):
-        return ()
-    return tuple(Message(role=text_of(turn["role"])[:40], text=_content(turn.get("content"))) for turn in value)
-
-
-def _content(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    return "\n".join(text_of(part.get("text", part) if isinstance(part, dict) else part) for part in parts)
-
-
-def transcript(messages: tuple[Message, ...]) -> str:
-    if len(messages) == 1 and messages[0].role == "user":
-        return messages[0].text
-    return "\n\n".join(f"{message.role}: {message.text}" for message in messages)
-
-
-def conversation(prompt: Any, question: str, replies: Iterable[str]) -> tuple[Message, ...]:
-    """What was sent and what came back, or nothing where that is only the question and one reply."""
-    asked = chat(prompt) or (Message(role="user", text=text_of(prompt)),)
-    given = tuple(Message(role="assistant", text=reply) for reply in replies)
-    return () if not prompt or (transcript(asked) == question and len(given) <= 1) else asked + given
 
 
 def label(name: str) -> str:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.importers import lm_eval
 from kit.importers.columns import NoRepliesError
+from kit.importers.detection import format_of, installed_formats, known
 from kit.importers.draft import Draft, Intake, Origin, file_digest
-from kit.importers.formats import KNOWN, LM_EVAL, LM_EVAL_RESULTS, Format, OtherKindError, format_of
+from kit.plugins.discovery import blamed
+from kit.plugins.format import Format, OtherKindError
 from kit.store.files import digest
 
 _OWN_FOLDERS = ("corpus", "runs", "build", "site")
@@ -33,7 +34,7 @@ class Gathered:
 
 
 def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
-    gathered = Gathered()
+    gathered, formats = Gathered(), installed_formats()
     own = {(project / name).resolve() for name in _OWN_FOLDERS}
     done: set[Path] = set()
     for given in paths:
@@ -43,17 +44,21 @@ def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
         base = given.parent if named else given
         for path in [given] if named else list(_files(given, own, gathered.unopened)):
             try:
-                for log, kind in _logs(path, intake):
-                    if log.resolve() not in done:
-                        gathered.runs += _read(log, kind, _shown(log, base), intake)
-                        done.add(log.resolve())
+                if path.resolve() in done:
+                    continue
+                kind, file = format_of(path, intake.options, formats)
+                with blamed(f"the format {kind.name!r} could not read {path}"):
+                    for log in kind.logs(file, intake):
+                        if log.resolve() not in done:
+                            gathered.runs += _read(log, kind, _shown(log, base), intake)
+                            done.add(log.resolve())
             except (OtherKindError, NoRepliesError) as error:
                 if named:
                     raise
                 intake.tell(f"skipped {error}")
                 gathered.skipped.append(_shown(path, base))
     if not gathered.runs:
-        raise InputError(f"no log to import; {KNOWN}", ", ".join(map(str, paths)) or None)
+        raise InputError(f"no log to import; {known(formats)}", ", ".join(map(str, paths)) or None)
     return gathered
 
 
@@ -78,24 +83,6 @@ def _files(top: Path, own: set[Path], unopened: list[str]) -> Iterator[Path]:
                 unopened.append(_shown(path, top))
             else:
                 folders.append(name)
-
-
-def _logs(path: Path, intake: Intake) -> list[tuple[Path, Format]]:
-    """The file itself, or the samples files that an lm-eval results file stands for."""
-    if (kind := format_of(path, intake.options)) is not LM_EVAL_RESULTS:
-        return [(path, kind)]
-    beside = [other for other in sorted(path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size]
-    logs = [log for log in beside if lm_eval.results_for(log)[0] == path and _is_samples(log, intake)]
-    if not logs:
-        raise OtherKindError("lm-eval totals with no samples file beside them; run it with --log_samples", path)
-    return [(log, LM_EVAL) for log in logs]
-
-
-def _is_samples(path: Path, intake: Intake) -> bool:
-    try:
-        return format_of(path, intake.options) is LM_EVAL
-    except OtherKindError:
-        return False
 
 
 def _read(path: Path, kind: Format, shown: str, intake: Intake) -> list[Logged]:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from kit.errors import InputError
-from kit.importers import cleaning, delimited, values
-from kit.importers.columns import check_roles, plain
+from kit.importers import cleaning, delimited, transcripts, values
+from kit.importers.columns import MAIN_ROLES, check_roles, find_roles, plain
 from kit.importers.decoding import records
 from kit.importers.draft import Draft, Found, Intake, Origin
+from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.qa.items import Question
 from kit.store.runs import Answer, Reason, RecordedGrade, Setup, SourceGrader
 
@@ -23,6 +24,29 @@ _NO_SCORE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
 _NO_ERROR = _NO_SCORE | {"false", "0", "no"}
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
+
+
+def is_table(file: Candidate) -> bool:
+    if "xl/workbook.xml" in file.members or "content.xml" in file.members:
+        raise OtherKindError("this is a workbook; save its sheet as CSV (UTF-8)", file.path)
+    if file.members or not file.start:
+        return False
+    if _is_json(file.path):
+        return len(find_roles(file.keys, file.options.columns).keys() & MAIN_ROLES) >= 2
+    try:
+        return file.path.suffix.lower() in (".csv", ".tsv") or delimited.find_layout(file.path, file.options).known >= 3
+    except InputError:
+        return False
+
+
+def _is_json(path: Path) -> bool:
+    with path.open("rb") as file:
+        opening = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()[:1]
+    return opening == b"{" or (opening == b"[" and path.suffix.lower() not in (".csv", ".tsv"))
+
+
+def read(path: Path, intake: Intake) -> Found:
+    return read_records(path, intake) if _is_json(path) else read_delimited(path, intake)
 
 
 def read_delimited(path: Path, intake: Intake) -> Found:
@@ -61,7 +85,7 @@ def _read(path: Path, intake: Intake, header: list[str], top: int, rows: Iterabl
         if model not in drafts:
             drafts[model], repeats[model] = intake.draft(path), {}
         repeat = repeats[model].setdefault(texts.get("repeat", ""), len(repeats[model]))
-        text = cleaning.transcript(cleaning.chat(cells["input"])).strip() or texts["input"]
+        text = transcripts.as_text(transcripts.chat(cells["input"])).strip() or texts["input"]
         item = texts.get("id")
         if item is None:
             asked[model, text, repeat] += 1
@@ -158,3 +182,6 @@ def _score(text: str, path: Path, line: int) -> float | None:
         cause = f"the score {text[:40]!r} is not a number such as 0.5, nor true, false, pass or fail"
         raise InputError(f"{cause}; correct it, or name another column with --map score=COLUMN", path, line)
     return score / 100 if text.endswith("%") else score
+
+
+FORMAT = Format("table", matches=is_table, read=read, last_resort=True)

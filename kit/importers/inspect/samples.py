@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kit.importers import cleaning, values
-from kit.importers.inspect_records import ChatMessage, Sample, Score, TracedSample
+from kit.importers import cleaning, transcripts, values
+from kit.importers.inspect.schema import ChatMessage, Sample, Score, TracedSample
 from kit.qa.items import Question
 from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
 
@@ -19,7 +19,7 @@ def question(sample: Sample) -> Question:
     if isinstance(sample.input, str):
         text = _resolved(sample.input, sample)
     else:
-        text = cleaning.transcript(tuple(_message(message, sample) for message in sample.input))
+        text = transcripts.as_text(tuple(_message(message, sample) for message in sample.input))
     if sample.choices:
         letters = (chr(ord("A") + place) if place < 26 else place - 25 for place in range(len(sample.choices)))
         text += "\n" + "".join(f"\n{a}) {b}" for a, b in zip(letters, sample.choices, strict=True))
@@ -42,7 +42,7 @@ def answer(sample: Sample, asked: str, model: str) -> Answer:
     cut_off = last is not None and last.stop_reason in values.CUT_OFF
     spent = sample.limit is not None and sample.limit.type in ("token", "context") and not reply.strip()
     messages = tuple(_message(message, sample) for message in sample.messages)
-    plain = turns <= 1 and cleaning.transcript(messages[: len(messages) - turns]) == asked
+    plain = turns <= 1 and transcripts.as_text(messages[: len(messages) - turns]) == asked
     seconds = output.time if turns <= 1 and output.time else sample.working_time or sample.total_time
     return values.replied(
         item,

@@ -15,10 +15,10 @@ import msgspec
 
 from kit.errors import InputError
 from kit.importers import cleaning, values
-from kit.importers import promptfoo_rows as rows
 from kit.importers.decoding import JsonStream, open_text, records
 from kit.importers.draft import Draft, Found, Intake, Origin
-from kit.importers.promptfoo_records import (
+from kit.importers.promptfoo import rows
+from kit.importers.promptfoo.schema import (
     OUTPUT_VERSION,
     About,
     Config,
@@ -29,6 +29,7 @@ from kit.importers.promptfoo_records import (
     Table,
     Totals,
 )
+from kit.plugins.format import Candidate, Format
 from kit.store.files import digest
 from kit.store.runs import PromptPart, Setup, SourceGrader
 
@@ -64,7 +65,19 @@ class _Test:
     for_all: bool  # False where the test names the providers or prompts that it is for.
 
 
-def read(path: Path, intake: Intake, *, lines: bool = False) -> Found:
+def is_output(file: Candidate) -> bool:
+    """The earliest output has no `version`, and is version 1 in all else."""
+    if file.has("promptIdx", "success") or file.has("evalId", "results"):
+        return True
+    if file.has("results.results"):
+        return any(file.has(f"results.{key}") for key in ("version", "prompts", "stats", "table"))
+    if file.has("results.success", "results.prompt"):
+        return file.has("results.vars") or file.has("results.provider")
+    return file.has("version", "results", "stats.successes")
+
+
+def read(path: Path, intake: Intake) -> Found:
+    lines = _is_rows_alone(path)
     parts: dict[str, Any] = {}
     columns: dict[object, _Column] = {}
     tests: dict[str, _Test] = {}
@@ -94,8 +107,14 @@ def read(path: Path, intake: Intake, *, lines: bool = False) -> Found:
     return _described(list(columns.values()), parts)
 
 
-def read_lines(path: Path, intake: Intake) -> Found:
-    return read(path, intake, lines=True)
+def _is_rows_alone(path: Path) -> bool:
+    with open_text(path) as text:
+        stream = JsonStream(text, path)
+        for key in stream.members() if stream.peek() == "{" else ():
+            if key in ("results", "promptIdx"):
+                return key == "promptIdx"
+            stream.skip()
+    return True
 
 
 def _rows(path: Path, parts: dict[str, Any], lines: bool) -> Iterator[Row]:
@@ -223,3 +242,6 @@ def _graders(column: _Column, totals: Totals) -> tuple[SourceGrader, ...]:
         )
         for name in (rows.PASS, *([rows.SCORE] if column.scored else []), *names)
     )
+
+
+FORMAT = Format("promptfoo", matches=is_output, read=read)

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from kit.importers import cleaning, values
-from kit.importers.promptfoo_records import (
+from kit.importers import cleaning, transcripts, values
+from kit.importers.promptfoo.schema import (
     RUN_ERROR,
     Assertion,
     Details,
@@ -83,7 +83,7 @@ def answer(row: Row, asked: Question, repeat: int) -> Answer:
         cut_off=(response.finish_reason or "").lower() in values.CUT_OFF,
         seconds=None if milliseconds is None else milliseconds / 1000,
         usage=values.usage(tokens.prompt, tokens.completion, details.cache_read_input_tokens, details.reasoning),
-        messages=cleaning.conversation(row.prompt.raw, asked.input, [reply]),
+        messages=transcripts.conversation(row.prompt.raw, asked.input, [reply]),
     )
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import msgspec
 
 from kit.errors import InputError
-from kit.importers import cleaning, inspect_samples, values
-from kit.importers.archive import open_archive
+from kit.importers import cleaning, values
+from kit.importers.archive import ZIP_START, open_archive
 from kit.importers.decoding import JsonStream, decode, open_text
 from kit.importers.draft import Draft, Found, Intake, Origin
-from kit.importers.inspect_records import (
+from kit.importers.inspect import samples
+from kit.importers.inspect.schema import (
     LOG_VERSION,
     Header,
     Plan,
@@ -22,6 +23,7 @@ from kit.importers.inspect_records import (
     TracedSample,
     Versioned,
 )
+from kit.plugins.format import Candidate, Format
 from kit.store.runs import PromptPart, Setup, SourceGrader
 
 HEADERS = ("header.json", "_journal/start.json")
@@ -33,7 +35,23 @@ TRACED = 20
 _PARTS: dict[str, Any] = {"eval": Spec, "status": str, "plan": Plan | None, "results": Results | None}
 
 
-def read_zip(path: Path, intake: Intake) -> Found:
+def is_log(file: Candidate) -> bool:
+    if file.path.suffix == ".eval":
+        return bool(file.start)
+    return file.has("eval.task", "eval.model") or any(name in file.members for name in HEADERS)
+
+
+def read(path: Path, intake: Intake) -> Found:
+    with path.open("rb") as file:
+        start = file.read(len(ZIP_START))
+    if ZIP_START.startswith(start):
+        return _read_zip(path, intake)
+    if path.suffix == ".eval" and not start.startswith(b"{"):
+        raise InputError("not a log or a table of answers: an Inspect .eval file is a zip; copy the log again", path)
+    return _read_json(path, intake)
+
+
+def _read_zip(path: Path, intake: Intake) -> Found:
     with open_archive(path) as archive:
         names = archive.names
         found = next((name for name in HEADERS if name in names), None)
@@ -53,7 +71,7 @@ def read_zip(path: Path, intake: Intake) -> Found:
     return reading.finish(header)
 
 
-def read_json(path: Path, intake: Intake) -> Found:
+def _read_json(path: Path, intake: Intake) -> Found:
     parts: dict[str, Any] = {}
     with open_text(path) as text:
         stream = JsonStream(text, path)
@@ -103,9 +121,9 @@ class _Reading:
     def add(self, sample: Sample, line: int | None = None) -> None:
         if isinstance(sample, TracedSample) and sample.scores:
             self._traced += 1
-            self._judges.update(inspect_samples.judges(sample))
-        question = inspect_samples.question(sample)
-        self._draft.add(question, inspect_samples.answer(sample, question.input, self._spec.model), line)
+            self._judges.update(samples.judges(sample))
+        question = samples.question(sample)
+        self._draft.add(question, samples.answer(sample, question.input, self._spec.model), line)
 
     def finish(self, header: Header) -> Found:
         spec, draft = self._spec, self._draft
@@ -134,7 +152,7 @@ class _Reading:
     def _graders(self, results: Results) -> tuple[SourceGrader, ...]:
         totals = sorted(results.scores, key=lambda total: total.reducer not in (None, "mean"))
         if results.scorer:
-            totals.append(Total(inspect_samples.ONLY_SCORER, metrics=results.metrics))
+            totals.append(Total(samples.ONLY_SCORER, metrics=results.metrics))
         ranges = self._draft.ranges
         # A scorer that gives a dict writes one NaN where it could not score.
         names = [name for name in ranges if ranges[name] or not any(n.startswith(f"{name}.") for n in ranges)]
@@ -199,3 +217,6 @@ def _how(header: Header, planned: int) -> str:
     how = "The samples that Inspect planned" + (", limited to a part of the dataset" if some else "")
     how += ", shuffled." if dataset.shuffled else "."
     return how if header.status == "success" else f"{how} The run did not finish."
+
+
+FORMAT = Format("Inspect", matches=is_log, read=read)

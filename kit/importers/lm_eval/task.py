@@ -6,6 +6,7 @@ A document has a line for each filter, far apart, so the file is read twice: for
 import re
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ import msgspec
 from msgspec import Struct, field
 
 from kit.errors import InputError
-from kit.importers import cleaning, values
-from kit.importers import lm_eval_samples as samples
+from kit.importers import cleaning, transcripts, values
 from kit.importers.decoding import JsonStream, open_text, records
 from kit.importers.draft import Draft, Found, Intake, Origin
+from kit.importers.lm_eval import documents
+from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.store.runs import PromptPart, RecordedGrade, Setup, SourceGrader
 
 NO_FILTER = "none"
@@ -56,6 +58,23 @@ class Results(Struct):
     lm_eval_version: str | None = None
 
 
+def is_log(file: Candidate) -> bool:
+    return file.has("doc_id", "resps") or file.has("results", "configs") or file.has("results", "versions")
+
+
+def samples_files(file: Candidate, intake: Intake) -> list[Path]:
+    if file.has("doc_id"):
+        return [file.path]
+    beside = [other for other in sorted(file.path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size]
+    if logs := [log for log in beside if results_for(log)[0] == file.path and _is_samples(log)]:
+        return logs
+    raise OtherKindError("lm-eval totals with no samples file beside them; run it with --log_samples", file.path)
+
+
+def _is_samples(path: Path) -> bool:
+    return all({"doc_id", "resps"} <= fields.keys() for _, fields in islice(records(path, dict[str, Any]), 1))
+
+
 def results_for(path: Path) -> tuple[Path | None, str]:
     """The results file of a samples file, if it is there, and the task's name."""
     others = sorted(other for other in path.parent.glob("*.json") if other.is_file() and other != path)
@@ -82,16 +101,16 @@ def read(path: Path, intake: Intake) -> Found:
     names = _names(list(dict.fromkeys(measure for given in grades.values() for measure in given)))
     draft, first = intake.draft(path), None
     draft.plan(sorted(grades, key=lambda item: (len(item), item)))
-    for line, sample in records(path, samples.Sample):
+    for line, sample in records(path, documents.Sample):
         if (given := grades.pop(str(sample.doc_id), None)) is not None:
-            found = samples.exchange(sample)
+            found = documents.exchange(sample)
             first = first or found
             question = found.question
             answer = values.replied(
                 str(question.id),
                 found.replies[0] if found.replies else "",
                 {names[measure]: grade for measure, grade in given.items()},
-                messages=cleaning.conversation(found.prompt, question.input, found.replies * found.generated),
+                messages=transcripts.conversation(found.prompt, question.input, found.replies * found.generated),
             )
             draft.add(question, answer, line)
     size = results.sizes.get(task, Size())
@@ -138,7 +157,7 @@ def _grades(path: Path, filters: list[str]) -> tuple[dict[str, dict[Measure, Rec
     seen: Counter[str] = Counter()
     for line, fields in records(path, dict[str, Any]):
         try:
-            sample = msgspec.convert(fields, samples.Sample)
+            sample = msgspec.convert(fields, documents.Sample)
         except msgspec.ValidationError as error:
             raise InputError(f"this is not an lm-eval sample: {error}", path, line) from error
         item = str(sample.doc_id)
@@ -153,12 +172,12 @@ def _grades(path: Path, filters: list[str]) -> tuple[dict[str, dict[Measure, Rec
         why = f"The filter kept: {kept[:500]}" if applied != NO_FILTER and isinstance(kept, str) else None
         given = grades.setdefault(item, {})
         for metric in fields if sample.metrics is None else sample.metrics:
-            if metric in samples.NOT_METRICS:
+            if metric in documents.NOT_METRICS:
                 continue
-            if samples.is_corpus_level(metric, fields.get(metric)):
+            if documents.is_corpus_level(metric, fields.get(metric)):
                 unscored.add(metric)
             else:
-                score = samples.metric_score(metric, fields.get(metric))
+                score = documents.metric_score(metric, fields.get(metric))
                 given[metric, applied] = RecordedGrade(score=score, explanation=why)
     return grades, unscored
 
@@ -214,3 +233,6 @@ def _prompt(results: Results, config: TaskConfig) -> tuple[PromptPart, ...]:
         for name, text in parts.items()
         if isinstance(text, str) and text and not text.startswith(("def ", "<function", "functools."))
     )
+
+
+FORMAT = Format("lm-eval", matches=is_log, read=read, logs=samples_files)

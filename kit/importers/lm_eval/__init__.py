@@ -1,0 +1,1 @@
+"""lm-evaluation-harness's samples and results."""
