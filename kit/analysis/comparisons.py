@@ -1,91 +1,94 @@
-"""Compares runs item by item."""
+"""Compares runs item by item, and arms over several sets."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kit.analysis.measures import Comparison, Standing
-from kit.analysis.scoring import PLACES, ItemScores, ScoredRun, is_binary
+from kit.analysis.pairing import RunScores, pair_up, shared_items
+from kit.analysis.scoring import PLACES, ScoredRun
 from kit.errors import InputError
-from kit.stats.paired import ALPHA, holm, items_to_separate, mcnemar, newcombe, paired_t
+from kit.stats.levels import ALPHA, holm
+from kit.stats.paired import Difference, four_counts, paired_difference
+from kit.stats.power import items_to_separate
+from kit.stats.weighting import Weighting
+
+__all__ = ["ArmPair", "compare_arms", "compare_runs", "shared_items"]
 
 
-def shared_items(a: ScoredRun, b: ScoredRun) -> list[str]:
-    """Items that both runs planned. Across two sets, their inputs must agree as well as their ids."""
-    theirs = b.run.planned
-    if a.run.set == b.run.set:
-        return [name for name in a.run.planned if name in theirs]
-    return [name for name, digest in a.run.planned.items() if digest and theirs.get(name) == digest]
+class ArmPair(NamedTuple):
+    a: str
+    b: str
+    runs: Sequence[tuple[ScoredRun, ScoredRun]]  # A's and B's, on each set.
 
 
 def compare_runs(pairs: Sequence[tuple[ScoredRun, ScoredRun]]) -> list[Comparison]:
     """One comparison a pair, with p adjusted by Holm for making them together."""
-    alone = [_compare(a, b) for a, b in pairs]
-    adjusted = holm([comparison.p for comparison in alone])
-    decided = holm([1.0 if comparison.decided_p is None else comparison.decided_p for comparison in alone])
-    return list(map(_with_standing, alone, adjusted, decided))
+    return compare_arms([ArmPair(a.run.id, b.run.id, [(a, b)]) for a, b in pairs])
 
 
-def _compare(a: ScoredRun, b: ScoredRun) -> Comparison:
-    names = shared_items(a, b)
-    if not names:
-        raise InputError(
-            f"the runs {a.run.id} (set {a.run.set}) and {b.run.id} (set {b.run.set}) share no item, "
-            "so they cannot be paired"
-        )
-    first, second = a.scores(), b.scores()
-    counts, difference, low, high, p = _test(names, first, second)
-    decided = [name for name in names if first[name] is not None and second[name] is not None]
-    _, decided_difference, _, _, decided_p = _test(decided, first, second) if decided else (None,) * 5
-    both, only_a, only_b, neither = counts or (None,) * 4
-    return Comparison(
-        id=f"{a.run.id}/against/{b.run.id}",
-        a=a.run.id,
-        b=b.run.id,
-        grader_a=a.headline,
-        grader_b=b.headline,
-        items=len(names),
-        unpaired=len(first) + len(second) - 2 * len(names),
+def compare_arms(pairs: Sequence[ArmPair], weighting: Weighting = Weighting.SETS) -> list[Comparison]:
+    """The same over several sets. A set on which two runs share no item is left out of their pair."""
+    runs = {id(run): run for pair in pairs for both in pair.runs for run in both}
+    scores = {key: RunScores.of(run) for key, run in runs.items()}
+    alone = [
+        _compare(pair.a, pair.b, [(scores[id(a)], scores[id(b)]) for a, b in pair.runs], weighting) for pair in pairs
+    ]
+    adjusted = holm([comparison.p for comparison, _ in alone])
+    decided = holm([1.0 if comparison.decided_p is None else comparison.decided_p for comparison, _ in alone])
+    return [_with_standing(*one, *adjusted_p) for one, *adjusted_p in zip(alone, adjusted, decided, strict=True)]
+
+
+def _compare(
+    a: str, b: str, runs: Sequence[tuple[RunScores, RunScores]], weighting: Weighting
+) -> tuple[Comparison, Difference]:
+    sets = [pair_up(*both) for both in runs]
+    planned, answered = [one.planned for one in sets if one.planned], [one.decided for one in sets if one.decided]
+    if not planned:
+        named = f"the runs {a} (set {runs[0][0].run.set}) and {b} (set {runs[0][1].run.set})" if len(runs) == 1 else ""
+        raise InputError(f"{named or f'{a} and {b}'} share no item, so they cannot be paired")
+    gap = paired_difference(planned, weighting)
+    decided = gap if answered == planned else paired_difference(answered, weighting) if answered else None
+    both, only_a, only_b, neither = four_counts([one.by_item for one in sets]) or (None,) * 4
+    clusters = sum(sum(pairs.values()) for pairs in planned)
+    comparison = Comparison(
+        id=f"{a}/against/{b}",
+        a=a,
+        b=b,
+        grader_a=", ".join(dict.fromkeys(run.grader for run, _ in runs)),
+        grader_b=", ".join(dict.fromkeys(run.grader for _, run in runs)),
+        items=gap.items,
+        unpaired=sum(one.unpaired for one in sets),
         both=both,
         only_a=only_a,
         only_b=only_b,
         neither=neither,
-        difference=round(difference, PLACES),
-        low=round(low, PLACES),
-        high=round(high, PLACES),
-        p=p,
-        adjusted_p=p,
-        decided=len(decided),
-        decided_difference=None if decided_difference is None else round(decided_difference, PLACES),
-        decided_p=decided_p,
+        difference=round(gap.mean, PLACES) or 0.0,
+        low=round(gap.low, PLACES),
+        high=round(gap.high, PLACES),
+        p=gap.p,
+        adjusted_p=gap.p,
+        decided=decided.items if decided else 0,
+        decided_difference=round(decided.mean, PLACES) if decided else None,
+        decided_p=decided.p if decided else None,
         standing=Standing.NOT_SEPARATED,
         rests_on_missing=False,
         interval_disagrees=False,
-        items_needed=items_to_separate([(first[name] or 0) - (second[name] or 0) for name in names]),
+        items_needed=None,
+        revised=sum(one.revised for one in sets),
+        clusters=clusters if clusters < gap.items else None,
     )
+    return comparison, gap
 
 
-def _test(
-    names: list[str], first: ItemScores, second: ItemScores
-) -> tuple[tuple[int, int, int, int] | None, float, float, float, float]:
-    """The four counts, difference, interval and p. A missing answer counts as not passed."""
-    pairs = [(first[name] or 0.0, second[name] or 0.0) for name in names]
-    differences = [a - b for a, b in pairs]
-    difference = math.fsum(differences) / len(pairs)
-    cells = Counter(pairs)
-    if not is_binary(score for pair in cells for score in pair):
-        return None, difference, *paired_t(differences)
-    counts = cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0]
-    return counts, difference, *newcombe(*counts), mcnemar(counts[1], counts[2])
-
-
-def _with_standing(comparison: Comparison, adjusted: float, decided_adjusted: float) -> Comparison:
+def _with_standing(comparison: Comparison, gap: Difference, adjusted: float, decided_adjusted: float) -> Comparison:
     significant = adjusted < ALPHA
     same_way = (comparison.decided_difference or 0) * comparison.difference > 0
     separated = significant and decided_adjusted < ALPHA and same_way
     side = Standing.AHEAD if comparison.difference > 0 else Standing.BEHIND
+    # The level that Holm's adjustment holds this pair to.
+    level = ALPHA * gap.p / adjusted if 0 < adjusted < 1 else ALPHA
     return replace(
         comparison,
         p=round(comparison.p, PLACES),
@@ -94,5 +97,5 @@ def _with_standing(comparison: Comparison, adjusted: float, decided_adjusted: fl
         standing=side if separated else Standing.NOT_SEPARATED,
         rests_on_missing=significant and not separated,
         interval_disagrees=not significant and (comparison.low > 0 or comparison.high < 0),
-        items_needed=None if significant else comparison.items_needed,
+        items_needed=None if significant else items_to_separate(gap.mean, gap.noise, gap.items, gap.clusters, level),
     )

@@ -25,6 +25,8 @@ class Rate(Fact, frozen=True, kw_only=True):
     decided_rate: float | None  # None when nothing was decided.
     coverage: float
     standard_error: float | None = None  # Over items; only for fractional scores.
+    clusters: int | None = None  # Where items share them,
+    effective_items: float | None = None  # and the independent items that the interval takes them to be worth.
 
 
 class Standing(StrEnum):
@@ -58,7 +60,9 @@ class Comparison(Fact, frozen=True, kw_only=True):
     standing: Standing
     rests_on_missing: bool  # The test separates the runs only by counting missing answers.
     interval_disagrees: bool  # The interval excludes 0 and the test does not separate the runs.
-    items_needed: int | None  # About how many would separate a gap of this size.
+    items_needed: int | None  # About how many would separate a gap of this size. None for a tiny gap too.
+    revised: int = 0  # Items left out because the runs were asked different versions of them.
+    clusters: int | None = None  # Where items share them; the interval and the test then count these.
 
 
 class GraderScore(Fact, frozen=True, kw_only=True):

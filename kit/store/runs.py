@@ -107,6 +107,7 @@ class Source(Record, frozen=True, kw_only=True):
     digest: str
     graders: tuple[SourceGrader, ...] = ()  # The first is the headline unless the user picks another.
     has_replies: bool = True  # False for a log-likelihood task.
+    task: str | None = None  # The tool's name for its task. Two tasks that share items have a history each.
 
 
 class Revision(Record, frozen=True, kw_only=True):

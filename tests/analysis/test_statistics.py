@@ -4,7 +4,10 @@ from hypothesis import strategies as st
 from scipy import stats as oracle
 
 from kit import display
-from kit.stats import paired
+from kit.stats.levels import holm
+from kit.stats.paired import newcombe
+from kit.stats.shares import wilson
+from kit.stats.sign_flips import mcnemar
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
@@ -14,7 +17,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=40, database=Non
     [(81, 263, 0.2553, 0.3662), (15, 148, 0.0624, 0.1605), (0, 20, 0, 0.1611), (1, 29, 0.0061, 0.1718)],
 )
 def test_wilson_matches_published_figures(passed, total, low, high):
-    assert paired.wilson(passed, total) == pytest.approx((low, high), abs=5e-5)
+    assert wilson(passed, total) == pytest.approx((low, high), abs=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -22,34 +25,22 @@ def test_wilson_matches_published_figures(passed, total, low, high):
     [((36, 12, 2, 0), 0.0569, 0.3404), ((20, 12, 2, 16), 0.0562, 0.3292), ((53, 0, 0, 1), -0.0729, 0.0729)],
 )
 def test_newcombe_matches_published_figures(counts, low, high):
-    assert paired.newcombe(*counts) == pytest.approx((low, high), abs=5e-5)
+    assert newcombe(*counts) == pytest.approx((low, high), abs=5e-5)
 
 
 @pytest.mark.parametrize(("a", "b", "p"), [(6, 16, 0.052479), (23, 2, 0.000019), (0, 0, 1), (8, 0, 0.0078125)])
 def test_mcnemar_matches_published_figures(a, b, p):
-    assert paired.mcnemar(a, b) == pytest.approx(p, abs=5e-7)
+    assert mcnemar(a, b) == pytest.approx(p, abs=5e-7)
 
 
 @seeded
 @given(st.integers(1, 60_000), st.integers(0, 400))
 def test_mcnemar_is_the_binomial_test_at_any_size(a, more):
-    assert paired.mcnemar(a, a + more) == pytest.approx(oracle.binomtest(a, 2 * a + more).pvalue, abs=1e-8)
-
-
-@seeded
-@given(
-    st.lists(st.integers(-3, 3), min_size=2, max_size=30).filter(lambda xs: len(set(xs)) > 1),
-    st.sampled_from([1, 40]),
-)
-def test_paired_t_agrees_with_scipy(steps, copies):
-    differences = [step / 30 for step in steps] * copies
-    expected = oracle.ttest_1samp(differences, 0)
-    low, high = expected.confidence_interval()
-    assert paired.paired_t(differences) == pytest.approx((max(-1, low), min(1, high), expected.pvalue), abs=1e-7)
+    assert mcnemar(a, a + more) == pytest.approx(oracle.binomtest(a, 2 * a + more).pvalue, abs=1e-8)
 
 
 def test_holm_steps_down_and_never_reorders():
-    assert paired.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
 @pytest.mark.parametrize(
@@ -68,4 +59,4 @@ def test_rounding_never_turns_almost_into_all_or_nothing(share, text):
 
 
 def test_no_pass_still_has_an_upper_bound():
-    assert [display.percent(paired.wilson(0, n)[1]) for n in (25, 5_000)] == ["13.3%", "0.08%"]
+    assert [display.percent(wilson(0, n)[1]) for n in (25, 5_000)] == ["13.3%", "0.08%"]

@@ -1,0 +1,86 @@
+"""The runs of one arm on one set, in order. It reads their headers alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from kit.store.runs import Kind, Run
+
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+_SETUP: dict[str, Callable[[Run], object]] = {
+    "prompt": lambda run: run.setup.prompt,
+    "model": lambda run: (run.setup.model, run.setup.weights),
+    "settings": lambda run: (run.setup.settings, run.setup.streamed, run.repeats, run.layers, run.attacks),
+    "items": lambda run: (run.planned, run.revised),
+}
+
+
+@dataclass(frozen=True)
+class History:
+    arm: str
+    set: str
+    task: str | None  # The source tool's task, where several share the set's items.
+    runs: tuple[Run, ...]  # The oldest first, so the last is current.
+
+    @property
+    def current(self) -> Run:
+        return self.runs[-1]
+
+    @property
+    def title(self) -> str:
+        """What it is a history on: the set, with the task where that tells two apart."""
+        return f"{self.set} ({self.task})" if self.task else self.set
+
+
+def histories_of(runs: Iterable[Run]) -> list[History]:
+    """By arm, set and task. Attack and repeat runs are experiments, and belong to none."""
+    ordered = in_order(run for run in runs if run.kind not in (Kind.ATTACK, Kind.REPEAT))
+    replaced = {run.supersedes for run in ordered}
+    tasks: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    first_task: dict[tuple[str, str], str] = {}
+    for run in ordered:
+        if run.source and run.source.task:
+            tasks[run.set][run.source.task] = None
+            first_task.setdefault((run.arm, run.set), run.source.task)
+    lines: defaultdict[tuple[str, str, str], list[Run]] = defaultdict(list)
+    for run in ordered:
+        # A run that names no task joins the first that its arm, or else its set, was run on.
+        task = (run.source and run.source.task) or first_task.get((run.arm, run.set), next(iter(tasks[run.set]), ""))
+        lines[run.arm, run.set, task if len(tasks[run.set]) > 1 else ""].append(run)
+    for line in lines.values():
+        while line and line[-1].id in replaced:
+            line.pop()
+    return [History(arm, name, task or None, tuple(line)) for (arm, name, task), line in sorted(lines.items()) if line]
+
+
+def in_order(runs: Iterable[Run]) -> list[Run]:
+    """By date. A run that has none follows those that were imported before it, and any run follows one it replaces."""
+    arrived = sorted(runs, key=lambda run: (run.sequence, _natural(run.id)))
+    replaced = {run.supersedes for run in arrived}
+    latest, moments = _LONG_AGO, {}
+    for run in arrived:
+        moments[run.id] = moment_of(run) or latest
+        latest = max(latest, moments[run.id])
+    return sorted(arrived, key=lambda run: (moments[run.id], run.sequence, run.id not in replaced))
+
+
+def moment_of(run: Run) -> datetime | None:
+    """When it started. A time with no zone is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(run.started or "")
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def setup_changes(before: Run, after: Run) -> tuple[str, ...]:
+    """Which of prompt, model, settings and items differ."""
+    return tuple(name for name, value in _SETUP.items() if value(before) != value(after))
+
+
+def _natural(name: str) -> list[tuple[str, int]]:
+    """Puts night-2 before night-10."""
+    return [(word, int(digits or 0)) for word, digits in re.findall(r"(\D*)(\d*)", name)]

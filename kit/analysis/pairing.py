@@ -1,0 +1,81 @@
+"""Lines two runs up, item by item."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from kit.analysis.scoring import ItemScores, ScoredRun
+from kit.stats.paired import Pairs
+from kit.store.runs import Run
+
+
+@dataclass(frozen=True)
+class RunScores:
+    """What pairing needs of a run, taken once however many pairs the run is in."""
+
+    run: Run
+    grader: str
+    scores: ItemScores
+    clusters: Mapping[str, str]
+
+    @classmethod
+    def of(cls, scored: ScoredRun, grader: str | None = None) -> "RunScores":
+        return cls(scored.run, grader or scored.headline, scored.scores(grader), {})
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Two runs on the items that both were asked alike."""
+
+    items: list[str]
+    revised: int  # Items that both planned, in different versions.
+    unpaired: int  # Items of either run that are not among `items`.
+    planned: Pairs  # A missing answer counts as not passed.
+    decided: Pairs  # Only the items that both answered.
+    by_item: Pairs  # As `planned`, with no regard to clusters.
+
+
+def pair_up(a: RunScores, b: RunScores) -> Paired:
+    names, revised = _shared(a.run, b.run)
+    first, second = (list(map(run.scores.__getitem__, names)) for run in (a, b))
+    by_item: Counter[tuple[float, float, int]] = Counter()
+    decided = by_item.copy()
+    for (ours, theirs), count in Counter(zip(first, second, strict=True)).items():
+        by_item[ours or 0.0, theirs or 0.0, 1] += count
+        if ours is not None and theirs is not None:
+            decided[ours, theirs, 1] += count
+    planned = by_item
+    if clusters := a.clusters or b.clusters:
+        rows = list(zip([clusters.get(name, (name,)) for name in names], first, second, strict=True))
+        planned = _by_cluster(rows)
+        decided = planned if decided == by_item else _by_cluster(row for row in rows if None not in row)
+    return Paired(names, revised, len(a.scores) + len(b.scores) - 2 * len(names), planned, decided, by_item)
+
+
+def shared_items(a: ScoredRun, b: ScoredRun) -> list[str]:
+    """Items that both runs planned, in one version. Across two sets, their inputs must agree as well as their ids."""
+    return _shared(a.run, b.run)[0]
+
+
+def _shared(a: Run, b: Run) -> tuple[list[str], int]:
+    """The shared items, and how many more the runs planned in different versions."""
+    ours, theirs = a.planned, b.planned
+    if a.set != b.set:
+        both = names = [name for name, digest in ours.items() if digest and theirs.get(name) == digest]
+    elif ours == theirs:
+        both = names = list(ours)
+    else:
+        both = [name for name in ours if name in theirs]
+        # A run that never saw an item has no digest for it.
+        names = [name for name in both if ours[name] == theirs[name] or not (ours[name] and theirs[name])]
+    if a.revised != b.revised:
+        names = [name for name in names if a.revised.get(name) == b.revised.get(name)]
+    return names, len(both) - len(names)
+
+
+def _by_cluster(rows: Iterable[tuple[object, float | None, float | None]]) -> Counter[tuple[float, float, int]]:
+    totals: dict[object, tuple[float, float, int]] = {}
+    for cluster, first, second in rows:
+        a, b, size = totals.get(cluster, (0.0, 0.0, 0))
+        totals[cluster] = a + (first or 0.0), b + (second or 0.0), size + 1
+    return Counter(totals.values())

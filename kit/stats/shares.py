@@ -1,0 +1,69 @@
+"""95% intervals for a score: on one set, in clusters, and over several sets.
+
+Each is Wilson's interval, at the number of independent items that the evidence is worth.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kit.stats.levels import Z
+from kit.stats.weighting import Weighting
+
+_DOUBT = 2
+"""The worst case, that a cluster's items all pass or fail together, weighs as much as this many observed clusters."""
+
+
+class Share(NamedTuple):
+    mean: float
+    items: int
+    effective_items: float  # Independent items that would tell as much.
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson(self.mean * self.effective_items, self.effective_items)
+
+
+def wilson(passed: float, total: float) -> tuple[float, float]:
+    """Wilson's score interval for a rate."""
+    rate = passed / total
+    centre = rate + Z * Z / (2 * total)
+    spread = Z * math.sqrt(max(0.0, rate * (1 - rate)) / total + Z * Z / (4 * total * total))
+    scale = 1 + Z * Z / total
+    return (
+        0.0 if passed <= 0 else (centre - spread) / scale,
+        1.0 if passed >= total else (centre + spread) / scale,
+    )
+
+
+def clustered_share(clusters: Sequence[tuple[float, int]]) -> Share:
+    """From each cluster's total score and number of items.
+
+    The design effect is the clusters' variance over that of independent items. Few clusters, or few with a failure,
+    say little about it, so it is drawn towards its greatest possible value.
+    """
+    items = sum(size for _, size in clusters)
+    mean = math.fsum(total for total, _ in clusters) / items
+    greatest = sum(size * size for _, size in clusters) / items
+    if len(clusters) == 1 or not 0 < mean < 1:
+        return Share(mean, items, items / greatest)
+    # Each residual is taken from the other clusters' mean, so that a large cluster cannot hide by pulling it.
+    squares = math.fsum(((total - mean * size) / (1 - size / items)) ** 2 for total, size in clusters)
+    seen = min(greatest, max(1.0, squares / (items * mean * (1 - mean))))
+    telling = min(
+        sum(total > 0 for total, _ in clusters), sum(total < size for total, size in clusters), items / greatest
+    )
+    effect = seen * (greatest / seen) ** (_DOUBT / (_DOUBT + telling))
+    return Share(mean, items, items / effect)
+
+
+def overall_share(sets: Sequence[Share], weighting: Weighting) -> Share:
+    """One score over several sets. The sets are taken as given, and their items as a sample."""
+    parts = list(zip(weighting.of([one.items for one in sets]), sets, strict=True))
+    mean = min(1.0, math.fsum(weight * one.mean for weight, one in parts))
+    spread = math.fsum(weight**2 / one.effective_items for weight, one in parts)
+    if 0 < mean < 1:
+        # A small set near a half varies more than the overall score would suggest.
+        variance = math.fsum(weight**2 * one.mean * (1 - one.mean) / one.effective_items for weight, one in parts)
+        spread = max(spread, variance / (mean * (1 - mean)))
+    return Share(mean, sum(one.items for one in sets), 1 / spread)
