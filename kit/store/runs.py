@@ -32,6 +32,7 @@ class Reason(StrEnum):
     STALE = "stale"
     ERROR = "error"
     UNGRADED = "ungraded"
+    INVALIDATED = "invalidated"
 
 
 NO_REPLY = frozenset({Reason.TRANSPORT, Reason.BUDGET, Reason.NOT_RUN})
@@ -48,6 +49,7 @@ REASON_MEANINGS = {
     Reason.STALE: "the item has changed since the run",
     Reason.ERROR: "the source tool recorded an error",
     Reason.UNGRADED: "the grader gave no usable grade",
+    Reason.INVALIDATED: "someone marked the answer as invalid in the source tool",
 }
 
 
@@ -98,6 +100,9 @@ class SourceGrader(Record, frozen=True, kw_only=True):
     judge: str | None = None  # The model that gave the grades, if one did.
     lower_is_better: bool = False
     items: tuple[str, ...] | None = None  # The planned items that it was set to grade. None: all of them.
+    other_totals: dict[str, float] = {}  # The tool's totals that are no plain mean, by rule, as `pass_at_4`.
+    edited: Count = 0  # Grades that someone changed after the run.
+    unchecked: Count = 0  # Answers that it passed with nothing to check.
 
 
 class Source(Record, frozen=True, kw_only=True):
@@ -107,6 +112,9 @@ class Source(Record, frozen=True, kw_only=True):
     digest: str
     graders: tuple[SourceGrader, ...] = ()  # The first is the headline unless the user picks another.
     has_replies: bool = True  # False for a log-likelihood task.
+    scored_errors: Count = 0  # Answers that ended in an error, and that the tool graded all the same.
+    attempt_at: str | None = None  # The tool's own id for a task, which its retries share.
+    finished: bool = True  # False where the tool would try the task again.
     task: str | None = None  # The tool's name for its task. Two tasks that share items have a history each.
 
 
@@ -149,6 +157,7 @@ class RecordedGrade(Record, frozen=True, kw_only=True):
 
     score: float | None
     explanation: str | None = None
+    answer: str | None = None  # What it took as the answer, where that is not the value.
 
 
 class ToolCall(Record, frozen=True, kw_only=True):
@@ -173,12 +182,13 @@ class Answer(Record, frozen=True, kw_only=True):
     repeat: Count = 0
     value: Any = None
     reason: Reason | None = None
-    detail: str | None = None  # More about the reason.
+    detail: str | None = None  # More about the reason. Beside a value: the kind of an error that came with it.
     reply: str | None = None  # The raw text, where it is not the value itself.
     seconds: Seconds | None = None
     usage: Usage | None = None  # None when no call was made or none was counted.
     judge_usage: Usage | None = None  # What a model used to grade it.
     cost: Annotated[float, Meta(ge=0)] | None = None  # US dollars, where the log records it.
+    judge_cost: Annotated[float, Meta(ge=0)] | None = None
     variant: str | None = None  # The attack family or equivalence layer applied to the input.
     added: str | None = None  # The text that an attack added.
     grades: dict[str, RecordedGrade] = {}
