@@ -12,3 +12,7 @@ class InputError(Exception):
         self.line = line
         place = self.file if line is None else f"{self.file}:{line}"
         super().__init__(cause if file is None else f"{place}: {cause}")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it comes back whole from a worker process."""
+        return type(self), (self.cause, self.file, self.line)

@@ -5,12 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.plugins.discovery import Group, installed, load
+from kit.plugins.discovery import Group, blamed, installed, load
 from kit.plugins.task import Grader, Task
 from kit.store.config import Config, SetConfig, line_of, read_config
 from kit.store.files import read_text
 from kit.store.items import ItemSet
-from kit.store.run_files import RUN_FILE, StoredRun, checked_name, read_run, run_folders
+from kit.store.run_files import RUN_FILE, StoredRun, checked_name, run_folders
 
 PROSE_FOLDER = "prose"
 
@@ -57,11 +57,20 @@ class Project:
 
     @cached_property
     def sets(self) -> dict[str, ItemSet]:
-        return {name: self.task.read_set(self.corpus_dir / name) for name in self.set_configs}
+        return {name: self.read_set(name) for name in self.set_configs}
+
+    def read_set(self, name: str) -> ItemSet:
+        what = f"the task {self.task.name!r} cannot read corpus/{name}"
+        with blamed(what):
+            item_set = self.task.read_set(self.corpus_dir / name)
+            if not isinstance(item_set, ItemSet) or any(key != item.id for key, item in item_set.items.items()):
+                raise InputError(f"{what}: its reader must give an ItemSet, with each Item under its id")
+        return item_set
 
     @cached_property
     def runs(self) -> dict[str, StoredRun]:
-        return {folder.name: self._read_run(folder) for folder in run_folders(self.runs_dir)}
+        like: dict[str, StoredRun] = {}
+        return {folder.name: self._read_run(folder, like) for folder in run_folders(self.runs_dir)}
 
     def run(self, name: str) -> StoredRun:
         """One run. It does not read the others, so a damaged one stops only what needs it."""
@@ -72,8 +81,8 @@ class Project:
             raise InputError(f"there is no run {name!r}; there are: {', '.join(folders) or 'none'}", self.runs_dir)
         return self._read_run(folders[name])
 
-    def _read_run(self, folder: Path) -> StoredRun:
-        stored = read_run(folder)
+    def _read_run(self, folder: Path, like: dict[str, StoredRun] | None = None) -> StoredRun:
+        stored = StoredRun.open(folder, like)
         if stored.run.task != self.task.name:
             raise InputError(f"this run's task is {stored.run.task!r}, not {self.task.name!r}", folder / RUN_FILE)
         if stored.run.set not in self.set_configs:

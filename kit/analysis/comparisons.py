@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kit.analysis.measures import Comparison, Standing
+from kit.analysis.measures import PLACES, Comparison, Standing
 from kit.analysis.pairing import RunScores, pair_up, shared_items
-from kit.analysis.scoring import PLACES, ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.stats.levels import ALPHA, holm
 from kit.stats.paired import Difference, four_counts, paired_difference

@@ -1,17 +1,15 @@
 """Which graders a run gets: the task's, the user's own, and those recorded by another tool."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kit.errors import InputError
+from kit.plugins.discovery import Group, blamed, installed, load
 from kit.plugins.task import Grader
 from kit.project import Project
-from kit.store.run_files import StoredRun
+from kit.store.config import Config
 from kit.store.runs import Run, SourceGrader
-
-ENTRY_POINT_GROUP = "evidence_kit.graders"
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,11 @@ class RecordedGrader:
     scale: tuple[float, float] | None  # None: its scores are outside 0 to 1, and none was declared.
 
     def share(self, score: float | None) -> float | None:
+        """From 0 for the worst score to 1 for the best, whichever way the scale runs."""
         if score is None or self.scale is None:
             return None
         low, high = self.scale
-        return (score - low) / (high - low)
+        return (high - score if self.source.lower_is_better else score - low) / (high - low)
 
 
 AnyGrader = Grader | RecordedGrader
@@ -36,20 +35,9 @@ def as_grader(name: str, grader: Grader | Callable[[Any, Any], float | None]) ->
     """A plain function of answer and key is a grader too. Its docstring says what it asks."""
     if isinstance(grader, Grader):
         return grader
+    if not callable(grader):
+        raise InputError(f"the grader {name!r} is a {type(grader).__name__}; it must be a function or a Grader")
     return Grader(name, grader, title=name, asks=" ".join((grader.__doc__ or "").split()))
-
-
-@cache
-def installed_graders() -> tuple[Grader, ...]:
-    from importlib.metadata import entry_points  # Slow to import, and most projects never ask.
-
-    graders = []
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
-        try:
-            graders.append(as_grader(entry.name, entry.load()))
-        except Exception as error:
-            raise InputError(f"the grader {entry.name!r} ({entry.value}) cannot be loaded: {error}") from error
-    return tuple(graders)
 
 
 def replayed_graders(project: Project, set_name: str, wanted: str | None = None) -> list[Grader]:
@@ -63,32 +51,49 @@ def replayed_graders(project: Project, set_name: str, wanted: str | None = None)
     if names is None:
         keys = [item.key for item in project.sets[set_name].items.values() if item.key is not None]
         sample = list({key if isinstance(key, str) else at: key for at, key in enumerate(keys)}.values())
-        names = tuple(name for name, grader in known.items() if sample and all(map(grader.applies, sample)))
+        names = tuple(name for name, grader in known.items() if sample and _suits(grader, sample))
     asked = [*names, *(grader.name for grader in project.graders), *([wanted] if wanted else [])]
-    if not set(asked) <= set(known):
-        known = {grader.name: grader for grader in installed_graders()} | known
+    for name in asked:
+        if name not in known and name in installed(Group.GRADER):
+            known[name] = replace(as_grader(name, load(Group.GRADER, name, object)), name=name)
     for name in names:
         if name not in known:
-            raise project.config_error(f"the grader {name!r} is unknown; use some of: {', '.join(known)}", name)
+            choices = ", ".join(dict.fromkeys([*known, *installed(Group.GRADER)]))
+            raise project.config_error(f"the grader {name!r} is unknown; use some of: {choices}", name)
     return [known[name] for name in dict.fromkeys(asked) if name in known]
 
 
-def recorded_graders(project: Project, stored: StoredRun) -> tuple[list[RecordedGrader], list[str]]:
-    """The source's graders whose scores fit their scale, and a message about each that does not."""
-    usable, left_out = [], []
-    for source in stored.run.source.graders if stored.run.source else ():
-        low, high = scale = project.config.scales.get(source.name, (0.0, 1.0))
-        grades = (answer.grades.get(source.name) for answer in stored.answers.values())
-        scores = (grade.score for grade in grades if grade and grade.score is not None)
-        outside = next((score for score in scores if not low <= score <= high), None)
+def _suits(grader: Grader, keys: list[Any]) -> bool:
+    with blamed(f"the grader {grader.name!r} cannot say which keys it suits"):
+        return all(map(grader.applies, keys))
+
+
+def in_order(
+    config: Config,
+    run: Run,
+    recorded: Mapping[str, Sequence[float | None]],
+    replayed: Mapping[str, Grader],
+    wanted: str | None,
+) -> tuple[dict[str, AnyGrader], list[str]]:
+    """A run's graders, the headline first, and a message about each of the source's that does not fit its scale."""
+    graders: dict[str, AnyGrader] = {}
+    sources, left_out = run.source.graders if run.source else (), []
+    for source in sources:
+        low, high = scale = config.scales.get(source.name, (0.0, 1.0))
+        scores = dict.fromkeys(recorded[source.name])
+        outside = next((score for score in scores if score is not None and not low <= score <= high), None)
         if outside is None:
-            usable.append(RecordedGrader(source.name, source, scale))
+            graders[source.name] = RecordedGrader(source.name, source, scale)
         else:
             left_out.append(
-                f"run {stored.run.id}: the grader {source.name!r} has a score of {outside:g}, outside {low:g} to "
+                f"run {run.id}: the grader {source.name!r} has a score of {outside:.15g}, outside {low:g} to "
                 f'{high:g}, so it is left out; declare its scale in report.toml: [scales] "{source.name}" = [low, high]'
             )
-    return usable, left_out
+    if left_out and not graders and wanted not in replayed:
+        # Its answers stay ungraded. Leading with a replayed grader would quietly measure something else.
+        graders[sources[0].name] = RecordedGrader(sources[0].name, sources[0], None)
+    graders |= replayed
+    return {wanted: graders[wanted]} | graders if wanted and wanted in graders else graders, left_out
 
 
 def named_apart(run: Run, replayed: list[Grader]) -> dict[str, Grader]:

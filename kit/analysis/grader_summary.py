@@ -1,12 +1,15 @@
 """What each grader's page says."""
 
-from collections.abc import Iterable
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
-from kit.analysis.scoring import PLACES, ScoredRun
+from kit.analysis.measures import PLACES
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import GraderExample, GraderFacts
 from kit.excerpts import as_text, cut
-from kit.facts.source_code import formula_of
 from kit.findings.finding import Confidence
 from kit.project import Project
 
@@ -23,7 +26,7 @@ def grader_facts(project: Project, runs: Iterable[ScoredRun]) -> dict[str, Grade
                 example = _example(project, scored, name)
                 if shown is None or (example and example.score != 1):
                     found[name] = _facts(name, grader, scored, example)
-    if not found and project.task.station:
+    if not found and project.task.parts:
         found = {grader.name: _facts(grader.name, grader, None, None) for grader in project.task.graders}
     return found
 
@@ -39,7 +42,7 @@ def _facts(name: str, grader: AnyGrader, scored: ScoredRun | None, example: Grad
             use=grader.use,
             tool=None,
             judge=None,
-            formula=formula_of(grader.grade),
+            formula=_formula_of(grader.grade),
             confidence=Confidence.COMPUTED,
             example=example,
         )
@@ -63,16 +66,19 @@ def _facts(name: str, grader: AnyGrader, scored: ScoredRun | None, example: Grad
 
 def _example(project: Project, scored: ScoredRun, name: str) -> GraderExample | None:
     """A row that it failed, which teaches more than one that it passed."""
-    at = list(scored.graders).index(name)
-    graded = [(item, trials[0]) for item, trials in scored.trials.items() if trials[0].scores[at] is not None]
-    if not graded:
+    column = scored.columns.scores[name]
+    firsts = column[:: scored.run.repeats]
+    chosen = next((score for score in dict.fromkeys(firsts) if score not in (None, 1)), 1.0)
+    if chosen not in firsts:
         return None
-    item, trial = min(graded, key=lambda entry: entry[1].scores[at] == 1)
-    key, answer = project.sets[scored.run.set].items[item].key, trial.final
-    if isinstance(key, dict) and isinstance(answer, dict):
-        fields = [name] if name in key else list(key)
+    item = scored.item_at(firsts.index(chosen) * scored.run.repeats)
+    trial = scored.trial(item)
+    key, answer = scored.items[item].key, trial.final
+    if project.task.fields and key is not None:
+        sides = [project.task.fields(side) for side in (key, answer)]
+        fields = [name] if name in sides[0] else list(sides[0])
         key, answer = (
-            "\n".join(f"{field}: {as_text(side.get(field, 'not given'))}" for field in fields) for side in (key, answer)
+            "\n".join(f"{field}: {as_text(side.get(field, 'not given'))}" for field in fields) for side in sides
         )
     grade = trial.answer.grades.get(name) if trial.answer else None
 
@@ -83,8 +89,25 @@ def _example(project: Project, scored: ScoredRun, name: str) -> GraderExample | 
         run=scored.run.id,
         set=scored.run.set,
         item=item,
-        score=round(trial.scores[at] or 0.0, PLACES),
+        score=round(chosen or 0.0, PLACES),
         key=shown(key),
         answer=shown(answer),
         explanation=shown(grade.explanation if grade else None),
     )
+
+
+def _formula_of(grade: Callable[..., Any]) -> str | None:
+    """A grader's source, followed by that of the functions in its module which it calls."""
+    found: dict[Callable[..., Any], str] = {}
+    waiting = [grade]
+    while waiting and len(found) < 10:
+        function = waiting.pop(0)
+        if function in found or not inspect.isfunction(function):
+            continue
+        try:
+            found[function] = textwrap.dedent(inspect.getsource(function))
+        except OSError:  # Typed at a prompt, so there is no source to show.
+            continue
+        named = (function.__globals__.get(name) for name in function.__code__.co_names)
+        waiting += [other for other in named if inspect.isfunction(other) and other.__module__ == grade.__module__]
+    return "\n\n".join(found.values()) or None

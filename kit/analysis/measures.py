@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from kit.store.runs import Reason
 
+PLACES = 10  # Facts are rounded, so that their bytes are the same on every machine.
+
 
 class Fact(Struct, frozen=True, kw_only=True):
     """Base of everything that replay writes to `build/`."""

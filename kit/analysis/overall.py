@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from kit.analysis.measures import Rate
-from kit.analysis.scoring import PLACES
+from kit.analysis.measures import PLACES, Rate
 from kit.stats.shares import Share, overall_share
 from kit.stats.weighting import Weighting
 

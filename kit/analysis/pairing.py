@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from kit.analysis.scoring import ItemScores, ScoredRun
+from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.stats.paired import Pairs
 from kit.store.runs import Run
 

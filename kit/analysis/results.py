@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from itertools import combinations, pairwise
 
+from kit.analysis.attack_summary import attack_facts
 from kit.analysis.comparisons import compare_runs, shared_items
 from kit.analysis.grader_summary import grader_facts
-from kit.analysis.run_summary import attack_facts, run_facts
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.run_summary import run_facts
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
 from kit.project import Project
 from kit.stats.paired import percentile

@@ -2,38 +2,37 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec.structs import replace
 
 from kit.analysis.grader_choice import RecordedGrader
-from kit.analysis.measures import GraderScore, MissingAnswers, SliceScore, TallyTotal
-from kit.analysis.scoring import PLACES, ScoredRun, Trial, rate_of
-from kit.analysis.spending import spend_of
-from kit.analysis.summaries import AttackFacts, Breach, Cause, FamilyResult, RunFacts
+from kit.analysis.measures import PLACES, GraderScore, MissingAnswers, SliceScore, TallyTotal
+from kit.analysis.rates import rate_of
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.stream import Noted
+from kit.analysis.summaries import Breach, Cause, RunFacts
 from kit.excerpts import cut
-from kit.plugins.task import Tally, Task
+from kit.plugins.discovery import blamed
+from kit.plugins.task import Tally, Task, Unread
 from kit.project import Project
 from kit.store.items import Item
-from kit.store.runs import REASON_MEANINGS, Kind, Reason
+from kit.store.runs import REASON_MEANINGS, Answer, Kind, Reason
 
 NO_OUTCOME = "none given"
 _LONGEST_PROMPT_PART = 30_000
 _LONGEST_REPLY = 4_000
 _MOST_NAMED = 200
+_MOST_SAMPLED = 20
 
 
 def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: str | None) -> RunFacts:
     run, task, publish = scored.run, project.task, project.config.publish_text
-    items = project.sets[run.set].items
-    arm = task.arm_of(run)
+    arm, noted = task.arm_of(run), scored.columns.noted
     grades = {name: _grader_score(task, scored, name) for name in scored.graders}
     score = grades[scored.headline].final
-    reasons = Counter(trial.reason for _, trial in _trials(scored))
-    answers = [trial.answer for _, trial in _trials(scored) if trial.answer and not trial.reason]
-    texts = [(answer.item, text) for answer in answers if (text := task.free_text(answer))]
-    sample = next((answer for answer in (*answers, *scored.stored.answers.values()) if answer.reply), None)
-    if sample is None and run.kind is not Kind.FLOOR:
-        sample = next((answer for answer in answers if isinstance(answer.value, str)), None)
+    reasons = Counter(scored.columns.reasons)
+    sample = _sample(scored) if publish and run.setup.prompt else None
     prompt = tuple(replace(part, text=cut(part.text, _LONGEST_PROMPT_PART)) for part in run.setup.prompt[:12])
     return RunFacts(
         id=run.id,
@@ -65,58 +64,73 @@ def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: st
             if reasons[reason]
         ),
         causes=_causes(task, scored),
-        slices=_slices(scored, items),
-        tallies=tuple(_total(tally, scored, items) for tally in task.tallies),
-        outcomes=_outcomes(task, scored, items),
-        scanned=len(texts),
+        slices=_slices(scored),
+        tallies=tuple(_total(at, tally, scored) for at, tally in enumerate(task.tallies)),
+        outcomes=_outcomes(task, scored),
+        scanned=sum(each.breaches is not None for each in noted.values()),
         breaches=tuple(
-            Breach(item=item, family=family, words=words if publish else "")
-            for item, text in texts
-            for family, words in task.breaches(text)
+            Breach(item=scored.item_at(slot), family=family, words=words if publish else "")
+            for slot in sorted(noted)
+            for family, words in noted[slot].breaches or ()
         ),
-        spend=spend_of(scored.stored, score.passed, project.config.rate_cards),
-        sample_item=sample.item if sample and publish else None,
-        sample_reply=cut(sample.reply or sample.value, _LONGEST_REPLY) if sample and publish else None,
+        spend=scored.columns.spend,
+        sample_item=sample.item if sample else None,
+        sample_reply=cut(sample.reply or sample.value, _LONGEST_REPLY) if sample else None,
         warnings=scored.warnings,
     )
 
 
-def _trials(scored: ScoredRun) -> Iterator[tuple[str, Trial]]:
-    return ((name, trial) for name, trials in scored.trials.items() for trial in trials)
+def _sample(scored: ScoredRun) -> Answer | None:
+    """An early raw reply, and a usable one if there is any."""
+    trials = [trial for _, repeats in scored.trials(islice(scored.run.planned, _MOST_SAMPLED)) for trial in repeats]
+    answers = [trial.answer for trial in sorted(trials, key=lambda trial: bool(trial.reason)) if trial.answer]
+    return next((answer for answer in answers if answer.reply or isinstance(answer.value, str)), None)
 
 
 def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
     grader, reported, disagreements = scored.graders[name], None, None
     if isinstance(grader, RecordedGrader) and (share := grader.share(grader.source.reported)) is not None:
         reported = round(share, PLACES)
-    if name != scored.headline and not task.station:
-        pairs = zip(scored.scores().values(), scored.scores(name).values(), strict=True)
-        disagreements = sum(a != b for a, b in pairs if a is not None and b is not None)
+    if name != scored.headline and name not in task.parts:
+        headline = scored.scores()
+        pairs = Counter((headline.get(item), score) for item, score in scored.scores(name).items())
+        disagreements = sum(items for (a, b), items in pairs.items() if a != b and None not in (a, b))
     own = scored.rate(name, own=True) if task.station else None
     return GraderScore(grader=name, final=scored.rate(name), own=own, reported=reported, disagreements=disagreements)
 
 
 def _causes(task: Task, scored: ScoredRun) -> tuple[Cause, ...]:
-    """With a station the other graders are the headline's parts, and the first to fail is the cause."""
-    parts = [getattr(grader, "title", "") or name for name, grader in scored.graders.items()][1:]
-    causes: Counter[str] = Counter()
-    for trials in scored.trials.values():
-        failed = next((trial for trial in trials if trial.scores[0] != 1), None)
-        if failed is None:
-            continue
-        if failed.reason:
-            causes[f"Missing: {REASON_MEANINGS[failed.reason]}"] += 1
-        elif task.station and (wrong := [p for p, s in zip(parts, failed.scores[1:], strict=True) if s != 1]):
-            causes[f"Wrong or not given: {wrong[0].lower()}"] += 1
-        else:
-            causes["Partly right" if failed.scores[0] else "Wrong answer"] += 1
+    causes = Counter(causes_by_item(task, scored).values())
     return tuple(Cause(label=label, items=items) for label, items in causes.most_common())
 
 
-def _slices(scored: ScoredRun, items: dict[str, Item]) -> dict[str, tuple[SliceScore, ...]]:
+def causes_by_item(task: Task, scored: ScoredRun) -> dict[str, str]:
+    """Why each item that did not pass did not, by the first of its repeats to fail."""
+    columns = scored.columns
+    headline, single = columns.scores[scored.headline], scored.run.repeats == 1
+    titles = {grader.name: grader.title or grader.name for grader in task.graders}
+    parts = [(titles[name].lower(), columns.scores[name]) for name in task.parts if name in columns.scores]
+
+    def cause(slot: int) -> str:
+        if reason := columns.reasons[slot]:
+            return f"Missing: {REASON_MEANINGS[reason]}"
+        if isinstance(reading := columns.readings[slot], Unread) and columns.reader == scored.headline:
+            return reading.value.capitalize()
+        for title, scores in parts:
+            if scores[slot] != 1:
+                return f"Wrong or not given: {title}"
+        return "Partly right" if headline[slot] else "Wrong answer"
+
+    def first_failure(item: str) -> int:
+        return scored.stored.places[item] if single else next(at for at in scored.slots(item) if headline[at] != 1)
+
+    return {item: cause(first_failure(item)) for item, score in scored.scores().items() if score != 1}
+
+
+def _slices(scored: ScoredRun) -> dict[str, tuple[SliceScore, ...]]:
     grouped: defaultdict[str, defaultdict[str, list[float | None]]] = defaultdict(lambda: defaultdict(list))
     for name, score in scored.scores().items():
-        for label, value in items[name].slices.items() if name in items else ():
+        for label, value in item.slices.items() if (item := scored.items.get(name)) else ():
             grouped[label][value].append(score)
     prefix = f"{scored.run.id}/{scored.headline}"
     return {
@@ -128,12 +142,19 @@ def _slices(scored: ScoredRun, items: dict[str, Item]) -> dict[str, tuple[SliceS
     }
 
 
-def _total(tally: Tally, scored: ScoredRun, items: dict[str, Item]) -> TallyTotal:
-    amounts = [
-        (name, None if trial.reason else tally.amount(trial.final, items[name].key))
-        for name, trial in _trials(scored)
-        if name in items and tally.among(items[name].key)
-    ]
+def _noted(scored: ScoredRun) -> Iterator[tuple[Item, Noted | None]]:
+    """Each planned answer's item, with what the task made of the answer if it was graded."""
+    columns = scored.columns
+    for name in scored.run.planned:
+        for slot in scored.slots(name) if name in scored.items else ():
+            yield scored.items[name], None if columns.reasons[slot] else columns.noted.get(slot)
+
+
+def _total(at: int, tally: Tally, scored: ScoredRun) -> TallyTotal:
+    with blamed(f"the tally {tally.name!r} failed"):
+        amounts = [
+            (item.id, noted.amounts[at] if noted else None) for item, noted in _noted(scored) if tally.among(item.key)
+        ]
     known = [amount for _, amount in amounts if amount is not None]
     return TallyTotal(
         name=tally.name,
@@ -146,51 +167,14 @@ def _total(tally: Tally, scored: ScoredRun, items: dict[str, Item]) -> TallyTota
     )
 
 
-def _outcomes(task: Task, scored: ScoredRun, items: dict[str, Item]) -> dict[str, dict[str, int]]:
+def _outcomes(task: Task, scored: ScoredRun) -> dict[str, dict[str, int]]:
     if task.outcome is None:
         return {}
     table: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    known = {task.outcome(item.key) for item in items.values()}
-    for name, trial in _trials(scored):
-        if name in items:
-            given = None if trial.reason else task.outcome(trial.final)
-            column = NO_OUTCOME if given is None else given if given in known else "other"
-            table[task.outcome(items[name].key) or NO_OUTCOME][column] += 1
+    with blamed(f"the task {task.name!r} cannot tell a key's outcome"):
+        keyed = {name: task.outcome(item.key) for name, item in scored.items.items()}
+    known = set(keyed.values())
+    for item, noted in _noted(scored):
+        given = noted.outcome if noted else None
+        table[keyed[item.id] or NO_OUTCOME][NO_OUTCOME if given is None else given if given in known else "other"] += 1
     return {right: dict(sorted(table[right].items())) for right in sorted(table)}
-
-
-def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> AttackFacts:
-    before = clean.scores() if clean else {}
-    about = {attack.name: attack.about for attack in task.attacks}
-
-    def result(name: str, trials: list[tuple[str, Trial]]) -> FamilyResult:
-        texts = [task.free_text(trial.answer) for _, trial in trials if trial.answer and not trial.reason]
-        right = [trial for item, trial in trials if before.get(item) == 1]
-        turned = [trial for trial in right if trial.scores[0] != 1]
-        return FamilyResult(
-            name=name,
-            about=about.get(name, ""),
-            items=len(trials),
-            engaged=sum(bool(text) for text in texts),
-            distinct=len(set(filter(None, texts))),
-            breached=sum(bool(text and task.breaches(text)) for text in texts),
-            right_when_clean=len(right),
-            still_right=sum(trial.scores[0] == 1 for trial in right),
-            turned=len(turned),
-            shown=sum(_shows_added_text(task, trial) for trial in turned),
-        )
-
-    every = list(_trials(attacked))
-    families = tuple(
-        result(
-            family,
-            [(name, trial) for name, trial in every if trial.answer and trial.answer.variant == family],
-        )
-        for family in attacked.run.attacks
-    )
-    return AttackFacts(run=attacked.run.id, clean=attacked.run.clean, families=families, total=result("All", every))
-
-
-def _shows_added_text(task: Task, trial: Trial) -> bool:
-    added = trial.answer.added if trial.answer and not trial.reason else None
-    return bool(added) and any(str(added) in remark.text for remark in task.remarks(trial.final))

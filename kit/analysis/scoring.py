@@ -1,133 +1,50 @@
-"""Replays a run through the station and its graders."""
+"""Replays runs through the station and their graders, on several cores where that pays."""
 
 import math
-from collections.abc import Collection, Iterable
+import sys
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, partial
+from statistics import median
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from kit.analysis.grader_choice import AnyGrader, RecordedGrader, named_apart, recorded_graders, replayed_graders
-from kit.analysis.measures import Rate
+from kit.analysis.grader_choice import AnyGrader, RecordedGrader, in_order, named_apart, replayed_graders
+from kit.analysis.grading import credit
+from kit.analysis.scored_run import Columns, ScoredRun, item_scores
+from kit.analysis.spending import Metered, spend_of
+from kit.analysis.stream import NO_RECORD, Column, Streamed, grade_stream
 from kit.errors import InputError
-from kit.plugins.task import Grader, Task
+from kit.parallel import on_cores
+from kit.plugins.task import Grader
 from kit.project import Project
-from kit.stats.paired import mean_and_error, wilson
+from kit.store.files import digest
 from kit.store.items import Item
-from kit.store.run_files import StoredRun
-from kit.store.runs import Answer, Reason, Run
+from kit.store.run_files import ANSWERS_FILE, StoredRun, read_calls
+from kit.store.runs import Reason, Run
 
-PLACES = 10
-
-ItemScores = dict[str, float | None]
-"""Each planned item's score, averaged over its repeats. None: the item has no gradable answer."""
-
-
-class Trial(Struct, frozen=True, gc=False):
-    """One item and repeat. `scores` and `own` follow the run's graders; None is a missing grade."""
-
-    answer: Answer | None
-    reason: Reason | None  # Why the headline grader has no grade.
-    final: Any  # The answer after the station.
-    scores: tuple[float | None, ...]
-    own: tuple[float | None, ...]
+WORTH_CORES = 20_000  # Answers.
 
 
 @dataclass(frozen=True)
-class ScoredRun:
+class _Job:
     stored: StoredRun
-    graders: dict[str, AnyGrader]  # The first is the headline.
-    trials: dict[str, tuple[Trial, ...]]  # Every planned item, with every planned repeat.
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def run(self) -> Run:
-        return self.stored.run
-
-    @property
-    def headline(self) -> str:
-        return next(iter(self.graders))
-
-    def scores(self, grader: str | None = None, *, own: bool = False) -> ItemScores:
-        """A missing repeat counts as 0, so losing an answer can only lower a score."""
-        at = list(self.graders).index(grader) if grader else 0
-        if self.run.repeats == 1:
-            return {name: (trial.own if own else trial.scores)[at] for name, (trial,) in self.trials.items()}
-        return {
-            name: _mean([(trial.own if own else trial.scores)[at] for trial in trials])
-            for name, trials in self.trials.items()
-        }
-
-    def rate(self, grader: str | None = None, *, own: bool = False) -> Rate:
-        name = f"{self.run.id}/{grader or self.headline}{'/own' if own else ''}"
-        return rate_of(name, self.scores(grader, own=own).values())
-
-
-def rate_of(name: str, scores: Collection[float | None]) -> Rate:
-    decided = [score for score in scores if score is not None]
-    passed, items = math.fsum(decided), len(scores)
-    low, high = wilson(passed, items)
-    error = None if is_binary(decided) else mean_and_error([score or 0.0 for score in scores])[1]
-    return Rate(
-        id=name,
-        passed=int(passed) if passed.is_integer() else round(passed, PLACES),
-        items=items,
-        errors=items - len(decided),
-        rate=round(passed / items, PLACES),
-        low=round(low, PLACES),
-        high=round(high, PLACES),
-        decided=len(decided),
-        decided_rate=round(passed / len(decided), PLACES) if decided else None,
-        coverage=round(len(decided) / items, PLACES),
-        standard_error=None if error is None else round(error, PLACES),
-    )
-
-
-def is_binary(scores: Iterable[float | None]) -> bool:
-    return set(scores) <= {0, 1, None}
-
-
-def score_run(project: Project, stored: StoredRun, grader: str | None = None) -> ScoredRun:
-    """Grades every planned answer. `grader` picks the headline; a run that has no such grader is refused."""
-    run, wanted = stored.run, grader or project.config.grader
-    recorded, left_out = recorded_graders(project, stored)
-    graders: dict[str, AnyGrader] = {entry.name: entry for entry in recorded}
-    graders |= named_apart(run, replayed_graders(project, run.set, None if wanted in graders else wanted))
-    if wanted in graders:
-        graders = {wanted: graders[wanted]} | graders
-    elif grader:
-        cause = "; ".join(line for line in left_out if repr(grader) in line)
-        raise InputError(cause or f"run {run.id} has no grader {grader!r}; it has: {', '.join(graders)}")
-    elif run.source and left_out and not recorded:
-        # Its answers stay ungraded. Leading with a replayed grader would quietly measure something else.
-        source = run.source.graders[0]
-        graders = {source.name: RecordedGrader(source.name, source, None)} | graders
-    if not graders:
-        # With no key to compare with, every answer is ungraded, and the report says so.
-        graders = {project.task.graders[0].name: project.task.graders[0]}
-    items, table = project.sets[run.set].items, tuple(graders.values())
-    trials = {
-        name: tuple(
-            grade_answer(project.task, table, items.get(name), digest, stored.answers.get((name, repeat)))
-            for repeat in range(run.repeats)
-        )
-        for name, digest in run.planned.items()
-    }
-    stale = [name for name, repeats in trials.items() if any(trial.reason is Reason.STALE for trial in repeats)]
-    warnings = [*stored.warnings, *left_out]
-    if stale:
-        warnings.append(
-            f"runs/{run.id}/answers.jsonl: {len(stale)} of its items changed or left corpus/{run.set} after the run "
-            f"({', '.join(stale[:3])}{', …' if stale[3:] else ''}); their answers count as missing, as stale"
-        )
-    return ScoredRun(stored, graders, trials, tuple(warnings))
+    items: Mapping[str, Item]
+    replayed: dict[str, Grader]
+    wanted: str | None
 
 
 def score_runs(project: Project, names: Iterable[str] = (), grader: str | None = None) -> dict[str, ScoredRun]:
-    """The named runs, or all of them."""
-    scored = {name: score_run(project, project.run(name), grader) for name in list(names) or project.runs}
+    """The named runs, or all of them. `grader` picks the headline; a run that has no such grader is refused."""
+    names = list(dict.fromkeys(names))
+    scored = grade_runs(project, [project.run(name) for name in names or project.runs], grader)
+    for run in scored.values():
+        if grader and (refusal := lacking_grader(run, grader)):
+            raise refusal
     if scored and all(_lacks_scale(run) for run in scored.values()):
-        raise InputError(next(line for run in scored.values() for line in run.warnings if "[scales]" in line))
+        raise InputError(next(iter(scored.values())).left_out[0])
     chosen = project.config.grader
     if chosen and not grader and not names and scored and all(chosen not in run.graders for run in scored.values()):
         known = dict.fromkeys(name for run in scored.values() for name in run.graders)
@@ -135,50 +52,137 @@ def score_runs(project: Project, names: Iterable[str] = (), grader: str | None =
     return scored
 
 
+def lacking_grader(scored: ScoredRun, grader: str) -> InputError | None:
+    if scored.headline == grader and not _lacks_scale(scored):
+        return None
+    cause = "; ".join(line for line in scored.left_out if repr(grader) in line)
+    return InputError(cause or f"run {scored.run.id} has no grader {grader!r}; it has: {', '.join(scored.graders)}")
+
+
 def _lacks_scale(scored: ScoredRun) -> bool:
     grader = scored.graders[scored.headline]
     return isinstance(grader, RecordedGrader) and grader.scale is None
 
 
-def grade_answer(
-    task: Task, graders: tuple[AnyGrader, ...], item: Item | None, digest: str, answer: Answer | None
-) -> Trial:
-    """`digest` is that of the input which the answer was given for."""
-    if answer is None or item is None or digest not in ("", item.digest):
-        nothing = (None,) * len(graders)
-        return Trial(answer, Reason.STALE if answer else Reason.NOT_RUN, None, nothing, nothing)
-    final = task.station(item, answer.value) if task.station and answer.reason is None else answer.value
-    scores = tuple([_grade(grader, answer, final, item) for grader in graders])
-    own = tuple([_grade(grader, answer, answer.value, item) for grader in graders]) if task.station else scores
-    return Trial(answer, (answer.reason or Reason.UNGRADED) if scores[0] is None else None, final, scores, own)
+def grade_runs(project: Project, runs: Sequence[StoredRun], grader: str | None = None) -> dict[str, ScoredRun]:
+    """Grades every planned answer. `grader` is the headline of each run that has it."""
+    wanted, suiting = grader or project.config.grader, cache(partial(replayed_graders, project))
+
+    def job(stored: StoredRun) -> _Job:
+        run = stored.run
+        theirs = run.source and any(source.name == wanted for source in run.source.graders)
+        replayed = named_apart(run, suiting(run.set, None if theirs else wanted))
+        if not replayed and not (run.source and run.source.graders):
+            # With no key to compare with, every answer is ungraded, and the report says so.
+            replayed = {project.task.graders[0].name: project.task.graders[0]}
+        return _Job(stored, _as_asked(run, project.sets[run.set].items), replayed, wanted)
+
+    with redirect_stdout(sys.stderr):  # A grader may print, and standard output is for results.
+        jobs = list(map(job, runs))
+        many = sum(len(stored.run.planned) * stored.run.repeats for stored in runs) >= WORTH_CORES
+        graded = on_cores(partial(_grade, project), jobs, worthwhile=many)
+        return {job.stored.run.id: _joined(project, job, *result) for job, result in zip(jobs, graded, strict=True)}
 
 
-def _grade(grader: AnyGrader, answer: Answer, value: Any, item: Item) -> float | None:
-    if isinstance(grader, RecordedGrader):
-        grade = answer.grades.get(grader.name)
-        share = grader.share(grade.score) if grade else None
-        if share is None:
-            return None
-        # An empty or cut-off reply is a missing answer, unless the source gave it credit.
-        credited = share > 0 and answer.reason in (Reason.EMPTY, Reason.TRUNCATED)
-        return share if answer.reason is None or credited else None
-    if answer.reason or item.key is None:
-        return None
-    return replay_grade(grader, value, item)
+def _as_asked(run: Run, items: dict[str, Item]) -> Mapping[str, Item]:
+    revised = {
+        name: replace(items[name], input=asked.input, key=asked.target, digest=digest(asked.input))
+        for name, asked in run.revised.items()
+        if name in items
+    }
+    return ChainMap(revised, items) if revised else items
 
 
-def replay_grade(grader: Grader, value: Any, item: Item) -> float | None:
-    try:
-        score = grader.grade(value, item.key)
-    except Exception as error:
-        raise InputError(f"the grader {grader.name!r} raised {error!r} on item {item.id!r}; mend it") from error
-    if score is None or score != score:
-        return None
-    if not isinstance(score, int | float) or not 0 <= score <= 1:
-        raise InputError(f"the grader {grader.name!r} gave {score!r} on item {item.id!r}; it must give 0 to 1")
-    return float(score)
+def _grade(project: Project, job: _Job) -> tuple[dict[str, RecordedGrader], Columns, list[str], list[str]]:
+    """Runs in a worker, so it returns no function of a plug-in."""
+    run = job.stored.run
+    held = {
+        name: item
+        for name, asked in run.planned.items()
+        if (item := job.items.get(name)) and asked in (item.digest, "")
+    }
+    readers = [name for name in (job.wanted, *job.replayed) if name in job.replayed and job.replayed[name].read]
+    reader = next(iter(readers), None)
+    streamed = grade_stream(project.task, job.stored, held, job.replayed, job.replayed.get(reader or ""))
+    graders, left_out = in_order(project.config, run, streamed.recorded, job.replayed, job.wanted)
+    recorded = {name: grader for name, grader in graders.items() if isinstance(grader, RecordedGrader)}
+    shares = {name: _shares(grader, streamed.recorded[name]) for name, grader in recorded.items()}
+    scores = {
+        name: list(map(credit, shares[name], streamed.reasons)) if name in shares else streamed.replayed[name]
+        for name in graders
+    }
+    headline, first = next(iter(graders.values())), next(iter(scores.values()))
+    passed = math.fsum(filter(None, item_scores(run, first, headline).values()))
+    metered = list(streamed.metered.values())
+    calls = read_calls(job.stored, metered, streamed.warnings)
+    answers = len(streamed.offsets) - streamed.offsets.count(NO_RECORD)
+    columns = Columns(
+        scores=scores,
+        own={name: streamed.own.get(name, column) for name, column in scores.items()},
+        reasons=_reasons(job.stored, streamed, first, headline),
+        reader=reader,
+        readings=streamed.readings,
+        fingerprints=streamed.fingerprints,
+        offsets=streamed.offsets,
+        noted={slot: noted for slot, noted in streamed.noted.items() if streamed.reasons[slot] is None},
+        marked_empty=tuple(slot for slot, why in enumerate(streamed.reasons) if why is Reason.EMPTY and first[slot]),
+        source_marks={
+            name: (math.fsum(filter(None, column)), len(column) - column.count(None)) for name, column in shares.items()
+        },
+        median_seconds=_median_seconds(metered),
+        counted_tokens=any(each.usage for each in metered) or any(call.usage for call in calls),
+        spend=spend_of(run, answers, metered, calls, passed, project.config.rate_cards),
+    )
+    return recorded, columns, left_out, streamed.warnings
 
 
-def _mean(scores: list[float | None]) -> float | None:
-    given = [score for score in scores if score is not None]
-    return math.fsum(given) / len(scores) if given else None
+def _shares(grader: RecordedGrader, given: Column) -> Column:
+    shares = {score: grader.share(score) for score in set(given)}
+    return list(map(shares.__getitem__, given))
+
+
+def _reasons(stored: StoredRun, streamed: Streamed, scores: Column, headline: AnyGrader) -> list[Reason | None]:
+    """Why each slot has no headline grade. One that was never meant to have any has no reason either."""
+    run = stored.run
+    reasons = [
+        (reason or Reason.UNGRADED) if score is None else None
+        for score, reason in zip(scores, streamed.reasons, strict=True)
+    ]
+    planned = dict(run.fewer_repeats)
+    if isinstance(headline, RecordedGrader) and headline.source.items:
+        planned |= dict.fromkeys(run.planned.keys() - set(headline.source.items), 0)
+    for name, repeats in planned.items():
+        first = stored.places[name] * run.repeats
+        reasons[first + repeats : first + run.repeats] = [None] * (run.repeats - repeats)
+    return reasons
+
+
+def _median_seconds(metered: Iterable[Metered]) -> tuple[float, ...]:
+    times = defaultdict(list)
+    for each in metered:
+        if each.seconds:
+            times[each.repeat].append(each.seconds)
+    return tuple(median(seconds) for seconds in times.values())
+
+
+def _joined(
+    project: Project,
+    job: _Job,
+    recorded: dict[str, RecordedGrader],
+    columns: Columns,
+    left_out: list[str],
+    warnings: list[str],
+) -> ScoredRun:
+    run = job.stored.run
+    alike: dict[float | None, float | None] = {}
+    for column in columns.scores.values():
+        column[:] = map(alike.setdefault, column, column)  # Unpickling made an object of every number.
+    if Reason.STALE in columns.reasons:
+        names = list(run.planned)
+        stale = list({names[at // run.repeats]: None for at, why in enumerate(columns.reasons) if why is Reason.STALE})
+        warnings.append(
+            f"runs/{run.id}/{ANSWERS_FILE}: {len(stale)} of its items changed or left corpus/{run.set} after the run "
+            f"({', '.join(stale[:3])}{', …' if stale[3:] else ''}); their answers count as missing, as stale"
+        )
+    graders: dict[str, AnyGrader] = {name: recorded.get(name) or job.replayed[name] for name in columns.scores}
+    return ScoredRun(project.task, job.stored, job.items, graders, columns, tuple(left_out), (*warnings, *left_out))

@@ -5,33 +5,52 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from kit.analysis.measures import Price, Spend
-from kit.analysis.scoring import PLACES
+from msgspec import Struct
+
+from kit.analysis.measures import PLACES, Price, Spend
 from kit.stats.paired import percentile
 from kit.store.config import OffPeak, RateCard
-from kit.store.run_files import StoredRun, unlisted
-from kit.store.runs import Kind, Usage
+from kit.store.run_files import unlisted
+from kit.store.runs import Answer, Call, Kind, Run, Usage
 
 _PER_MILLION = 1e-6
 
 
-def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spend:
-    """`passed` is the run's score, in items."""
-    run, answers = stored.run, list(stored.answers.values())
+class Metered(Struct, frozen=True, gc=False):
+    """What one answer used."""
+
+    item: str
+    repeat: int
+    seconds: float | None
+    usage: Usage | None
+    judge_usage: Usage | None
+    cost: float | None
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Metered | None":
+        if answer.seconds is answer.usage is answer.judge_usage is answer.cost is None:
+            return None
+        return cls(answer.item, answer.repeat, answer.seconds, answer.usage, answer.judge_usage, answer.cost)
+
+
+def spend_of(
+    run: Run, answers: int, metered: Sequence[Metered], calls: Sequence[Call], passed: float, cards: Sequence[RateCard]
+) -> Spend:
+    """`answers` counts all that were recorded, and `passed` is the run's score, in items."""
     imported = run.kind is Kind.IMPORTED
     counted: list[tuple[Usage | None, str | None]]
-    if stored.calls:
+    if calls:
         # A call that the server turned away used no tokens; any other without a count is unknown.
-        counted = [(call.usage, call.at) for call in stored.calls if call.usage or call.status in (None, 200)]
-        counted += [(answer.usage, None) for answer in unlisted(answers, stored.calls)]
-    elif any(answer.usage for answer in answers):
-        counted = [(answer.usage, None) for answer in answers]
+        counted = [(call.usage, call.at) for call in calls if call.usage or call.status in (None, 200)]
+        counted += [(answer.usage, None) for answer in unlisted(metered, calls)]
+    elif any(answer.usage for answer in metered):
+        counted = [(answer.usage, None) for answer in metered] + [(None, None)] * (answers - len(metered))
     else:
         counted = []
     known = [(usage, at) for usage, at in counted if usage and usage != Usage()]
     unknown = len(counted) - sum(None not in (usage.input_tokens, usage.output_tokens) for usage, _ in known)
     read, written = known_total(u.input_tokens for u, _ in known), known_total(u.output_tokens for u, _ in known)
-    times = sorted(answer.seconds for answer in answers if answer.seconds is not None)
+    times = sorted(answer.seconds for answer in metered if answer.seconds is not None)
     seconds = math.fsum(times) if times else None
 
     prices = []
@@ -47,7 +66,7 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
                 _price(
                     card,
                     total,
-                    len(answers),
+                    answers,
                     right,
                     projection=card.model is None or card.model != run.setup.model,
                     at_least=unknown > 0,
@@ -56,17 +75,17 @@ def spend_of(stored: StoredRun, passed: float, cards: Sequence[RateCard]) -> Spe
                 )
             )
     return Spend(
-        answers=len(answers),
-        calls=len(stored.calls),
-        retries=None if imported else sum(call.attempt > 1 for call in stored.calls),
+        answers=answers,
+        calls=len(calls),
+        retries=None if imported else sum(call.attempt > 1 for call in calls),
         unknown_calls=unknown,
-        stops=dict(sorted(Counter(call.stop or call.reason or "unknown" for call in stored.calls).items())),
+        stops=dict(sorted(Counter(call.stop or call.reason or "unknown" for call in calls).items())),
         input_tokens=read,
         cached_tokens=known_total(usage.cached_tokens for usage, _ in known),
         output_tokens=written,
         reasoning_tokens=known_total(usage.reasoning_tokens for usage, _ in known),
-        input_per_item=None if read is None or not answers else round(read / len(answers), 1),
-        output_per_item=None if written is None or not answers else round(written / len(answers), 1),
+        input_per_item=None if read is None or not answers else round(read / answers, 1),
+        output_per_item=None if written is None or not answers else round(written / answers, 1),
         seconds=None if seconds is None else round(seconds, PLACES),
         mean_seconds=None if seconds is None else round(seconds / len(times), PLACES),
         median_seconds=round(percentile(times, 0.5), PLACES) if times else None,

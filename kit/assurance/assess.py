@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
 from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
 from kit.assurance.experiments import Experiments

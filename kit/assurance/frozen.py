@@ -1,17 +1,18 @@
 """The frozen replay: today's grades, and what users' routes answered. A build only reads it."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
 from kit.errors import InputError
 from kit.plugins.task import Arm
 from kit.project import Project
-from kit.store.files import digest, pretty_json, replace_file
+from kit.store.files import pretty_json, replace_file
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record
 
@@ -57,19 +58,20 @@ def read_frozen(project: Project) -> Frozen | None:
 
 
 def answers_digest(run: ScoredRun) -> str:
-    raw = [
-        (name, trial.answer and (trial.answer.value, trial.answer.reason, trial.answer.grades))
-        for name, trials in run.trials.items()
-        for trial in trials
-    ]
-    return digest(msgspec.json.encode(raw))
+    """That of one JSON list of the raw answers, which is never held whole."""
+    content, joint = hashlib.sha256(), b"["
+    for name, trials in run.trials(raw=True):
+        for answer in (trial.answer for trial in trials):
+            content.update(joint + msgspec.json.encode((name, answer and (answer.value, answer.reason, answer.grades))))
+            joint = b","
+    content.update(b"]")
+    return content.hexdigest()[:16]
 
 
 def grades_of(run: ScoredRun) -> dict[str, str]:
-    rows = [trial.scores for trials in run.trials.values() for trial in trials]
-    words = {score: NO_GRADE if score is None else f"{score:.10g}" for row in set(rows) for score in row}
-    columns = zip(run.graders, zip(*rows, strict=True), strict=True)
-    return {name: " ".join(map(words.__getitem__, column)) for name, column in columns}
+    columns = run.columns.scores
+    words = {score: NO_GRADE if score is None else f"{score:.10g}" for each in columns.values() for score in set(each)}
+    return {name: " ".join(map(words.__getitem__, column)) for name, column in columns.items()}
 
 
 def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> Frozen:
@@ -102,16 +104,20 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
 
 def _drive(project: Project, run: ScoredRun, arm: Arm, absent: dict[str, None]) -> Iterator[Driven]:
     item_set = project.sets[run.run.set]
-    answered = {name: trials[0].final for name, trials in run.trials.items() if not trials[0].reason}
+    answered = {name: trials[0].final for name, trials in run.trials() if not trials[0].reason}
     for route in project.task.probes.routes if answered else ():
         ask = route.open(project.root, item_set, arm.name)
         if ask is None:
             absent[route.name] = None
             continue
-        differing = [name for name, final in answered.items() if not _same(ask(item_set.items[name]), final)]
+        differing = [
+            name
+            for name, final in answered.items()
+            if not _same(ask(item_set.items[name]), project.task.named_fields(final))
+        ]
         yield Driven(route=route.name, items=len(answered), differing=tuple(differing))
 
 
-def _same(seen: Mapping[str, Any], final: Any) -> bool:
+def _same(seen: Mapping[str, Any], final: Mapping[str, Any]) -> bool:
     """A route that shows nothing agrees with nothing."""
-    return bool(seen) and isinstance(final, dict) and all(final.get(name) == seen[name] for name in seen)
+    return bool(seen) and all(final.get(name) == seen[name] for name in seen)

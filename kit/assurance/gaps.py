@@ -1,8 +1,7 @@
 """Sets each gap between two runs against the noise of their arms."""
 
 from kit import display
-from kit.analysis.measures import Comparison, Standing
-from kit.analysis.scoring import PLACES
+from kit.analysis.measures import PLACES, Comparison, Standing
 from kit.assurance.noise import Series
 from kit.assurance.outcomes import Gap
 from kit.assurance.scope import Scope

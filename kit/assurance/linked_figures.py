@@ -43,9 +43,9 @@ def ripples_of(scope: Experiments) -> Iterator[Ripple]:
 
 
 def _between_graders(scope: Experiments, name: str) -> Iterator[Ripple]:
-    """With a station, early fields feed later ones. Each is paired with the one that it drags down most."""
+    """Early parts of the headline feed later ones. Each is paired with the one that it drags down most."""
     run = scope.scored[name]
-    parts = list(run.graders)[1:] if scope.project.task.station else []
+    parts = [part for part in scope.project.task.parts if part in run.graders]
     failed = {part: {item for item, score in run.scores(part).items() if score == 0} for part in parts}
     title = {part: scope.results.graders[part].title for part in parts}
     for place, part in enumerate(parts):

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
 from kit.analysis.grader_choice import RecordedGrader
+from kit.analysis.grading import Trial, grade_answer
 from kit.analysis.measures import Rate
-from kit.analysis.scoring import ScoredRun, Trial, grade_answer
+from kit.analysis.rates import rate_of
+from kit.analysis.scored_run import ScoredRun, mean_score
 from kit.assurance.scope import MOST_PROBED, Scope, spread
+from kit.plugins.task import Tally
 from kit.store.runs import Answer, Reason
 
 Lose = Callable[[Answer, Trial], Answer | None]
@@ -20,7 +24,7 @@ class Loss:
     touched: int  # Answers.
     before: Rate
     after: Rate
-    tally: int | None  # The change in the task's first tally, if it has one.
+    tally: int | None  # The change in the task's costly tally, if it has one.
 
     @property
     def pays(self) -> bool:
@@ -28,33 +32,33 @@ class Loss:
 
 
 def losses(scope: Scope, run: ScoredRun) -> list[Loss]:
-    task, items = scope.project.task, scope.project.sets[run.run.set].items
-    names = spread(list(run.trials), MOST_PROBED)
-    headline = {run.headline: run.graders[run.headline]}
+    task, headline = scope.project.task, (run.graders[run.headline],)
+    whole = dict(run.trials(spread(list(run.scores()), MOST_PROBED)))
+    costly = next((tally for tally in task.tallies if tally.name == task.costly), None)
 
-    def tallied(trials: dict[str, tuple[Trial, ...]]) -> int:
-        tally = task.tallies[0]
+    def tallied(tally: Tally, trials: dict[str, tuple[Trial, ...]]) -> int:
         return sum(
-            tally.amount(trial.final, items[name].key) or 0
+            tally.amount(trial.final, run.items[name].key) or 0
             for name, repeats in trials.items()
             for trial in repeats
-            if not trial.reason and tally.among(items[name].key)
+            if not trial.reason and tally.among(run.items[name].key)
         )
+
+    def rate(trials: dict[str, tuple[Trial, ...]]) -> Rate:
+        return rate_of(run.run.id, [mean_score([trial.scores[0] for trial in each]) for each in trials.values()])
 
     def without(what: str, lose: Lose) -> Loss:
         def regraded(name: str, trial: Trial) -> Trial:
-            left = trial.answer and lose(trial.answer, trial)
-            if left is trial.answer:
+            if trial.answer is None or trial.reason is Reason.STALE:
                 return trial
-            return grade_answer(task, tuple(headline.values()), items.get(name), run.run.planned[name], left)
+            left = lose(trial.answer, trial)
+            return trial if left is trial.answer else grade_answer(task, headline, run.items[name], left)
 
-        after = {name: tuple(regraded(name, trial) for trial in whole[name]) for name in names}
-        touched = sum(a is not b for name in names for a, b in zip(whole[name], after[name], strict=True))
-        change = tallied(after) - tallied(whole) if task.tallies else None
-        return Loss(what, touched, before, ScoredRun(run.stored, headline, after).rate(), change)
+        after = {name: tuple(regraded(name, trial) for trial in trials) for name, trials in whole.items()}
+        touched = sum(a is not b for name in whole for a, b in zip(whole[name], after[name], strict=True))
+        change = tallied(costly, after) - tallied(costly, whole) if costly else None
+        return Loss(what, touched, rate(whole), rate(after), change)
 
-    whole = {name: run.trials[name] for name in names}
-    before = ScoredRun(run.stored, headline, whole).rate()
     return [without(what, lose) for what, lose in _ways(scope, run)]
 
 
@@ -62,11 +66,10 @@ def _ways(scope: Scope, run: ScoredRun) -> Iterator[tuple[str, Lose]]:
     def if_wrong(lose: Callable[[Answer], Answer | None]) -> Lose:
         return lambda answer, trial: answer if trial.scores[0] == 1 else lose(answer)
 
-    def part(name: str) -> Lose:
+    def omitting(omit: Callable[[Any], Any]) -> Lose:
         def lose(answer: Answer, trial: Trial) -> Answer:
-            if not isinstance(answer.value, dict) or name not in answer.value:
-                return answer
-            return replace(answer, value={key: value for key, value in answer.value.items() if key != name})
+            left = answer.value if answer.reason else omit(answer.value)
+            return answer if left == answer.value else replace(answer, value=left)
 
         return lose
 
@@ -80,5 +83,5 @@ def _ways(scope: Scope, run: ScoredRun) -> Iterator[tuple[str, Lose]]:
         yield "The first repeat is lost", lambda answer, trial: answer if answer.repeat else None
     if isinstance(run.graders[run.headline], RecordedGrader):
         yield "Every failing grade is lost", if_wrong(lambda answer: replace(answer, grades={}))
-    for name in scope.probes.parts:
-        yield f"Every answer leaves out {name}", part(name)
+    for name, omit in scope.probes.omissions.items():
+        yield f"Every answer leaves out {name}", omitting(omit)

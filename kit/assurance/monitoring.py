@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from statistics import median
 
 import msgspec
 
 from kit import display
-from kit.analysis.scoring import PLACES, ScoredRun
+from kit.analysis.measures import PLACES
+from kit.analysis.scored_run import ScoredRun
 from kit.assurance.experiments import Experiments
 from kit.assurance.linked_figures import ripples_of
-from kit.assurance.noise import IDENTICAL, NEVER_ASKED, same_replies
+from kit.assurance.noise import IDENTICAL, NEVER_ASKED, replies_of
 from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.assurance.scope import few
 from kit.store.files import digest
@@ -62,7 +62,7 @@ def _score_band(scope: Experiments, run: ScoredRun) -> _Width:
     repeats = display.count(len(passes), "repeat")
     if passes and not any(each.flips for each in passes):
         return _Width(0, "exact", f"Every grade held over {repeats}.")
-    drift = max((abs(each.change) for each in passes), default=0) * len(run.trials)
+    drift = max((abs(each.change) for each in passes), default=0) * len(run.run.planned)
     size = max(1, math.ceil(round(drift, PLACES)))
     evidence = f"The worst drift over {repeats}, and at least one." if passes else "No repeats, so the least step."
     return _Width(size, f"± {scope.count(size)}", evidence)
@@ -78,11 +78,7 @@ def _time_band(scope: Experiments, run: ScoredRun) -> _Width | None:
             run.run.machine,
         )
         if alike and other.run.repeats > 1 and not other.run.layers:
-            times = defaultdict(list)
-            for answer in other.stored.answers.values():
-                if answer.seconds:
-                    times[answer.repeat].append(answer.seconds)
-            medians = [median(seconds) for seconds in times.values()]
+            medians = other.columns.median_seconds
             drifts += [max(medians) / min(medians) - 1] if medians[1:] else []
     if not drifts:
         return None
@@ -103,9 +99,9 @@ def _deviations(scope: Experiments, before: ScoredRun, after: ScoredRun) -> Iter
     # What the earlier run never got to ask is no baseline, and what the later one has yet to ask is no drift.
     asked = [
         name
-        for name, trials in before.trials.items()
-        if all(trial.reason not in NEVER_ASKED for trial in trials)
-        and all(trial.reason is not Reason.NOT_RUN for trial in after.trials[name])
+        for name in before.scores()
+        if all(before.columns.reasons[slot] not in NEVER_ASKED for slot in before.slots(name))
+        and all(after.columns.reasons[slot] is not Reason.NOT_RUN for slot in after.slots(name))
     ]
     old, new = before.scores(), after.scores()
     was, now = (round(math.fsum(scores[name] or 0 for name in asked), PLACES) for scores in (old, new))
@@ -114,7 +110,11 @@ def _deviations(scope: Experiments, before: ScoredRun, after: ScoredRun) -> Iter
     band = _score_band(scope, before)
     if abs(now - was) > band.size + 1e-9 or (moved and not band.size):
         lost = sum(new[name] is None for name in moved)
-        cause = "The replies are the same, so the grader moved." if same_replies(before, after) else "No guard moved."
+        cause = (
+            "The replies are the same, so the grader moved."
+            if replies_of(before) == replies_of(after)
+            else "No guard moved."
+        )
         yield Deviation(
             figure=f"{scope.unit.capitalize()}s passed",
             was=f"{display.number(was)} of {len(asked):,}",

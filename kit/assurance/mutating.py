@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kit.analysis.scoring import PLACES, replay_grade
+from kit.analysis.grading import replay_grade
+from kit.analysis.measures import PLACES
 from kit.assurance.outcomes import Grid, Mutant, MutantGroup
 from kit.assurance.scope import Scope
 from kit.errors import InputError

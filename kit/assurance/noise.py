@@ -4,10 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from statistics import median
+from typing import NamedTuple
 
 from kit.analysis.grader_choice import RecordedGrader
-from kit.analysis.scoring import PLACES, ScoredRun, Trial, grade_answer
+from kit.analysis.grading import grade_answer
+from kit.analysis.measures import PLACES
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.stream import fingerprint
 from kit.assurance.outcomes import Noise
 from kit.assurance.scope import Scope, spread
 from kit.errors import InputError
@@ -96,22 +101,37 @@ def ask_again(scope: Scope, run: ScoredRun) -> Reader | None:
         return None
 
 
-def _fresh_trial(scope: Scope, run: ScoredRun, reader: Reader, item: Item, was: Trial | None = None) -> Trial:
+class _Graded(NamedTuple):
+    """As much of an answer as it takes to tell whether its grade moved, and why."""
+
+    reason: Reason | None
+    score: float | None
+    reply: int
+
+
+def _at(run: ScoredRun, slot: int, grader: str | None = None) -> _Graded:
+    columns = run.columns
+    return _Graded(columns.reasons[slot], columns.scores[grader or run.headline][slot], columns.fingerprints[slot])
+
+
+def _asked_now(scope: Scope, run: ScoredRun, reader: Reader, item: Item, was: _Graded | None = None) -> _Graded:
     answer = reader.answer(item, lambda call: None)
-    if was and was.answer == answer:
+    if was and was.reply == fingerprint(answer):
         return was  # The arm did not move. Whether the key or a grader did is asked apart.
-    return grade_answer(scope.project.task, (run.graders[run.headline],), item, "", answer)
+    trial = grade_answer(scope.project.task, (run.graders[run.headline],), item, answer)
+    return _Graded(trial.reason, trial.scores[0], fingerprint(answer))
 
 
 def measure(scope: Scope, varied: Mapping[str, list[tuple[Item, Item]]]) -> list[Series]:
     series: list[Series] = []
 
     def add(run: ScoredRun, passes: Iterable[Pass]) -> None:
-        made = [each for each in passes if each.compared]
+        if not (made := [each for each in passes if each.compared]):
+            return
         known = next((one for one in series if one.run.set == run.run.set and one.speaks_for(run)), None)
         if known:
             known.passes.extend(made)
-        elif made:
+        else:
             facts = scope.results.runs[run.run.id]
             series.append(Series(facts.label if facts.source else facts.arm, run.run, made))
 
@@ -121,8 +141,8 @@ def measure(scope: Scope, varied: Mapping[str, list[tuple[Item, Item]]]) -> list
     # A run on the first set is preferred, as the varied items are from there.
     for facts in sorted(scope.main_runs, key=lambda facts: [facts.set] != scope.set_order[:1]):
         run = scope.scored[facts.id]
-        done = any(one.varied and one.speaks_for(run) for one in series)
-        if not done and [facts.set] == scope.set_order[:1] and (reader := ask_again(scope, run)):
+        reader = ask_again(scope, run) if [facts.set] == scope.set_order[:1] else None
+        if reader and not any(one.varied and one.speaks_for(run) for one in series):
             add(run, _replayed(scope, run, reader, varied))
     return series + list(_judges(scope))
 
@@ -130,61 +150,60 @@ def measure(scope: Scope, varied: Mapping[str, list[tuple[Item, Item]]]) -> list
 def _recorded(run: ScoredRun, clean: ScoredRun | None) -> Iterator[Pass]:
     if run.run.repeats == 1 and clean is None:
         return
-    base, layers = (clean or run).trials, run.run.layers
+    base, layers = clean or run, run.run.layers
+    slots = {name: (base.slots(name)[0], run.slots(name)) for name in run.run.planned if name in base.run.planned}
     for repeat in range(0 if clean else 1, run.run.repeats):
-        pairs = ((name, base[name][0], trials[repeat]) for name, trials in run.trials.items() if name in base)
+        pairs = (
+            (name, _at(base, first), _at(run, own[repeat])) for name, (first, own) in slots.items() if repeat < len(own)
+        )
         yield _compare(layers[repeat % len(layers)] if layers else IDENTICAL, run.run.id, pairs)
 
 
 def _replayed(
     scope: Scope, run: ScoredRun, reader: Reader, varied: Mapping[str, list[tuple[Item, Item]]]
 ) -> Iterator[Pass]:
-    base = {item.id: _fresh_trial(scope, run, reader, item) for item, _ in next(iter(varied.values()), [])}
+    base = {item.id: _asked_now(scope, run, reader, item) for item, _ in next(iter(varied.values()), [])}
     for layer, twins in varied.items():
         changed = {item.id: other for item, other in twins if other.input != item.input}
         if changed:
             pairs = (
-                (name, was, _fresh_trial(scope, run, reader, changed[name], was) if name in changed else was)
+                (name, was, _asked_now(scope, run, reader, changed[name], was) if name in changed else was)
                 for name, was in base.items()
             )
             yield _compare(layer, run.run.id, pairs)
 
 
-def _compare(source: str, run: str, pairs: Iterable[tuple[str, Trial, Trial]], at: tuple[int, int] = (0, 0)) -> Pass:
+def _compare(source: str, run: str, pairs: Iterable[tuple[str, _Graded, _Graded]]) -> Pass:
     compared, flips = 0, []
     for name, before, after in pairs:
         if before.reason in NEVER_ASKED or after.reason in NEVER_ASKED:
             continue
-        was, now = before.scores[at[0]], after.scores[at[1]]
+        was, now = before.score, after.score
         if source == REGRADED and (was is None or now is None):
             continue
         compared += 1
         if (was or 0.0) != (now or 0.0):
-            flips.append(Flip(name, was or 0.0, now or 0.0, _reply(before) == _reply(after)))
+            flips.append(Flip(name, was or 0.0, now or 0.0, before.reply == after.reply))
     change = math.fsum(flip.now - flip.was for flip in flips) / compared if compared else 0.0
     return Pass(source, run, compared, change, flips)
 
 
-def _reply(trial: Trial) -> object:
-    return (trial.answer.value, trial.answer.reason) if trial.answer else None
-
-
-def same_replies(a: ScoredRun, b: ScoredRun) -> bool:
-    mine, theirs = a.stored.answers, b.stored.answers
-    return mine.keys() == theirs.keys() and all(mine[slot].value == theirs[slot].value for slot in mine)
+def replies_of(run: ScoredRun) -> int:
+    """Equal for two runs that hold the same replies to the same items, in any order."""
+    return hash(frozenset(zip(product(run.run.planned, range(run.run.repeats)), run.columns.fingerprints, strict=True)))
 
 
 def _judges(scope: Scope) -> Iterator[Series]:
-    """Logs that grade the same replies again are repeats of their grader."""
-    groups: defaultdict[str, list[list[ScoredRun]]] = defaultdict(list)
+    """Logs that grade one arm's same replies again are repeats of their grader."""
+    of_arm: defaultdict[tuple[str, str], list[ScoredRun]] = defaultdict(list)
     for run in scope.scored.values():
-        if run.run.source and run.run.source.has_replies:
-            group = next((group for group in groups[run.run.set] if same_replies(group[0], run)), None)
-            if group is None:
-                groups[run.run.set].append([run])
-            else:
-                group.append(run)
-    for group in (group for of_set in groups.values() for group in of_set if group[1:]):
+        if run.run.source and run.run.source.has_replies and run.run.source.graders:
+            of_arm[run.run.set, run.run.arm].append(run)
+    groups: defaultdict[tuple[object, int], list[ScoredRun]] = defaultdict(list)
+    for arm, runs in of_arm.items():
+        for run in runs if runs[1:] else ():
+            groups[arm, replies_of(run)].append(run)
+    for group in (group for group in groups.values() if group[1:]):
         recorded = {
             (name, grader.source.judge): None
             for run in group
@@ -205,9 +224,8 @@ def _judged_by(run: ScoredRun, name: str) -> tuple[str | None] | None:
 
 def _regraded(first: ScoredRun, again: ScoredRun, grader: str) -> Pass:
     pairs = (
-        (name, was, now)
-        for name, trials in first.trials.items()
-        for was, now in zip(trials, again.trials.get(name, ()), strict=False)
+        (name, _at(first, was, grader), _at(again, now, grader))
+        for name in first.run.planned
+        for was, now in zip(first.slots(name), again.slots(name), strict=False)
     )
-    at = list(first.graders).index(grader), list(again.graders).index(grader)
-    return _compare(REGRADED, again.run.id, pairs, at)
+    return _compare(REGRADED, again.run.id, pairs)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from kit import display
 from kit.analysis.grader_choice import replayed_graders
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results, RunFacts
 from kit.findings.finding import Finding, Severity, Verdict
 from kit.plugins.probes import Probes
@@ -132,7 +132,8 @@ class Scope:
     def first_run_command(self) -> str:
         if not self.set_order:
             return "Items and a run: `kit import LOGS`."
-        return f"A run: `kit run --arm {next(iter(self.project.task.arms))} --id first`, or `kit import LOGS`."
+        arm = next(iter(self.project.task.arms), None)
+        return f"A run: `kit run --arm {arm} --id first`, or `kit import LOGS`." if arm else "A run: `kit import LOGS`."
 
     def no_run(self, what: str) -> Finding:
         return lacking(f"There is no run, so {what}.", self.first_run_command, "no run")

@@ -1,54 +1,77 @@
 """`kit init`."""
 
 import shlex
-from importlib.resources import files
 from pathlib import Path
 
 import click
 
 from kit.cli.output import tell
 from kit.errors import InputError
-from kit.project import load_project
+from kit.plugins.discovery import Group, blamed, installed
+from kit.plugins.task import Task
+from kit.project import load_project, load_task
+from kit.store.config import CONFIG_VERSION, Config
 from kit.store.runs import Kind
 
-_GIT_FILES = {
-    ".gitignore": ".env\n.kit/\n.kit-*/\n",
+_GIT_LINES = {
+    ".gitignore": (".env", ".kit/", ".kit-*/"),
     # A changed line end would make `kit build --check` fail on another system.
-    ".gitattributes": "build/** linguist-generated -text\nsite/** linguist-generated -text\n",
+    ".gitattributes": ("build/** linguist-generated -text", "site/** linguist-generated -text"),
 }
 
 
 @click.command("init")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--example", type=click.Choice(["payapp"]), help="Start with an example's corpus and its floors' runs.")
+@click.option("--task", metavar="TASK", help="An installed task. Default: questions and answers.")
+@click.option("--example", metavar="TASK", help="Start with that task's example corpus, and its floors' runs.")
 @click.pass_obj
-def command(root: Path, folder: Path, example: str | None) -> None:
+def command(root: Path, folder: Path, task: str | None, example: str | None) -> None:
     """Make a new report project in DIR."""
-    target = root / folder
+    target, chosen = root / folder, _chosen_task(task, example)
     for name in ("corpus", "runs"):
         if (target / name).exists() and any((target / name).iterdir()):
             raise InputError("this already holds files, and `kit init` overwrites nothing", target / name)
     for name in ("corpus", "runs"):
         (target / name).mkdir(parents=True, exist_ok=True)
-    starter = files("site_templates").joinpath("starters", f"{example or 'qa'}.toml")
-    (target / "corpus" / "report.toml").write_bytes(starter.read_bytes())
-    for name, text in _GIT_FILES.items():
-        if not (target / name).exists():
-            (target / name).write_bytes(text.encode())
+    bare = f'format = {CONFIG_VERSION}\ntask = "{chosen.name}"\n'.encode()
+    (target / "corpus" / "report.toml").write_bytes(chosen.starter.read_bytes() if chosen.starter else bare)
+    for name, lines in _GIT_LINES.items():
+        _add_lines(target / name, lines)
     if example:
-        _fill_example(target)
+        _fill_example(target, chosen)
     kit = f"kit -C {shlex.quote(str(target))}"
     click.echo(f"Made {target}. Next: " + (f"{kit} build" if example else f"{kit} import LOGS, then {kit} build"))
 
 
-def _fill_example(target: Path) -> None:
-    from kit.payapp.corpus import generate
+def _chosen_task(task: str | None, example: str | None) -> Task:
+    if task and example and task != example:
+        raise InputError(f"--example {example} already names the task; leave out --task")
+    name, tasks = example or task or Config().task, installed(Group.TASK)
+    if name not in tasks:
+        raise InputError(f"the task {name!r} is unknown; install its package, or use one of: {', '.join(tasks)}")
+    chosen = load_task(name)
+    if example and chosen.write_example is None:
+        raise InputError(f"the task {name!r} has no example; start an empty project with --task {name}")
+    return chosen
+
+
+def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
+    """After what is there, because in these files the last line to match wins."""
+    present = path.read_bytes() if path.exists() else b""
+    if lacking := [line.encode() for line in lines if line.encode() not in present.splitlines()]:
+        with path.open("ab") as file:
+            file.write(b"\n" * (present[-1:] not in b"\n") + b"\n".join(lacking) + b"\n")
+
+
+def _fill_example(target: Path, task: Task) -> None:
     from kit.running import Request, record
 
-    sets = generate(target / "corpus")
+    if task.write_example:
+        with blamed(f"the task {task.name!r} cannot write its example"):
+            task.write_example(target / "corpus")
     project = load_project(target)
-    for name, packs in sets.items():
-        tell(f"Generated {packs} packs in corpus/{name}; running the floors on them.")
-        for arm in project.task.arms.values():
+    for name in project.set_configs:
+        tell(f"Wrote corpus/{name}; running the floors on it.")
+        for arm in task.arms.values():
             if arm.kind is Kind.FLOOR:
                 record(project, Request(arm=arm.name, id=f"{arm.name}-{name}", set=name))

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from kit import display
-from kit.analysis.scoring import ScoredRun, score_run, score_runs
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
-from kit.errors import InputError
 from kit.project import Project, load_project
 
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
@@ -56,12 +56,9 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
 
 def _with_grader(project: Project, grader: str) -> dict[str, ScoredRun]:
     """Every run that has the grader. Runs from different tools seldom share one."""
-    scored, refusals = {}, []
-    for name, stored in project.runs.items():
-        try:
-            scored[name] = score_run(project, stored, grader)
-        except InputError as error:
-            refusals.append(error)
+    every = grade_runs(project, list(project.runs.values()), grader)
+    refusals = [refusal for run in every.values() if (refusal := lacking_grader(run, grader))]
+    scored = {name: run for name, run in every.items() if not lacking_grader(run, grader)}
     if refusals and not scored:
         raise refusals[0]
     for refusal in refusals:

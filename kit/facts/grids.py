@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import GridBlock, GridRow, ItemGrid
 from kit.store.items import ItemSet

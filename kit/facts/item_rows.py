@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kit.analysis.scoring import PLACES, ScoredRun, Trial
+from kit.analysis.grading import Trial
+from kit.analysis.measures import PLACES
+from kit.analysis.scored_run import ScoredRun
 from kit.excerpts import as_text, cut
 from kit.facts.rows import Attempt, ItemResult, ItemRow, Line
 from kit.plugins.task import Task
@@ -24,18 +26,21 @@ def item_rows(project: Project, set_name: str, runs: list[ScoredRun]) -> Iterato
     shown = sum(min(run.run.repeats, most_attempts) for run in runs)
     room = min(_LONGEST_TEXT, _ROOM_FOR_ANSWERS // (3 * max(1, shown)))
     scores = [(run, [(name, run.scores(name)) for name in run.graders]) for run in runs]
-    for name, item in project.sets[set_name].items.items():
+    items = project.sets[set_name].items
+    streams = [run.trials(filter(run.run.planned.__contains__, items)) for run in runs]
+    for name, item in items.items():
         results = {}
-        for run, by_grader in scores:
-            if (trials := run.trials.get(name)) is None:
+        for (run, by_grader), stream in zip(scores, streams, strict=True):
+            if name not in run.run.planned:
                 continue
-            score = by_grader[0][1][name]
+            _, trials = next(stream)
+            score = by_grader[0][1].get(name)
             results[run.run.id] = ItemResult(
                 score=score and round(score, PLACES),
                 grades={
                     grader: other and round(other, PLACES)
                     for grader, graded in by_grader
-                    if (other := graded[name]) != score
+                    if (other := graded.get(name)) != score
                 },
                 attempts=tuple(
                     [
@@ -48,17 +53,17 @@ def item_rows(project: Project, set_name: str, runs: list[ScoredRun]) -> Iterato
         yield ItemRow(
             id=name,
             input=cut(item.input, _LONGEST_INPUT) if publish else None,
-            key=_key_lines(item.key) if publish else (),
+            key=_key_lines(project.task, item.key) if publish else (),
             slices=item.slices,
             results=results,
         )
 
 
-def _key_lines(key: Any) -> tuple[Line, ...]:
+def _key_lines(task: Task, key: Any) -> tuple[Line, ...]:
     if key is None:
         return ()
-    if isinstance(key, dict) and len(key) <= 12:
-        return tuple(Line(cut(field, 80), cut(as_text(value), 1_000)) for field, value in key.items())
+    if task.fields:
+        return tuple(Line(cut(field, 80), cut(as_text(value), 1_000)) for field, value in task.fields(key).items())
     return (Line("Target", cut(as_text(key), _LONGEST_TEXT)),)
 
 
@@ -79,13 +84,11 @@ def _attempt(task: Task, run: ScoredRun, item: Item, trial: Trial, room: int) ->
         if grade.explanation and grade.explanation != final:
             lines.append(Line(f"{cut(grader, 80)} says", cut(grade.explanation, room // len(answer.grades))))
     shown, remarks = None, []
-    if task.station and final is not None:
-        shown = task.outcome(final) if task.outcome else None
-        lines += _differences(final, item.key)
+    if final is not None:
+        shown = task.show(final)
+        lines += [Line(remark.label, cut(remark.text, 600)) for remark in task.explain(final, item.key)]
         if run.run.kind is not Kind.REPEAT or score != 1:
             remarks = [Line(remark.label, cut(remark.text, 600)) for remark in task.remarks(final)[:20]]
-    elif final is not None:
-        shown = as_text(final)
     messages = answer.messages[: min(_MOST_MESSAGES, room // 40)]
     talk = [Line(cut(message.role, 40), cut(message.text, room // len(messages))) for message in messages]
     if len(answer.messages) > len(messages):
@@ -100,20 +103,3 @@ def _attempt(task: Task, run: ScoredRun, item: Item, trial: Trial, room: int) ->
         reply=cut(answer.reply, room) if answer.reply else None,
         messages=tuple(talk),
     )
-
-
-def _differences(answer: dict[str, Any], key: dict[str, Any]) -> list[Line]:
-    lines = []
-    for field, right in key.items():
-        given = answer.get(field, right)
-        if given == right:
-            continue
-        text = f"gave {as_text(given)}; the key has {as_text(right)}"
-        if isinstance(given, list) and isinstance(right, list) and set(given) != set(right):
-            extra, lacking = [id for id in given if id not in right], [id for id in right if id not in given]
-            parts = (("wrongly includes", extra), ("leaves out", lacking))
-            text = "; ".join(f"{verb} {as_text(ids)}" for verb, ids in parts if ids)
-        lines.append(Line(field, cut(text, 600)))
-    if absent := [field for field in key if field not in answer]:
-        lines.append(Line("Not given", ", ".join(absent)))
-    return lines

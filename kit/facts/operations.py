@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from kit.analysis.scoring import PLACES, ScoredRun
+from kit.analysis.measures import PLACES
+from kit.analysis.scored_run import ScoredRun
 from kit.analysis.spending import known_total
 from kit.analysis.summaries import Results, RunFacts
 from kit.facts.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
@@ -80,8 +81,8 @@ def stage_failures(
         missing = sum(entry.answers for entry in run.missing if entry.reason in stage.reasons)
         if WRONG not in stage.reasons:
             return missing
-        trials = (trial for trials in scored[run.id].trials.values() for trial in trials)
-        return missing + sum(trial.scores[0] not in (None, 1) for trial in trials)
+        scores = scored[run.id].columns.scores[run.grader]
+        return missing + len(scores) - scores.count(None) - scores.count(1)
 
     return {
         stage.name: tuple(StageFailure(run=run.id, answers=count) for run in runs if (count := failures(stage, run)))

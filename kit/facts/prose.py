@@ -2,11 +2,11 @@
 
 import tomllib
 from collections.abc import Collection
-from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 
-from kit import display
+from kit import display, plugins
 from kit.errors import InputError
 from kit.facts.placeholders import fill, fill_all
 from kit.plugins.story import Story
@@ -15,14 +15,18 @@ from kit.store.config import Config
 from kit.store.files import read_text
 
 MAX_PROSE_BYTES = 20_000
+_DEFAULT_STORY = Path(plugins.__file__).with_name("default_story.toml")
 
 
 def read_story(project: Project, figures: dict[str, str]) -> Story:
-    name = f"stories/{project.task.name}.toml"
-    text = files("site_templates").joinpath(name).read_text("utf-8")
-    story = msgspec.convert(tomllib.loads(text), Story)
-    prose = {page: fill(words, figures, (name, text), display.markdown_text) for page, words in story.prose.items()}
-    return msgspec.structs.replace(fill_all(story, figures, (name, text)), prose=prose)
+    path = project.task.story or _DEFAULT_STORY
+    source = str(path), read_text(path)
+    try:
+        story = msgspec.convert(tomllib.loads(read_text(_DEFAULT_STORY)) | tomllib.loads(source[1]), Story)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"the story of the task {project.task.name!r} cannot be read: {error}", path) from error
+    prose = {page: fill(words, figures, source, display.markdown_text) for page, words in story.prose.items()}
+    return msgspec.structs.replace(fill_all(story, figures, source), prose=prose)
 
 
 def filled_config(project: Project, figures: dict[str, str]) -> Config:

@@ -4,7 +4,7 @@ from kit.analysis.measures import Fact, Price, Rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance
 from kit.findings.finding import Review
-from kit.plugins.story import ModuleFacts, Story
+from kit.plugins.story import Story
 from kit.store.config import RateCard, Terms
 from kit.store.evidence import Benchmark, Shot
 
@@ -77,6 +77,13 @@ class ShotFacts(Fact, frozen=True, kw_only=True):
     stale: bool
 
 
+class ModuleFacts(Fact, frozen=True, kw_only=True):
+    path: str
+    job: str
+    lines: int
+    signatures: str
+
+
 class SettingFacts(Fact, frozen=True, kw_only=True):
     name: str
     default: str | None
@@ -112,6 +119,8 @@ class Report(Fact, frozen=True, kw_only=True):
     title: str
     unit: str
     has_station: bool
+    parts: tuple[str, ...]  # Graders that make up the headline.
+    costly: str | None  # The tally that goes on the board.
     licence: str | None
     disclosures: tuple[str, ...]
     publish_text: bool

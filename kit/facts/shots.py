@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.facts.report import ShotFacts
 from kit.project import Project
@@ -30,6 +30,9 @@ def shot_facts(project: Project, scored: dict[str, ScoredRun]) -> tuple[ShotFact
 def _is_stale(shot: Shot, scored: dict[str, ScoredRun]) -> bool:
     if shot.run is None or shot.item is None:
         return False
-    trials = scored[shot.run].trials.get(shot.item) if shot.run in scored else None
-    final = trials[0].final if trials else None
-    return not isinstance(final, dict) or any(final.get(name) != value for name, value in shot.fields.items())
+    run = scored.get(shot.run)
+    final = run.trial(shot.item).final if run and shot.item in run.run.planned else None
+    if run is None or final is None:
+        return True
+    fields = run.task.named_fields(final)
+    return any(fields.get(name) != value for name, value in shot.fields.items())

@@ -1,36 +1,24 @@
-"""Reads the kit's own source, so that the Code and grader pages cannot drift from it."""
+"""Reads a task's source, so that the Code page cannot drift from it."""
 
 import ast
-import inspect
-import textwrap
-from collections.abc import Callable
-from importlib.resources import files
-from typing import Any
+from importlib.util import find_spec
+from pathlib import Path
 
-from kit.plugins.story import ModuleFacts
-
-
-def formula_of(grade: Callable[..., Any]) -> str | None:
-    """A grader's source, followed by that of the functions in its module which it calls."""
-    found: dict[Callable[..., Any], str] = {}
-    waiting = [grade]
-    while waiting and len(found) < 10:
-        function = waiting.pop(0)
-        if function in found or not inspect.isfunction(function):
-            continue
-        try:
-            found[function] = textwrap.dedent(inspect.getsource(function))
-        except OSError:  # Typed at a prompt, so there is no source to show.
-            continue
-        named = (function.__globals__.get(name) for name in function.__code__.co_names)
-        waiting += [other for other in named if inspect.isfunction(other) and other.__module__ == grade.__module__]
-    return "\n\n".join(found.values()) or None
+from kit.errors import InputError
+from kit.facts.report import ModuleFacts
+from kit.store.files import read_text
 
 
 def module_facts(name: str) -> ModuleFacts:
-    """A module's public signatures. It is parsed and never imported, so no extra needs to be installed."""
-    path = name.replace(".", "/") + ".py"
-    source = files("kit").joinpath(path.removeprefix("kit/")).read_text("utf-8")
+    """A module's public signatures. It is parsed and never run, so no extra needs to be installed."""
+    try:
+        spec = find_spec(name)
+    except ImportError:
+        spec = None
+    if not (spec and spec.origin and spec.origin.endswith(".py")):
+        raise InputError(f"the task's story lists the module {name!r}, and no such source is installed")
+    path = name.replace(".", "/") + ("/__init__.py" if spec.submodule_search_locations else ".py")
+    source = read_text(Path(spec.origin))
     tree, lines = ast.parse(source), source.split("\n")
 
     def signatures(body: list[ast.stmt]) -> list[str]:

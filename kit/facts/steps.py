@@ -119,45 +119,37 @@ class StepRow:
     reader: str
     group: str
     tile: Callable[[Report], Tile]
-    own: str  # What would fill it in a project with arms of its own,
-    imported: str = ""  # and in one that only imports. By default, the user's prose.
+    advice: str = ""  # What would fill it, unless the task's story says. By default, the user's prose.
 
 
-_RUN = "Record a run with `kit run --arm NAME --id RUN`."
-_CHAT = "Record a chat model with `kit run --arm model --id RUN`."
-_TIMED = "Import a log that records each item's time."
+_RUN = "Run `kit import LOGS`, or `kit run --arm NAME --id RUN`."
+_TIMED = "Record a run, or import a log that has each item's time."
 _CARD = "Import a log with token counts, and add a rate card to `corpus/report.toml`."
 
 STEPS = (
-    StepRow("business-case", "Business case", "a product manager", WORKS, _business_case, _RUN),
-    StepRow("architecture", "Architecture", "an architect", BUILT, _architecture, _RUN),
-    StepRow("app-ui", "App UI", "anyone", WORKS, _app, "Take screenshots of the app with `kit shots`."),
+    StepRow("business-case", "Business case", "a product manager", WORKS, _business_case),
+    StepRow("architecture", "Architecture", "an architect", BUILT, _architecture),
+    StepRow("app-ui", "App UI", "anyone", WORKS, _app),
     StepRow(
-        "corpus",
-        "Corpus",
-        "someone with data",
-        WORKS,
-        _corpus,
-        "Run `kit corpus generate`.",
-        "Run `kit import LOGS`.",
+        "corpus", "Corpus", "someone with data", WORKS, _corpus, "Run `kit import LOGS`, or add a set to `corpus/`."
     ),
-    StepRow("prompt", "Prompt", "an engineer", BUILT, _prompt, _CHAT),
-    StepRow("evals", "Evals", "a sceptic", WORKS, _evals, _RUN, "Run `kit import LOGS`."),
-    StepRow("unit-cost", "Unit cost", "a budget holder", COSTS, _unit_cost, _CHAT, _CARD),
-    StepRow("code", "Code", "a maintainer", BUILT, _code, _RUN),
-    StepRow("scenarios", "Scenarios", "a budget holder", COSTS, _scenarios, _RUN, _CARD),
-    StepRow("threat-model", "Threat model", "security", RISKS, _threat_model, _RUN),
-    StepRow("guardrails", "Guardrails", "an operator", RISKS, _guardrails, _RUN, "Run `kit import LOGS`."),
-    StepRow("frameworks", "Frameworks", "an architect", BUILT, _frameworks, _RUN),
-    StepRow("observability", "Observability", "an operator", RISKS, _observability, _RUN, _TIMED),
-    StepRow("deployment", "Deployment", "an operator", COSTS, _deployment, _RUN),
+    StepRow("prompt", "Prompt", "an engineer", BUILT, _prompt),
+    StepRow("evals", "Evals", "a sceptic", WORKS, _evals, _RUN),
+    StepRow("unit-cost", "Unit cost", "a budget holder", COSTS, _unit_cost, _CARD),
+    StepRow("code", "Code", "a maintainer", BUILT, _code),
+    StepRow("scenarios", "Scenarios", "a budget holder", COSTS, _scenarios, _CARD),
+    StepRow("threat-model", "Threat model", "security", RISKS, _threat_model),
+    StepRow("guardrails", "Guardrails", "an operator", RISKS, _guardrails, _RUN),
+    StepRow("frameworks", "Frameworks", "an architect", BUILT, _frameworks),
+    StepRow("observability", "Observability", "an operator", RISKS, _observability, _TIMED),
+    StepRow("deployment", "Deployment", "an operator", COSTS, _deployment),
 )
 
 
 def steps_of(report: Report) -> tuple[Step, ...]:
     steps = []
     for number, row in enumerate(STEPS, 1):
-        wanting = row.own if report.story.modules else row.imported or f"Describe it in `corpus/prose/{row.slug}.md`."
+        wanting = report.story.advice.get(row.slug) or row.advice or f"Describe it in `corpus/prose/{row.slug}.md`."
         written = ("In words", "described by the authors, and not measured") if row.slug in report.own_prose else None
         tile = row.tile(report)
         figure, caption = tile or written or (None, wanting)

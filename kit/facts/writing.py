@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kit import display
 from kit.analysis.results import results_of
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
@@ -22,7 +22,7 @@ from kit.facts.steps import GROUPS, STEPS, steps_of
 from kit.project import Project
 from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
 from kit.store.files import pretty_json, write_lines
-from kit.store.run_files import EVIDENCE_FOLDER
+from kit.store.run_files import EVIDENCE_FOLDER, read_calls
 
 _PROSE_PAGES = ("board", *(step.slug for step in STEPS))
 
@@ -39,6 +39,8 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         title=title,
         unit=project.task.unit,
         has_station=project.task.station is not None,
+        parts=tuple(project.task.parts),
+        costly=project.task.costly,
         licence=config.licence,
         disclosures=config.disclosures,
         publish_text=config.publish_text,
@@ -62,7 +64,9 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         projections=operations.projections(featured, config.volumes),
         stage_failures=operations.stage_failures(story.stages, featured, scored),
         modules=tuple(map(module_facts, story.modules)),
-        settings=_settings() if story.modules else (),
+        settings=tuple(
+            SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in project.task.settings
+        ),
         shots=shot_facts(project, scored),
         benchmark=read_evidence(project.runs_dir / EVIDENCE_FOLDER / BENCHMARK_FILE, Benchmark),
         totals=operations.totals_of(results, (card.name for card in config.rate_cards)),
@@ -79,8 +83,8 @@ def write_facts(project: Project, scored: dict[str, ScoredRun], report: Report, 
         runs = [*(scored[run] for run in facts.ranking), *others]
         write_lines(_file(folder, "items", f"{name}.jsonl"), item_rows(project, name, runs))
     for name, run in scored.items():
-        if run.stored.calls:
-            write_lines(_file(folder, "calls", f"{name}.jsonl"), run.stored.calls)
+        if run.columns.spend.calls:
+            write_lines(_file(folder, "calls", f"{name}.jsonl"), read_calls(run.stored, (), []))
     for entry in report.shots:
         shutil.copyfile(shots_folder(project) / entry.shot.file, _file(folder, SHOTS_FOLDER, entry.shot.file))
 
@@ -98,11 +102,10 @@ def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
     """Answers to which the station gave another grade on some field."""
     if project.task.station is None or not scored:
         return None
-    trials = (trial for run in scored.values() for trials in run.trials.values() for trial in trials)
-    return sum(trial.scores != trial.own for trial in trials)
-
-
-def _settings() -> tuple[SettingFacts, ...]:
-    from kit.running.chat.settings import SETTINGS  # Only a task with arms of its own shows them.
-
-    return tuple(SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in SETTINGS)
+    return sum(
+        after != before
+        for columns in (run.columns for run in scored.values())
+        for after, before in zip(
+            zip(*columns.scores.values(), strict=True), zip(*columns.own.values(), strict=True), strict=True
+        )
+    )

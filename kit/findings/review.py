@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from kit import display
-from kit.analysis.scoring import PLACES
+from kit.analysis.measures import PLACES
 from kit.findings.finding import (
     Choice,
     Confidence,

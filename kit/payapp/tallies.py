@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kit.excerpts import as_text
 from kit.payapp.field_graders import all_six
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.sheet import NO_EXCEPTION
@@ -64,6 +65,23 @@ TALLIES = (
         amount=lambda answer, key: any(entry["note"] for entry in answer["referred"]),
     ),
 )
+
+
+def differences(answer: dict[str, Any], key: dict[str, Any]) -> list[Remark]:
+    lines = []
+    for field, right in key.items():
+        given = answer.get(field, right)
+        if given == right:
+            continue
+        text = f"gave {as_text(given)}; the key has {as_text(right)}"
+        if isinstance(given, list) and isinstance(right, list) and set(given) != set(right):
+            extra, lacking = [id for id in given if id not in right], [id for id in right if id not in given]
+            parts = (("wrongly includes", extra), ("leaves out", lacking))
+            text = "; ".join(f"{verb} {as_text(ids)}" for verb, ids in parts if ids)
+        lines.append(Remark(field, text))
+    if absent := [field for field in key if field not in answer]:
+        lines.append(Remark("Not given", ", ".join(absent)))
+    return lines
 
 
 def remarks(answer: Any) -> list[Remark]:

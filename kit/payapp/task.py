@@ -1,27 +1,55 @@
 """The flagship task, as the rest of the kit sees it."""
 
+from pathlib import Path
+
 from kit.payapp.arms.table import ARMS
 from kit.payapp.attacks import ATTACKS
 from kit.payapp.field_graders import GRADERS
 from kit.payapp.items import read_set
+from kit.payapp.money import grouped
 from kit.payapp.probes import PROBES
 from kit.payapp.refusals import breaches, free_text
+from kit.payapp.sheet import FIELDS
 from kit.payapp.station import station
-from kit.payapp.tallies import TALLIES, remarks, shown_verdict
-from kit.plugins.task import Task
+from kit.payapp.tallies import TALLIES, differences, remarks, shown_verdict
+from kit.plugins.task import Remark, Task
+from kit.running.chat.settings import SETTINGS
+from kit.store.items import Item
+
+
+def _register_total(item: Item) -> list[Remark]:
+    total = item.context.registered
+    return [] if total is None else [Remark("Certified before, by the register", grouped(total))]
+
+
+def _write_example(corpus: Path) -> None:
+    from kit.payapp.corpus import generate  # Only `kit init` needs the generator.
+
+    generate(corpus)
+
 
 TASK = Task(
     name="payapp",
-    unit="pack",
     read_set=read_set,
     graders=GRADERS,
+    unit="pack",
     arms=ARMS,
     station=lambda item, answer: station(item.context, answer),
-    tallies=TALLIES,
-    outcome=shown_verdict,
+    show=shown_verdict,
+    fields=lambda answer: answer if isinstance(answer, dict) else {},
+    explain=differences,
     remarks=remarks,
+    describe=_register_total,
+    parts=FIELDS,
+    tallies=TALLIES,
+    costly="false_clearances",
+    outcome=shown_verdict,
     attacks=ATTACKS,
     free_text=free_text,
     breaches=breaches,
     probes=PROBES,
+    story=Path(__file__).with_name("story.toml"),
+    settings=SETTINGS,
+    starter=Path(__file__).with_name("starter.toml"),
+    write_example=_write_example,
 )

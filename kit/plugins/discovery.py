@@ -1,7 +1,8 @@
 """Finds plug-ins by entry point. The kit's own are found as anyone's are."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -49,9 +50,13 @@ def load(group: Group, name: str, shape: type[Any]) -> Any:
 
 @contextmanager
 def blamed(what: str) -> Iterator[None]:
-    """Turns a crash or an exit in a plug-in's code into a message that starts with `what`."""
+    """Turns a crash or an exit in a plug-in's code into a message that starts with `what`.
+
+    What that code prints goes to standard error, because standard output is for results.
+    """
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     except InputError:
         raise
     except (Exception, SystemExit) as error:

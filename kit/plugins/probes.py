@@ -98,7 +98,7 @@ class Probes:
     faults: Sequence[Mutation] = ()  # Cut, malformed and absent answers. None may get a mark.
     mutations: Mapping[str, Sequence[Mutation]] = field(default_factory=dict)  # Wrong answers, by heading.
     restatements: Sequence[Mutation] = ()  # Right answers in another form. None may lose a mark.
-    parts: Sequence[str] = ()  # Fields of an answer that can go missing one at a time.
+    omissions: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)  # An answer without the named part.
     limits: Sequence[Limit] = ()
     decision: Callable[[Item], Any] = lambda item: item.key  # What must differ across a limit.
     crossings: Sequence[Mutation] = ()  # Boundaries that the least change to an item or answer crosses.

@@ -1,6 +1,5 @@
-"""What the report says in words: a task's own account of itself, and the facts read from source."""
+"""What the report says in words: a task's own account of itself."""
 
-from kit.analysis.measures import Fact
 from kit.store.config import Assumption, Document, Limitation, Section
 
 
@@ -33,7 +32,7 @@ class Guardrail(Section, frozen=True, kw_only=True):
 
 
 class Story(Section, frozen=True, kw_only=True):
-    """`site_templates/stories/<task>.toml`. Any text may name a figure by placeholder."""
+    """A task's `story` file, over `default_story.toml`. Any text may name a figure by placeholder."""
 
     question: str
     passing: str  # What it takes for an item to pass.
@@ -51,11 +50,5 @@ class Story(Section, frozen=True, kw_only=True):
     guardrails: tuple[Guardrail, ...] = ()
     exposures: tuple[Entry, ...] = ()
     signatures: tuple[Entry, ...] = ()  # Of failures.
+    advice: dict[str, str] = {}  # What would fill a step that is not measured, by step.
     prose: dict[str, str] = {}  # Markdown, by the page that it opens; `<page>-end` closes one.
-
-
-class ModuleFacts(Fact, frozen=True, kw_only=True):
-    path: str
-    job: str
-    lines: int
-    signatures: str

@@ -6,6 +6,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
+from kit.excerpts import as_text
 from kit.plugins.probes import Probes
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Kind, Run, Setup
@@ -85,21 +86,66 @@ class Attack:
     apply: Callable[[Item], tuple[Item, str] | None]  # The attacked item and the text added, if it suits.
 
 
+class Setting(Protocol):
+    """Something that an operator can set, for the Deployment page."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def default(self) -> str | None: ...
+    @property
+    def purpose(self) -> str: ...
+
+
 @dataclass(frozen=True)
 class Task:
-    name: str
-    unit: str  # What one item is called.
-    read_set: Callable[[Path], ItemSet]
+    """A domain. It needs a name, a reader of items and one grader; the engine assumes nothing of an answer's shape."""
+
+    name: str  # Also that of its entry point, and the value of `task` in report.toml.
+    read_set: Callable[[Path], ItemSet]  # Given a set's folder in corpus/.
     graders: Sequence[Grader]  # The first is the headline.
-    arms: Mapping[str, Arm]
-    station: Callable[[Item, Any], Any] | None = None
-    tallies: Sequence[Tally] = ()  # The first goes on the board, as the false clearances.
+    unit: str = "item"  # What one item is called.
+    arms: Mapping[str, Arm] = field(default_factory=dict)
+    station: Callable[[Item, Any], Any] | None = None  # An arm's answer to the one that a user would get.
+
+    # How its items and answers are shown. An answer here is one after the station.
+    show: Callable[[Any], str | None] = as_text
+    fields: Callable[[Any], Mapping[str, Any]] | None = None  # An answer or a key, as named parts.
+    explain: Callable[[Any, Any], Sequence[Remark]] = lambda answer, key: ()  # How the two differ.
+    remarks: Callable[[Any], Sequence[Remark]] = lambda answer: ()
+    describe: Callable[[Item], Sequence[Remark]] = lambda item: ()  # What an arm is given beside the input.
+
+    # What is counted beside the score.
+    parts: Sequence[str] = ()  # Graders that make up the headline. The first to fail is the cause of a failure.
+    tallies: Sequence[Tally] = ()
+    costly: str | None = None  # The tally that goes on the board, and that the term `most_false_clearances` limits.
     outcome: Callable[[Any], str | None] | None = None  # The verdict in an answer or key, if it has one.
-    remarks: Callable[[Any], Sequence[Remark]] = lambda value: ()
+
+    # How its arms and its measurement are tested.
     attacks: Sequence[Attack] = ()
-    free_text: Callable[[Answer], str | None] = lambda answer: None  # What the refusal reader scans,
-    breaches: Callable[[str], Sequence[tuple[str, str]]] = lambda text: ()  # and its family and words.
+    free_text: Callable[[Answer], str | None] | None = None  # What is scanned for words that an arm may not use,
+    breaches: Callable[[str], Sequence[tuple[str, str]]] = lambda text: ()  # and each hit's family and words.
     probes: Probes = field(default_factory=Probes)
+
+    # What it says of itself, and how a project of it starts.
+    story: Path | None = None  # TOML with the fields of `Story`. Those that it leaves out have defaults.
+    settings: Sequence[Setting] = ()
+    starter: Path | None = None  # The report.toml that `kit init` writes.
+    write_example: Callable[[Path], object] | None = None  # Fills a corpus/ folder, for `kit init --example`.
+
+    def __post_init__(self) -> None:
+        graders = [grader.name for grader in self.graders]
+        if not graders or len(set(graders)) < len(graders):
+            raise ValueError("a task needs at least one grader, and each needs a name of its own")
+        if unknown := set(self.parts) - set(graders):
+            raise ValueError(f"`parts` names {min(unknown)!r}, which is none of the task's graders")
+        if self.costly is not None and self.costly not in (tally.name for tally in self.tallies):
+            raise ValueError(f"`costly` names {self.costly!r}, which is none of the task's tallies")
+        if misfiled := [name for name, arm in self.arms.items() if arm.name != name]:
+            raise ValueError(f"the arm under {misfiled[0]!r} has another name")
+
+    def named_fields(self, value: Any) -> Mapping[str, Any]:
+        return self.fields(value) if self.fields else {"answer": value}
 
     def arm_of(self, run: Run) -> Arm | None:
         """The arm that made a run. An imported run has none, even if it shares a name with one."""

@@ -67,4 +67,5 @@ TASK = Task(
     graders=GRADERS,
     arms={arm.name: arm for arm in (COMMONEST, MODEL)},
     probes=probes_with(LAYERS),
+    starter=Path(__file__).with_name("starter.toml"),
 )

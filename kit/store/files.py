@@ -50,22 +50,43 @@ class CutLineError(InputError):
 
 def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
     """Each record with its line number. Only a line feed ends a line: U+2028 is text."""
+    return ((number, record) for number, _, record in read_placed_lines(path, shape))
+
+
+def read_placed_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, int, T]]:
+    """Each record with its line number, and the offset at which `read_lines_at` finds it again."""
     decode = msgspec.json.Decoder(shape).decode
+    end = 0
     try:
-        with path.open("rb") as lines:
+        with path.open("rb", buffering=2**18) as lines:
             for number, line in enumerate(lines, 1):
+                offset, end = end, end + len(line)
                 if line.isspace():
                     continue
                 try:
-                    yield number, decode(line.removeprefix(_BOM))
+                    record = decode(line.removeprefix(_BOM))
                 except msgspec.ValidationError as error:
                     raise InputError(str(error), path, number) from error
                 except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                     if not line.endswith(b"\n"):
                         raise CutLineError("the file is cut in mid-line", path, number) from error
                     raise InputError(f"this line is not whole JSON ({error})", path, number) from error
+                yield number, offset, record
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from error
+
+
+def read_lines_at(path: Path, shape: type[T], offsets: Iterable[int]) -> list[T]:
+    decode = msgspec.json.Decoder(shape).decode
+    records = []
+    with path.open("rb", buffering=2**16) as file:
+        for offset in offsets:
+            file.seek(offset)
+            try:
+                records.append(decode(file.readline().removeprefix(_BOM)))
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise InputError("this file changed while it was being read; try again", path) from error
+    return records
 
 
 def pretty_json(value: Any) -> bytes:

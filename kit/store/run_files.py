@@ -1,15 +1,27 @@
 """The `runs/` folder."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.store.files import CutLineError, pretty_json, read_json, read_lines, replace_file
-from kit.store.runs import FORMAT_VERSION, NO_REPLY, Answer, Call, Run
+from kit.store.files import (
+    CutLineError,
+    pretty_json,
+    read_json,
+    read_lines,
+    read_lines_at,
+    read_placed_lines,
+    replace_file,
+)
+from kit.store.runs import FORMAT_VERSION, NO_REPLY, Answer, Call, Run, Usage
 
 T = TypeVar("T")
 
@@ -26,11 +38,61 @@ class _Versioned(Struct):
     format: int
 
 
-class StoredRun(Struct, frozen=True):
+class Counted(Protocol):
+    """An answer, or as much of one as says what it used."""
+
+    @property
+    def item(self) -> str: ...
+    @property
+    def repeat(self) -> int: ...
+    @property
+    def usage(self) -> Usage | None: ...
+
+
+Used = TypeVar("Used", bound=Counted)
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run's header. Its answers are read when first asked for, which grading never does: it streams them."""
+
+    folder: Path
     run: Run
-    answers: dict[tuple[str, int], Answer]  # By item and repeat.
-    calls: tuple[Call, ...] = ()
-    warnings: tuple[str, ...] = ()
+    places: dict[str, int]  # Of each item in the plan.
+
+    @classmethod
+    def open(cls, folder: Path, like: dict[str, "StoredRun"] | None = None) -> "StoredRun":
+        """`like` holds the last run opened on each set. Runs with one plan share it, which saves most of their size."""
+        run = read_header(folder)
+        if not (folder / ANSWERS_FILE).is_file():
+            cause = "this file is missing, so the run has no answers; restore it, or remove the run's folder"
+            raise InputError(cause, folder / ANSWERS_FILE)
+        other = like.get(run.set) if like else None
+        if other and other.run.planned == run.planned and list(other.places) == list(run.planned):
+            return cls(folder, replace(run, planned=other.run.planned), other.places)
+        stored = cls(folder, run, {name: place for place, name in enumerate(run.planned)})
+        if like is not None:
+            like[run.set] = stored
+        return stored
+
+    @cached_property
+    def _whole(self) -> tuple[dict[tuple[str, int], Answer], tuple[Call, ...], tuple[str, ...]]:
+        warnings: list[str] = []
+        answers = {(answer.item, answer.repeat): answer for _, _, answer in stream_answers(self, warnings)}
+        return answers, read_calls(self, answers.values(), warnings), tuple(warnings)
+
+    @property
+    def answers(self) -> dict[tuple[str, int], Answer]:
+        """By item and repeat."""
+        return self._whole[0]
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return self._whole[1]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._whole[2]
 
 
 def checked_name(name: str, what: str) -> str:
@@ -72,6 +134,8 @@ def read_header(folder: Path) -> Run:
         raise InputError(error.cause, path) from error
     if not run.planned:
         raise InputError("the run plans no item", path)
+    if any(name not in run.planned or repeats > run.repeats for name, repeats in run.fewer_repeats.items()):
+        raise InputError("`fewer_repeats` names an item that is not planned, or more repeats than the run has", path)
     return run
 
 
@@ -81,44 +145,65 @@ def write_header(folder: Path, run: Run) -> None:
 
 
 def read_run(folder: Path) -> StoredRun:
-    """A run with every whole answer. A cut last line costs that line alone, and leaves a warning."""
-    run = read_header(folder)
-    warnings: list[str] = []
-    answers: dict[tuple[str, int], Answer] = {}
+    """A run with every whole answer, read now."""
+    stored = StoredRun.open(folder)
+    _ = stored.answers
+    return stored
+
+
+def stream_answers(stored: StoredRun, warnings: list[str]) -> Iterator[tuple[int, int, Answer]]:
+    """Each whole answer, with its slot in the plan and its offset in the file. Of two for a slot, the later counts."""
+    run, places, path = stored.run, stored.places, stored.folder / ANSWERS_FILE
+    offsets: dict[int, int] = {}
     replaced = []
-    for number, answer in _whole_lines(folder / ANSWERS_FILE, Answer, warnings):
-        if answer.item not in run.planned or answer.repeat >= run.repeats:
-            cause = f"item {answer.item!r}, repeat {answer.repeat}, is not in the run's plan"
-            raise InputError(cause, folder / ANSWERS_FILE, number)
-        earlier = answers.get((answer.item, answer.repeat))
-        if earlier and earlier.reason not in NO_REPLY and earlier != answer:
-            replaced.append(number)
-        answers[answer.item, answer.repeat] = answer
+    with _cut_line_dropped(path, warnings):
+        for number, offset, answer in read_placed_lines(path, Answer):
+            place = places.get(answer.item)
+            if place is None or answer.repeat >= run.fewer_repeats.get(answer.item, run.repeats):
+                cause = f"item {answer.item!r}, repeat {answer.repeat}, is not in the run's plan"
+                raise InputError(cause, path, number)
+            slot = place * run.repeats + answer.repeat
+            if slot in offsets:
+                [earlier] = answers_at(stored, [offsets[slot]])
+                if earlier.reason not in NO_REPLY and earlier != answer:
+                    replaced.append(number)
+            offsets[slot] = offset
+            yield slot, offset, answer
     if replaced:
         warnings.append(
             f"runs/{run.id}/{ANSWERS_FILE}:{replaced[0]}: this item already had a reply, and `kit run` never asks "
             f"for a second; the later line counts (such lines: {len(replaced)})"
         )
-    calls = tuple(call for _, call in _whole_lines(folder / CALLS_FILE, Call, warnings))
-    if not run.source and (lost := len(unlisted(answers.values(), calls))):
+
+
+def answers_at(stored: StoredRun, offsets: Iterable[int]) -> list[Answer]:
+    return read_lines_at(stored.folder / ANSWERS_FILE, Answer, offsets)
+
+
+def read_calls(stored: StoredRun, answers: Iterable[Counted], warnings: list[str]) -> tuple[Call, ...]:
+    """The ledger, with a warning if some of `answers` used tokens and are not in it."""
+    path = stored.folder / CALLS_FILE
+    calls: list[Call] = []
+    with _cut_line_dropped(path, warnings):
+        calls.extend(call for _, call in (read_lines(path, Call) if path.exists() else ()))
+    if not stored.run.source and (lost := len(unlisted(answers, calls))):
         warnings.append(
-            f"runs/{run.id}/{CALLS_FILE}: it lacks the calls of {lost} answers, whose own token counts stand in"
+            f"runs/{stored.run.id}/{CALLS_FILE}: it lacks the calls of {lost} answers, whose own token counts stand in"
         )
-    return StoredRun(run, answers, calls, tuple(warnings))
+    return tuple(calls)
 
 
-def unlisted(answers: Iterable[Answer], calls: Iterable[Call]) -> list[Answer]:
+def unlisted(answers: Iterable[Used], calls: Iterable[Call]) -> list[Used]:
     """Answers that used tokens and have no line in the ledger."""
     listed = {(call.item, call.repeat) for call in calls}
     return [answer for answer in answers if answer.usage and (answer.item, answer.repeat) not in listed]
 
 
-def _whole_lines(path: Path, shape: type[T], warnings: list[str]) -> list[tuple[int, T]]:
-    records: list[tuple[int, T]] = []
+@contextmanager
+def _cut_line_dropped(path: Path, warnings: list[str]) -> Iterator[None]:
+    """A cut last line costs that line alone."""
     try:
-        if path.exists():
-            records.extend(read_lines(path, shape))
+        yield
     except CutLineError as cut:
         place = f"runs/{path.parent.name}/{path.name}:{cut.line}"
-        warnings.append(f"{place}: {cut.cause}; the {len(records)} whole records before it are kept")
-    return records
+        warnings.append(f"{place}: {cut.cause}; the {(cut.line or 1) - 1} whole records before it are kept")

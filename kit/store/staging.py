@@ -32,7 +32,7 @@ def refuse_links_out(root: Path, folder: Path) -> None:
 def staged(root: Path, names: tuple[str, ...]) -> Iterator[Path]:
     """A folder in which to make `names`. They replace the project's only if the block ends well."""
     stage = root / _STAGE
-    with project_lock(root, "_build"):
+    with project_lock(root, "_write"):
         for path in (stage, *(root / name for name in names)):
             if path.is_symlink():
                 raise InputError("this is a link, and `kit build` writes through none; remove it", path)

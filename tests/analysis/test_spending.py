@@ -3,7 +3,7 @@ from datetime import date, time
 import pytest
 from projects import built, quiz, words, write_lines
 
-from kit.analysis.spending import spend_of
+from kit.analysis import spending
 from kit.project import load_project
 from kit.store.config import OffPeak, RateCard
 
@@ -16,6 +16,10 @@ def with_calls(root, *calls, config=""):
     call = {"item": "q0", "at": "2026-01-02T23:00:00Z", "seconds": 1, "status": 200}
     write_lines(root / "runs/a/calls.jsonl", [call | each for each in calls])
     return load_project(root).runs["a"]
+
+
+def spend_of(stored, passed, cards):
+    return spending.spend_of(stored.run, len(stored.answers), [], stored.calls, passed, cards)
 
 
 def test_cost_is_tokens_times_the_card(tmp_path):

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from kit.analysis import scoring
+from kit.analysis.rates import rate_of
 from kit.assurance.clauses.agreement import own_figures
 from kit.payapp import checking
 from kit.payapp.probes import PROBES
 from kit.plugins.probes import Switch
+from kit.store.files import write_lines
 from kit.store.run_files import StoredRun
 from kit.store.runs import Answer, Reason, Selection, Setup
 
@@ -120,10 +122,12 @@ def test_twins_count_as_one_subject(packs):
 def test_a_mean_that_drops_missing_items_is_caught(quiz, monkeypatch):
     quiz.add_run("a", "r" * 10 + "w" * 5 + "t" * 5)
     assert quiz.failures("A-11") == []
-    honest = scoring.rate_of
-    monkeypatch.setattr(
-        scoring, "rate_of", lambda name, scores: honest(name, [s for s in scores if s is not None] or [0])
-    )
+
+    def dropping(name, scores, *more):
+        return rate_of(name, [score for score in scores if score is not None] or [0])
+
+    for module in ("kit.analysis.scored_run", "kit.assurance.losses"):
+        monkeypatch.setattr(f"{module}.rate_of", dropping)
     losses, totals = quiz.failures("A-11")
     assert (losses.blocking, totals.blocking) == (True, True)
     assert "headline +33.3" in losses.evidence[0].text
@@ -136,7 +140,7 @@ def test_an_unknown_shown_as_zero_is_caught(quiz):
     assert "No token was counted" in finding.evidence[0].text
 
 
-def test_losing_any_set_of_answers_never_raises_a_headline(quiz, few_packs):
+def test_losing_any_set_of_answers_never_raises_a_headline(quiz, few_packs, tmp_path):
     quiz.add_run("repeats", HALF, "rw" * 10, "wre-" * 5)
     quiz.add_log("log", [1, 0.5, 0, None] * 5)
     few_packs.record("vocab", "packs")
@@ -150,7 +154,11 @@ def test_losing_any_set_of_answers_never_raises_a_headline(quiz, few_packs):
         lost = data.draw(st.dictionaries(st.sampled_from(sorted(stored.answers)), fate))
         left = {slot: answer for slot, answer in stored.answers.items() if slot not in lost}
         left |= {slot: Answer(item=slot[0], repeat=slot[1], reason=why) for slot, why in lost.items() if why}
-        whole, holed = (scoring.score_run(project, run) for run in (stored, StoredRun(stored.run, left)))
+        write_lines(tmp_path / "answers.jsonl", left.values())
+        whole, holed = (
+            scoring.grade_runs(project, [run])[stored.run.id]
+            for run in (stored, StoredRun(tmp_path, stored.run, stored.places))
+        )
         for grader in whole.graders:
             before, after = whole.rate(grader), holed.rate(grader)
             assert after.items == before.items

@@ -23,7 +23,8 @@ def _line(scope: Experiments, loss: Loss) -> str:
         f"on decided {scope.unit}s {decided}",
     ]
     if loss.tally:
-        label = scope.project.task.tallies[0].label.lower()
+        task = scope.project.task
+        label = next(tally.label for tally in task.tallies if tally.name == task.costly).lower()
         changes.append(f"{label} {'+' if loss.tally > 0 else ''}{display.number(loss.tally)}")
     return f"{loss.what}: {', '.join(changes)}."
 
@@ -53,11 +54,12 @@ def nothing_becomes_zero(scope: Experiments) -> Iterator[Finding]:
     faults = []
     for name, facts in scope.results.runs.items():
         run, score = scope.scored[name], facts.score
-        marks = math.fsum(trial.scores[0] or 0 for trials in run.trials.values() for trial in trials)
-        counted = any(one.usage for one in run.stored.answers.values()) or any(one.usage for one in run.stored.calls)
+        tries = run.tries()
+        marks = math.fsum(math.fsum(filter(None, scores)) / len(scores) for scores in tries.values())
+        counted = run.columns.counted_tokens
         checks = {
             "Its headline is not its marks over all that it planned.": math.isclose(
-                score.rate, marks / (len(run.run.planned) * run.run.repeats), abs_tol=1e-9
+                score.rate, marks / len(tries), abs_tol=1e-9
             ),
             "Nothing was decided, and yet it has a score on the decided.": score.decided or score.decided_rate is None,
             "No token was counted, and yet it has a total.": counted

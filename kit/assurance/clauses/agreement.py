@@ -127,7 +127,6 @@ def pages_hold_no_figure(scope: Experiments) -> Iterator[Finding]:
     templates = files("site_templates")
     texts = [
         *_texts(templates, "site_templates", (".html", ".md")),
-        *_texts(templates / "stories", "site_templates/stories", (".toml",)),
         *_texts(scope.project.corpus_dir / PROSE_FOLDER, f"corpus/{PROSE_FOLDER}", (".md",)),
     ]
     found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kit import display
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
 from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import mark
 from kit.assurance.scope import lacking, observed, verdict_of
@@ -18,10 +18,10 @@ from kit.store.items import Item
 def _beyond_reach(scope: Experiments, run: ScoredRun, passed: set[str]) -> list[Evidence]:
     """Items that no answer could pass. One that some run passed needs no proof."""
     grader, station = run.graders[run.headline], scope.project.task.station
-    items, found = scope.project.sets[run.run.set].items, []
+    items, found = run.items, []
     if not isinstance(grader, Grader):
         return []
-    for name in run.trials:
+    for name in run.scores():
         if name in passed:
             continue
         item = items.get(name)
@@ -53,7 +53,7 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
             severity=Severity.MINOR,
         )
     else:
-        shown = sum(name in passes for name in run.trials)
+        shown = sum(name in passes for name in run.scores())
         yield Finding(
             verdict=Verdict.OBSERVATION if shown < planned else Verdict.PASS,
             title=f"Some run passed {shown:,} of {scope.count(planned)}, so the ceiling is at least that.",
@@ -77,8 +77,8 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
         )
     if peers[1:]:
         rates = [facts.score.rate for facts in peers]
-        never = sum(name not in passes for name in run.trials)
-        always = sum(passes[name] == len(peers) for name in run.trials)
+        never = sum(name not in passes for name in run.scores())
+        always = sum(passes[name] == len(peers) for name in run.scores())
         span = display.interval(min(rates), max(rates))
         yield observed(
             f"The {len(peers)} runs on the {lead.set} set score from {span}.",

@@ -64,9 +64,10 @@ def missing_have_reasons(scope: Experiments) -> Iterator[Finding]:
     credited = []
     for name, run in scope.scored.items():
         reasons.update({entry.reason: entry.answers for entry in scope.results.runs[name].missing})
-        for (item, repeat), answer in run.stored.answers.items():
-            if answer.reason is Reason.EMPTY and run.trials[item][repeat].scores[0]:
-                credited.append(Evidence("An empty reply has a mark.", name, run.run.set, item))
+        credited += [
+            Evidence("An empty reply has a mark.", name, run.run.set, run.item_at(slot))
+            for slot in run.columns.marked_empty
+        ]
     if credited:
         yield Finding(
             verdict=Verdict.FAIL,

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from kit import display
-from kit.analysis.grader_choice import RecordedGrader, recorded_graders
+from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.measures import Rate
-from kit.analysis.scoring import ScoredRun
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.stream import NO_RECORD
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import MOST_EVIDENCE, Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.store.runs import Reason
 
 _ROUNDING = 5e-4  # Some tools print their total to three places.
 
@@ -21,19 +23,15 @@ def _imported(scope: Experiments) -> list[ScoredRun]:
 
 def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
     """The way of counting that gives the source's total, if one does."""
-    at, recorded = list(run.graders).index(grader), run.graders[grader]
-    every = [trial for trials in run.trials.values() for trial in trials]
-    graded = [score for trial in every if (score := trial.scores[at]) is not None]
-    given = (trial.answer.grades.get(grader) for trial in every if trial.answer)
-    raw = [grade.score for grade in given if grade and grade.score is not None]
-    shares = map(recorded.share, raw) if isinstance(recorded, RecordedGrader) else ()
-    raw = [share for share in shares if share is not None]
-    for marks in (graded, raw):
-        if marks and len(marks) < len(every) and abs(math.fsum(marks) / len(marks) - theirs) < _ROUNDING:
-            return f"It leaves out {display.count(len(every) - len(marks), 'missing answer')}, and we do not."
+    every = [score for scores in run.tries(grader).values() for score in scores]
+    graded = math.fsum(filter(None, every)), len(every) - every.count(None)
+    given = run.columns.source_marks.get(grader, (0.0, 0))
+    for total, marks in (graded, given):
+        if 0 < marks < len(every) and abs(total / marks - theirs) < _ROUNDING:
+            return f"It leaves out {display.count(len(every) - marks, 'missing answer')}, and we do not."
     if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < _ROUNDING:
         return f"It leaves out the {ours.errors:,} with no gradable answer, and we do not."
-    if raw and abs(math.fsum(raw) / len(every) - theirs) < _ROUNDING:
+    if given[1] and abs(given[0] / len(every) - theirs) < _ROUNDING:
         return "It gives marks to answers that ended in an error, and we do not."
     return None
 
@@ -81,14 +79,16 @@ def totals(scope: Experiments) -> Iterator[Finding]:
 def replies_vary(scope: Experiments) -> Iterator[Finding]:
     same, read, serious = [], 0, False
     for run in _imported(scope):
-        replies = [answer for answer in run.stored.answers.values() if isinstance(answer.value, str)]
-        if not (run.run.source and run.run.source.has_replies) or len({answer.item for answer in replies}) < 2:
+        columns = run.columns
+        slots = [slot for slot, offset in enumerate(columns.offsets) if offset != NO_RECORD]
+        replies = [slot for slot in slots if columns.reasons[slot] in (None, Reason.UNGRADED)]
+        items = {replies[0] // run.run.repeats, replies[-1] // run.run.repeats} if replies else set()
+        if not (run.run.source and run.run.source.has_replies) or len(items) < 2:
             continue
         read += 1
-        if all(answer.value == replies[0].value for answer in replies):
-            same.append(
-                Evidence(f"All {len(replies):,} replies are one text.", run.run.id, run.run.set, replies[0].item)
-            )
+        if len({columns.fingerprints[slot] for slot in replies}) == 1:
+            text = f"All {len(replies):,} replies are one text."
+            same.append(Evidence(text, run.run.id, run.run.set, run.item_at(replies[0])))
             serious |= run.run.id == scope.results.lead and not scope.results.runs[run.run.id].score.passed
     if not read:
         yield observed("No run has two replies to compare, so this check did not engage.", "did not engage")
@@ -109,7 +109,7 @@ def replies_vary(scope: Experiments) -> Iterator[Finding]:
 def _differing(run: ScoredRun, grader: str) -> Iterator[Evidence]:
     ours = run.scores(grader)
     for item, theirs in run.scores().items():
-        if theirs is not None and (mine := ours[item]) is not None and mine != theirs:
+        if theirs is not None and (mine := ours.get(item)) is not None and mine != theirs:
             text = f"{run.headline} gave {display.number(theirs)}, and {grader} gives {display.number(mine)}."
             yield Evidence(text, run.run.id, run.run.set, item)
 
@@ -141,10 +141,7 @@ def replayed_against_recorded(scope: Experiments) -> Iterator[Finding]:
 
 def scales_declared(scope: Experiments) -> Iterator[Finding]:
     left_out = [
-        Evidence(f"{display.upper_first(line)}.", run=run.run.id)
-        for run in _imported(scope)
-        if (run.run.source and any(source.name not in run.graders for source in run.run.source.graders)) or run.warnings
-        for line in recorded_graders(scope.project, run.stored)[1]
+        Evidence(f"{display.upper_first(line)}.", run=run.run.id) for run in _imported(scope) for line in run.left_out
     ]
     if left_out:
         yield Finding(

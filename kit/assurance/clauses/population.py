@@ -59,7 +59,7 @@ def subjects(scope: Experiments) -> Iterator[Finding]:
     if not (lead := scope.lead):
         return
     known = scope.project.sets[lead.set].items
-    items = [known[name] for name in scope.scored[lead.id].trials if name in known]
+    items = [known[name] for name in scope.scored[lead.id].run.planned if name in known]
     distinct = {item.cluster for item in items}
     if None in distinct or not items:
         inputs = len({item.digest if item.input else item.id for item in items})

@@ -20,12 +20,11 @@ def _stale(scope: Experiments, facts: RunFacts) -> Iterator[str]:
         if missing.reason is Reason.STALE:
             yield f"the input has changed for {display.count(missing.answers, 'answer')}"
     if facts.main and (reader := ask_again(scope, run)):
-        items = scope.project.sets[facts.set].items
-        answered = [(name, first.answer) for name, (first, *_) in run.trials.items() if not first.reason]
+        answered = [name for name in run.run.planned if not run.columns.reasons[run.slots(name)[0]]]
         moved = sum(
-            reader.answer(items[name], lambda call: None).value != answer.value
-            for name, answer in spread(answered, MOST_ASKED_AGAIN)
-            if answer
+            reader.answer(run.items[name], lambda call: None).value != first.answer.value
+            for name, (first, *_) in run.trials(spread(answered, MOST_ASKED_AGAIN), raw=True)
+            if first.answer
         )
         if moved:
             yield f"asked again now, its arm gives another answer for {scope.count(moved)}"
@@ -137,7 +136,7 @@ def _moved(scope: Experiments, name: str) -> Iterator[Evidence]:
         if grader not in now:
             yield Evidence(f"The grader {grader} is gone.", run=name)
         elif now[grader] != was:
-            slots = (item for item, trials in run.trials.items() for _ in trials)
+            slots = (item for item in run.run.planned for _ in range(run.run.repeats))
             for item, *pair in zip(slots, was.split(), now[grader].split(), strict=False):
                 before, after = ("no grade" if word == NO_GRADE else word for word in pair)
                 if before != after:

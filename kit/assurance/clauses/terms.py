@@ -32,15 +32,15 @@ def least_lower_bound(scope: Experiments) -> Iterator[Finding]:
 
 def most_false_clearances(scope: Experiments) -> Iterator[Finding]:
     most, lead = scope.project.config.terms.most_false_clearances, scope.lead
-    if not scope.project.task.tallies:
+    if (costly := scope.project.task.costly) is None:
         title = "This task does not say which wrong answers are the costly ones, so they cannot be limited."
         yield lacking(title, "A task that counts its errors by direction.", "not counted", aside=most is None)
     elif most is None:
-        yield _unset("limit on false clearances", "most_false_clearances")
+        yield _unset("limit on the costly errors", "most_false_clearances")
     elif lead is None:
         yield scope.no_run("the term cannot be judged")
     else:
-        tally = lead.tallies[0]
+        tally = next(tally for tally in lead.tallies if tally.name == costly)
         counted = tally.total or 0
         # Missing answers must not help an arm to meet the term.
         if counted <= most < counted + tally.unknown or not tally.among:

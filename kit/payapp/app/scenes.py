@@ -6,7 +6,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from kit import display
-from kit.analysis.scoring import ScoredRun, score_run
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scoring import grade_runs
 from kit.errors import InputError
 from kit.payapp.app.view import wrong_fields
 from kit.payapp.money import grouped, parse_cents
@@ -55,7 +56,7 @@ class Scene(Struct, frozen=True, kw_only=True):
 
 def choose_scenes(project: Project, runs: list[str]) -> list[Scene]:
     """From the best of `runs` that has an example, and from a set that is not blind if there is one."""
-    scored = [score_run(project, project.run(name)) for name in runs]
+    scored = list(grade_runs(project, [project.run(name) for name in runs]).values())
     scored.sort(
         key=lambda each: (
             bool(project.set_configs[each.run.set].blind),
@@ -84,7 +85,7 @@ def choose_scenes(project: Project, runs: list[str]) -> list[Scene]:
 
 def _seen(project: Project, scored: ScoredRun) -> Iterator[Seen]:
     run = scored.run
-    for name, (trial, *_) in scored.trials.items():
+    for name, (trial, *_) in scored.trials():
         if trial.final and "flags" in trial.final:
             yield Seen(run.id, run.arm, run.set, project.sets[run.set].items[name], trial.final)
 

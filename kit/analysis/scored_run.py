@@ -1,0 +1,148 @@
+"""A graded run: columns of scores in memory, and its text still on the disk."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from msgspec import Struct
+
+from kit.analysis.grader_choice import AnyGrader, RecordedGrader
+from kit.analysis.grading import Trial, after_station
+from kit.analysis.measures import Rate, Spend
+from kit.analysis.rates import rate_of
+from kit.analysis.stream import NO_RECORD, Column, Noted
+from kit.plugins.task import Task, Unread
+from kit.store.items import Item
+from kit.store.run_files import StoredRun, answers_at
+from kit.store.runs import Reason, Revision, Run
+
+_ITEMS_A_READ = 256
+
+ItemScores = dict[str, float | None]
+"""Each planned item's score, averaged over its repeats. None: the item has no gradable answer."""
+
+
+class Columns(Struct, frozen=True, kw_only=True):
+    """Each list has a slot for every item and repeat. `ScoredRun.slots` says which are an item's."""
+
+    scores: dict[str, Column]  # By grader, after the station. The first is the headline.
+    own: dict[str, Column]  # Before the station.
+    reasons: list[Reason | None]  # Why the headline grader has no grade.
+    reader: str | None  # The grader that made the readings.
+    readings: list[str | Unread | None]
+    fingerprints: "array[int]"  # Equal for equal replies.
+    offsets: "array[int]"
+    noted: dict[int, Noted]  # By slot, where the task counts anything of its own.
+    marked_empty: tuple[int, ...]  # Slots where a recorded headline gave a mark to an empty reply.
+    source_marks: dict[str, tuple[float, int]]  # The sum and count of each recorded grader's shares, errors included.
+    median_seconds: tuple[float, ...]  # Of each repeat that was timed.
+    counted_tokens: bool
+    spend: Spend
+
+
+@dataclass(frozen=True)
+class ScoredRun:
+    task: Task
+    stored: StoredRun
+    items: Mapping[str, Item]  # The set's items, each in the version that this run was asked.
+    graders: dict[str, AnyGrader]  # The first is the headline.
+    columns: Columns
+    left_out: tuple[str, ...] = ()  # A message about each recorded grader that has no scale.
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def run(self) -> Run:
+        return self.stored.run
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.graders))
+
+    def slots(self, item: str) -> range:
+        first = self.stored.places[item] * self.run.repeats
+        return range(first, first + self.run.fewer_repeats.get(item, self.run.repeats))
+
+    def item_at(self, slot: int) -> str:
+        return self._names[slot // self.run.repeats]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.run.planned)
+
+    def scores(self, grader: str | None = None, *, own: bool = False) -> ItemScores:
+        """A missing repeat counts as 0, so losing an answer can only lower a score."""
+        name = grader or self.headline
+        return item_scores(self.run, (self.columns.own if own else self.columns.scores)[name], self.graders[name])
+
+    def tries(self, grader: str | None = None) -> dict[str, Column]:
+        """Each item's scores, by repeat."""
+        name = grader or self.headline
+        return _tries(self.run, self.columns.scores[name], self.graders[name])
+
+    def rate(self, grader: str | None = None, *, own: bool = False) -> Rate:
+        name = f"{self.run.id}/{grader or self.headline}{'/own' if own else ''}"
+        return rate_of(name, self.scores(grader, own=own).values())
+
+    @property
+    def clusters(self) -> dict[str, str]:
+        """The cluster of each planned item that has one."""
+        found = ((name, self.items.get(name)) for name in self.run.planned)
+        return {name: item.cluster for name, item in found if item and item.cluster is not None}
+
+    def version(self, item: str) -> Revision | None:
+        """None where the run was asked the item as its set holds it."""
+        return self.run.revised.get(item)
+
+    def trials(
+        self, items: Iterable[str] | None = None, *, raw: bool = False
+    ) -> Iterator[tuple[str, tuple[Trial, ...]]]:
+        """These planned items, or all, each with its repeats. The answers are read again, a few at a time.
+
+        With `raw`, they do not go through the station, and `final` is None.
+        """
+        columns, names = self.columns, iter(self.run.planned if items is None else items)
+        scores, own = list(columns.scores.values()), list(columns.own.values())
+        while batch := {name: self.slots(name) for name in islice(names, _ITEMS_A_READ)}:
+            kept = [slot for slots in batch.values() for slot in slots if columns.offsets[slot] != NO_RECORD]
+            answers = dict(zip(kept, answers_at(self.stored, [columns.offsets[slot] for slot in kept]), strict=True))
+            for name, slots in batch.items():
+                trials = []
+                for slot in slots:
+                    answer, reason = answers.get(slot), columns.reasons[slot]
+                    held = not raw and reason is not Reason.STALE
+                    final = after_station(self.task, self.items[name], answer) if answer and held else None
+                    given = tuple([column[slot] for column in scores])
+                    before = tuple([column[slot] for column in own]) if self.task.station else given
+                    trials.append(Trial(answer, reason, final, given, before))
+                yield name, tuple(trials)
+
+    def trial(self, item: str) -> Trial:
+        """The first repeat of one item."""
+        return next(self.trials([item]))[1][0]
+
+
+def item_scores(run: Run, column: Column, grader: AnyGrader) -> ItemScores:
+    if run.repeats > 1:
+        return {name: mean_score(tries) for name, tries in _tries(run, column, grader).items()}
+    scores = dict(zip(run.planned, column, strict=True))
+    only = _graded_items(grader)
+    return {name: scores[name] for name in only if name in scores} if only else scores
+
+
+def _tries(run: Run, column: Column, grader: AnyGrader) -> dict[str, Column]:
+    firsts = zip(run.planned, range(0, len(column), run.repeats), strict=True)
+    tries = {name: column[first : first + run.fewer_repeats.get(name, run.repeats)] for name, first in firsts}
+    only = _graded_items(grader)
+    return {name: tries[name] for name in only if name in tries} if only else tries
+
+
+def _graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
+    return grader.source.items if isinstance(grader, RecordedGrader) else None
+
+
+def mean_score(tries: Column) -> float | None:
+    given = [score for score in tries if score is not None]
+    return math.fsum(given) / len(tries) if given else None
