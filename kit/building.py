@@ -15,10 +15,9 @@ from kit.facts.writing import report_of, write_facts
 from kit.project import Project
 from kit.site.pages import render_site
 from kit.store.files import pretty_json, read_json
-from kit.store.staging import new_output, refuse_links_out, staged
+from kit.store.staging import OUTPUTS, new_output, refuse_links_out, staged
 from kit.version import __version__
 
-OUTPUTS = ("build", "site")
 _LIBRARIES = ("jinja2", "markdown-it-py", "markupsafe", "msgspec", "pygments")
 _LONG_JOB = 20_000  # Answers.
 
@@ -33,7 +32,7 @@ class Built(Struct, frozen=True):
 
 def build(project: Project, tell: Tell = lambda message: None) -> Built:
     """Writes `build/` and `site/`. If it fails, the old ones stay whole. `tell` hears how a long build is going."""
-    with staged(project.root, OUTPUTS) as stage:
+    with staged(project.root) as stage:
         pages, warnings = _generate(project, stage, tell)
     return Built(project.root / "site" / "index.html", pages, warnings)
 

@@ -11,6 +11,7 @@ from kit.store.config import Config, SetConfig, line_of, read_config
 from kit.store.files import read_text
 from kit.store.items import ItemSet
 from kit.store.run_files import RUN_FILE, StoredRun, checked_name, run_folders
+from kit.store.staging import clear_leftovers
 
 PROSE_FOLDER = "prose"
 
@@ -106,4 +107,5 @@ def load_project(root: str | Path = ".") -> Project:
     if config.task not in (tasks := installed(Group.TASK)):
         cause = f"the task {config.task!r} is unknown; install its package, or use one of: {', '.join(tasks)}"
         raise InputError(cause, path, line_of(config.task, read_text(path)))
+    clear_leftovers(Path(root))
     return Project(Path(root), config, load_task(config.task))

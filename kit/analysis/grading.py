@@ -41,7 +41,7 @@ def grade_answer(task: Task, graders: Sequence[AnyGrader], item: Item, answer: A
 def _grade(grader: AnyGrader, answer: Answer, value: Any, item: Item) -> float | None:
     if isinstance(grader, RecordedGrader):
         grade = answer.grades.get(grader.name)
-        return credit(grader.share(grade and grade.score), answer.reason)
+        return credit(grader.share(grade.score if grade else None), answer.reason)
     return None if answer.reason or item.key is None else replay_grade(grader, value, item)
 
 

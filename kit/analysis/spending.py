@@ -28,7 +28,7 @@ class Metered(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, answer: Answer) -> "Metered | None":
-        if answer.seconds is answer.usage is answer.judge_usage is answer.cost is None:
+        if answer.seconds is None and answer.cost is None and not (answer.usage or answer.judge_usage):
             return None
         return cls(answer.item, answer.repeat, answer.seconds, answer.usage, answer.judge_usage, answer.cost)
 
@@ -44,7 +44,8 @@ def spend_of(
         counted = [(call.usage, call.at) for call in calls if call.usage or call.status in (None, 200)]
         counted += [(answer.usage, None) for answer in unlisted(metered, calls)]
     elif any(answer.usage for answer in metered):
-        counted = [(answer.usage, None) for answer in metered] + [(None, None)] * (answers - len(metered))
+        counted = [(answer.usage, None) for answer in metered]
+        counted += [(None, None)] * (answers - len(metered))
     else:
         counted = []
     known = [(usage, at) for usage, at in counted if usage and usage != Usage()]

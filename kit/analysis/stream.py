@@ -83,7 +83,7 @@ def grade_stream(
             continue
         for name, column in recorded:
             grade = answer.grades.get(name)
-            column[slot] = grade and grade.score
+            column[slot] = grade.score if grade else None
         final = after_station(task, item, answer) if task.station else value
         gradable = reason is None and item.key is not None
         for grader, column in replayed:

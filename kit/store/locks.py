@@ -6,6 +6,9 @@ from filelock import BaseFileLock, FileLock
 
 from kit.errors import InputError
 
+WRITER = "_write"
+"""The lock that every command holds while it changes the project. No run id can have this name."""
+
 
 def project_lock(root: Path, name: str) -> BaseFileLock:
     """A lock under `.kit/`, a folder that keeps itself out of git."""

@@ -3,15 +3,19 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kit.errors import InputError
-from kit.store.locks import project_lock
+from filelock import Timeout
 
+from kit.errors import InputError
+from kit.store.locks import WRITER, project_lock
+
+OUTPUTS = ("build", "site")
 MARKER = ".evidence-kit"
 _MARKER_TEXT = b"Made by `kit build`, which replaces this folder whole. Keep nothing of your own in it.\n"
 _STAGE = ".kit-build"
+_IMPORT_STAGES = (".kit-import*", ".import-????????")
 
 
 def new_output(folder: Path) -> Path:
@@ -29,22 +33,32 @@ def refuse_links_out(root: Path, folder: Path) -> None:
 
 
 @contextmanager
-def staged(root: Path, names: tuple[str, ...]) -> Iterator[Path]:
-    """A folder in which to make `names`. They replace the project's only if the block ends well."""
+def staged(root: Path) -> Iterator[Path]:
+    """A folder in which to make `build/` and `site/`. They replace the project's only if the block ends well."""
     stage = root / _STAGE
-    with project_lock(root, "_write"):
-        for path in (stage, *(root / name for name in names)):
+    with project_lock(root, WRITER):
+        for path in (stage, *(root / name for name in OUTPUTS)):
             if path.is_symlink():
                 raise InputError("this is a link, and `kit build` writes through none; remove it", path)
-        _clear(root, names)
-        for name in names:
+        _clear(root)
+        for name in OUTPUTS:
             _refuse_foreign(root / name)
         stage.mkdir()
         try:
             yield stage
-            _swap(root, names)
+            _swap(root)
         finally:
-            _clear(root, names)
+            _clear(root)
+
+
+def clear_leftovers(root: Path) -> None:
+    """Clears what a killed writer left. While another is at work, what is there is that one's, and stays."""
+    stages = [path for pattern in (_STAGE, *_IMPORT_STAGES) for path in root.glob(pattern) if not path.is_symlink()]
+    if stages:
+        with suppress(Timeout, OSError), project_lock(root, WRITER).acquire(timeout=0):
+            _clear(root)
+            for stage in stages:
+                shutil.rmtree(stage, ignore_errors=True)
 
 
 def _refuse_foreign(folder: Path) -> None:
@@ -52,17 +66,17 @@ def _refuse_foreign(folder: Path) -> None:
         raise InputError("`kit build` did not make this, so it will not replace it; move it away", folder)
 
 
-def _swap(root: Path, names: tuple[str, ...]) -> None:
-    for name in names:
+def _swap(root: Path) -> None:
+    for name in OUTPUTS:
         if (root / name).exists():
             (root / name).rename(root / _STAGE / f"old-{name}")
         (root / _STAGE / name).rename(root / name)
 
 
-def _clear(root: Path, names: tuple[str, ...]) -> None:
+def _clear(root: Path) -> None:
     """Removes the stage, first putting back any folder that a build stopped in mid-swap had moved aside."""
     stage = root / _STAGE
-    for name in names:
+    for name in OUTPUTS:
         if (stage / f"old-{name}").exists() and not (root / name).exists():
             (stage / f"old-{name}").rename(root / name)
     if stage.exists():

@@ -62,7 +62,7 @@ def test_a_layer_that_changes_the_right_answer_is_laid_to_the_corpus(few_packs):
 def test_logs_that_grade_the_same_replies_again_measure_the_judge(quiz):
     replies = [f"reply {n}" for n in range(20)]
     for name, first in (("a", [1, 1]), ("b", [0, 1]), ("c", [0, 0])):
-        quiz.add_log(name, first + [1] * 18, replies, judge="judge-1")
+        quiz.add_log(name, first + [1] * 18, replies, arm="model", judge="judge-1")
     [noise] = quiz.assess().noise
     assert (noise.arm, noise.median, noise.worst) == ("the grader theirs", 0.075, 0.1)
     [finding] = quiz.failures("A-4")
