@@ -14,6 +14,7 @@ from kit.store.items import Item
 from kit.store.runs import Answer, Reason
 
 LONGEST_READING = 200
+_CREDITED = (Reason.EMPTY, Reason.TRUNCATED, Reason.REFUSED)
 
 
 class Trial(Struct, frozen=True, gc=False):
@@ -46,8 +47,8 @@ def _grade(grader: AnyGrader, answer: Answer, value: Any, item: Item) -> float |
 
 
 def credit(share: float | None, reason: Reason | None) -> float | None:
-    """A recorded grade. An empty or cut-off reply is a missing answer, unless the source gave it credit."""
-    return share if reason is None or (share and reason in (Reason.EMPTY, Reason.TRUNCATED)) else None
+    """A recorded grade. An empty, cut-off or refused reply is a missing answer, unless the source gave it credit."""
+    return share if reason is None or (share and reason in _CREDITED) else None
 
 
 def after_station(task: Task, item: Item, answer: Answer) -> Any:

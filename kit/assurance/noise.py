@@ -194,11 +194,11 @@ def replies_of(run: ScoredRun) -> int:
 
 
 def _judges(scope: Scope) -> Iterator[Series]:
-    """Logs that grade one arm's same replies again are repeats of their grader."""
-    of_arm: defaultdict[tuple[str, str], list[ScoredRun]] = defaultdict(list)
+    """Logs that grade one model's same replies again are repeats of their grader."""
+    of_arm: defaultdict[tuple[str, str | None], list[ScoredRun]] = defaultdict(list)
     for run in scope.scored.values():
         if run.run.source and run.run.source.has_replies and run.run.source.graders:
-            of_arm[run.run.set, run.run.arm].append(run)
+            of_arm[run.run.set, run.run.setup.model].append(run)
     groups: defaultdict[tuple[object, int], list[ScoredRun]] = defaultdict(list)
     for arm, runs in of_arm.items():
         for run in runs if runs[1:] else ():
