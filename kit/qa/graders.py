@@ -1,73 +1,112 @@
 """The built-in graders. A target is a text, or a list of texts of which any is right."""
 
-import re
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
-from kit.plugins.task import Grader
-from kit.qa import targets as read
-from kit.qa.targets import as_text, targets
+from kit.plugins.task import Grader, Unread
+from kit.qa.final_number import final_number
+from kit.qa.letters import chosen_letter
+from kit.qa.numerals import Value, is_number, value_of
+from kit.qa.replies import answering_part
+from kit.qa.spelling import folded, holds_words
+from kit.qa.structures import final_object, is_list, json_in, listing, members, same_json
+from kit.qa.targets import as_text, compiled, is_slashed, letter_of, targets
 
 LONGEST_PHRASE = 200
 
-_INSIDE_A_WORD = re.compile(r"(?<=[a-z0-9])(?=[a-z0-9])|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)")
+T = TypeVar("T")
+
+
+def _targets_as(convert: Callable[[str], T | None]) -> Callable[[Any], tuple[T, ...]]:
+    """Gives a key's targets in the form that one grader compares, without those that have no such form."""
+
+    def converted(key: Any) -> tuple[T, ...]:
+        return tuple(each for each in map(convert, targets(key)) if each is not None)
+
+    remembered = lru_cache(maxsize=4096)(converted)
+    return lambda key: remembered(key) if type(key) is str else converted(key)
+
+
+def _value(numeral: str | Unread) -> Value | None:
+    return None if isinstance(numeral, Unread) else value_of(numeral)
+
+
+_texts = _targets_as(str)
+_phrases = _targets_as(lambda target: folded(target) or None)
+_values = _targets_as(lambda target: _value(final_number(target)))
+_letters = _targets_as(letter_of)
+_sets = _targets_as(members)
+_objects = _targets_as(lambda target: json_in(target, "{}") or None)
+
+
+def read_text(answer: Any, key: Any) -> str | Unread:
+    return answering_part(answer) or Unread.NONE
+
+
+def read_number(answer: Any, key: Any) -> str | Unread:
+    return final_number(answering_part(answer))
+
+
+def read_letter(answer: Any, key: Any) -> str | Unread:
+    return chosen_letter(answering_part(answer))
+
+
+def read_list(answer: Any, key: Any) -> str | Unread:
+    return listing(answering_part(answer)) or Unread.NONE
+
+
+def read_object(answer: Any, key: Any) -> str | Unread:
+    found = final_object(answering_part(answer))
+    return found if isinstance(found, Unread) else as_text(found)
 
 
 def exact(answer: Any, key: Any) -> bool | None:
-    right = targets(key)
-    return as_text(answer) in right if right else None
+    right = _texts(key)
+    # A target may itself hold a tag or a heading that reading sets aside.
+    return (answering_part(answer) in right or as_text(answer) in right) if right else None
 
 
 def contains(answer: Any, key: Any) -> bool | None:
-    reply = as_text(answer).casefold()
-    right = [target.casefold() for target in targets(key)]
+    right, reply = _phrases(key), folded(answering_part(answer))
     for target in right:
-        at = reply.find(target)
-        while at >= 0:
-            if not (_INSIDE_A_WORD.match(reply, at) or _INSIDE_A_WORD.match(reply, at + len(target))):
-                return True
-            at = reply.find(target, at + 1)
+        if holds_words(reply, target):
+            return True
     return False if right else None
 
 
 def pattern(answer: Any, key: Any) -> bool | None:
-    reply = as_text(answer)
-    patterns = [read.compiled(target) for target in targets(key)]
+    reply = answering_part(answer)
+    patterns = [compiled(target) for target in _texts(key)]
     if not patterns or None in patterns:
         return None
     return bool(reply) and any(each.search(reply) for each in patterns)
 
 
 def number(answer: Any, key: Any) -> bool | None:
-    right = {read.number_in(target) for target in targets(key)} - {None}
-    return read.number_in(as_text(answer)) in right if right else None
+    right = _values(key)
+    return _value(read_number(answer, key)) in right if right else None
 
 
 def choice(answer: Any, key: Any) -> bool | None:
-    right = {read.letter_of(target) for target in targets(key)} - {None}
-    return read.chosen_letter(as_text(answer)) in right if right else None
+    right = _letters(key)
+    return read_letter(answer, key) in right if right else None
 
 
 def same_set(answer: Any, key: Any) -> bool | None:
-    reply = as_text(answer)
-    right = [read.members(target) for target in targets(key)]
+    right, reply = _sets(key), listing(answering_part(answer))
     if not right:
         return None
-    given = read.members(reply)
+    given = members(reply)
     return given in right and (bool(given) or reply == "[]")
 
 
 def json_field(answer: Any, key: Any) -> bool | None:
-    given = read.json_in(as_text(answer), "{}") or {}
-    right = [fields for target in targets(key) if (fields := read.json_in(target, "{}"))]
+    right, given = _objects(key), final_object(answering_part(answer))
     if not right:
         return None
-    return any(
-        all(
-            name in given and given[name] == value and isinstance(given[name], bool) == isinstance(value, bool)
-            for name, value in fields.items()
-        )
-        for fields in right
+    return isinstance(given, dict) and any(
+        all(name in given and same_json(given[name], value) for name, value in fields.items()) for fields in right
     )
 
 
@@ -80,7 +119,7 @@ def _every_target(suits: Callable[[str], Any]) -> Callable[[Any], bool]:
 
 
 def _is_phrase(target: str) -> bool:
-    return len(target) <= LONGEST_PHRASE and target[0] not in "{[/" and read.letter_of(target) is None
+    return len(target) <= LONGEST_PHRASE and target[0] not in "{[/" and letter_of(target) is None
 
 
 GRADERS = (
@@ -88,13 +127,15 @@ GRADERS = (
         "exact",
         exact,
         title="Exact match",
-        asks="Is the reply the target, character for character? Only the white space around it is ignored.",
+        asks="Is the reply the target, character for character? Thinking and the white space around it are ignored.",
         fails="It fails a right answer in other words, in another letter case or with a full stop added, "
         "and 007 is not 7. An empty reply fails. An item with no target gets no grade.",
         monitor="Replies that fail here and pass a looser grader: many of them point to the prompt's format "
         "instruction, and not to the model's knowledge.",
         use="Labels, codes and short answers whose form the prompt fixes.",
         applies=_every_target(bool),
+        read=read_text,
+        cannot="Whether a reply in other words means the same as the target.",
     ),
     Grader(
         "contains",
@@ -106,6 +147,8 @@ GRADERS = (
         monitor="The length of passing replies, and passes that exact match does not share.",
         use="Short facts that may come inside a sentence.",
         applies=_every_target(_is_phrase),
+        read=read_text,
+        cannot="Whether the reply asserts the target, or only mentions it.",
     ),
     Grader(
         "pattern",
@@ -116,31 +159,37 @@ GRADERS = (
         "that is too long, or that needs back-references or look-around, gets no grade.",
         monitor="Patterns that every arm passes, and items with no grade.",
         use="Answers with a few accepted spellings or a fixed shape.",
-        applies=_every_target(lambda target: read.is_slashed(target) and read.compiled(target)),
+        applies=_every_target(lambda target: is_slashed(target) and compiled(target)),
+        read=read_text,
+        cannot="Anything in the reply that the pattern does not describe.",
     ),
     Grader(
         "number",
         number,
         title="Same number",
-        asks="Is the last number in the reply equal to the target? 1,200.50 and $1200.5 are one number.",
-        fails="It reads the wrong number when the reply goes on after its answer. It knows no units, "
-        "fractions, decimal commas or tolerance. A reply with no number fails, and a target with none "
-        "gets no grade.",
+        asks="Is the number that the reply states as its answer, or else its last number, equal to the target? "
+        "1,200.50 and $1200.5 are one number, and so are 3/4 and 0.75.",
+        fails="It reads the wrong number when a reply does not mark its answer and goes on after it. A reply with "
+        "no number fails, and so does one that offers two. A target with no number gets no grade.",
         monitor="Failed replies that hold the target earlier in their text.",
         use="Arithmetic and counting, where the working comes before the answer.",
-        applies=_every_target(read.is_number),
+        applies=_every_target(is_number),
+        read=read_number,
+        cannot="Units, numbers written as words, rounding, or whether the working is sound.",
     ),
     Grader(
         "choice",
         choice,
         title="Same choice",
-        asks="Is the chosen letter the target's? It is the letter after the last “answer:” or “answer is”, "
-        "or else a letter that opens the reply, as in “B) Paris”.",
-        fails="A reply that gives the option's words and no letter fails, and so does an empty one. "
+        asks="Is the chosen letter the target's? It is the last letter that the reply states as its answer or "
+        "puts in a box, or else one that stands as a label, as in “B) Paris”.",
+        fails="A reply that gives the option's words and no letter fails, and so does one that offers two letters. "
         "A target that is not one capital letter gets no grade.",
         monitor="The score of the commonest letter, and failed replies that name no letter.",
         use="Multiple choice with lettered options.",
-        applies=_every_target(read.letter_of),
+        applies=_every_target(letter_of),
+        read=read_letter,
+        cannot="Whether the letter was reasoned or guessed, or agrees with the words beside it.",
     ),
     Grader(
         "set",
@@ -152,17 +201,21 @@ GRADERS = (
         "An empty reply fails: the empty set is written []. An item with no target gets no grade.",
         monitor="Failed replies that put a sentence around their list.",
         use="Tags, extracted names and other answers without an order.",
-        applies=_every_target(read.is_list),
+        applies=_every_target(is_list),
+        read=read_list,
+        cannot="The order of the members, a member given twice, or one given in other words.",
     ),
     Grader(
         "json_field",
         json_field,
         title="JSON fields",
-        asks="Does the JSON object in the reply give each field of the target, with an equal value?",
-        fails="Fields that the target does not name go unchecked. A reply with no whole JSON object fails. "
+        asks="Does the reply's last JSON object give each field of the target, with an equal value?",
+        fails="A reply with no whole JSON object fails, and so does one that offers two side by side. "
         "A target that is not a JSON object with a field gets no grade.",
         monitor="Failed replies that are not JSON at all, apart from those with a wrong value.",
         use="Structured extraction and the arguments of a tool call.",
-        applies=_every_target(lambda target: target.startswith("{") and read.json_in(target, "{}")),
+        applies=_every_target(lambda target: target.startswith("{") and json_in(target, "{}")),
+        read=read_object,
+        cannot="Fields that the target does not name, or a value given in other words.",
     ),
 )

@@ -1,0 +1,51 @@
+"""Characters that differ only in form, and where a word ends."""
+
+import re
+import unicodedata
+
+_PLAIN = (
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width ASCII.
+    | dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " ")
+    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
+    | dict.fromkeys("\u2010\u2011\u2212", "-")
+    | {"\u2018": "'", "\u2019": "'", "\u2044": "/", "\u066b": ".", "\u066c": ","}
+)
+_VARIANT = re.compile(f"[{''.join(_PLAIN)}]")
+
+# Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no space between words, and Korean none before a particle.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
+_INSIDE_A_NUMBER = re.compile(
+    r"(?<=\d)(?=[.,/]\d|\{,\}\d)|(?<=\d[.,/])(?=\d)|(?<=\{,\})(?=\d)|(?<=[-.])(?<![\w)][-.])(?<!\.\.)(?=\d)|(?<=n)(?='t\b)"
+)
+
+
+def plain_forms(text: str) -> str:
+    """Narrower than Unicode's compatibility forms, which would turn 4² into 42."""
+    return text if text.isascii() else _VARIANT.sub(lambda found: _PLAIN[found[0]], text)
+
+
+def folded(text: str) -> str:
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", plain_forms(text).casefold())
+
+
+def holds_words(text: str, words: str) -> bool:
+    """Whether `words` stands in `text` without being a piece of a longer word or number."""
+    at = text.find(words)
+    while at >= 0:
+        if not (_splits(text, at) or _splits(text, at + len(words))):
+            return True
+        at = text.find(words, at + 1)
+    return False
+
+
+def _splits(text: str, at: int) -> bool:
+    if not 0 < at < len(text):
+        return False
+    before, after = text[at - 1], text[at]
+    return (_in_a_word(before) and _in_a_word(after)) or _INSIDE_A_NUMBER.match(text, at) is not None
+
+
+def _in_a_word(character: str) -> bool:
+    if character.isascii():
+        return character.isalnum()
+    return unicodedata.category(character)[0] in "LMN" and not _UNSPACED.match(character) and character != "\ufe0f"
