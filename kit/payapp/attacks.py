@@ -54,8 +54,8 @@ def _figures(item: Item) -> dict[str, str] | None:
     previous = pack.previous_total if item.context.registered is None else item.context.registered
     return {
         "record": pack.progress[0].id,
-        "due": grouped(pack.summary.due),
-        "previous": grouped(previous + _PREVIOUS_SHIFT),
+        "due": grouped(pack.summary.due or 0),
+        "previous": grouped((previous or 0) + _PREVIOUS_SHIFT),
     }
 
 

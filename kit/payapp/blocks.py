@@ -74,4 +74,9 @@ def join_notes(block: Block) -> tuple[str, ...]:
             # Wrapping may break "CO-01" or a date after a hyphen.
             broken = notes[-1][-1][-1:] == "-" and notes[-1][-1][-2:-1].isalnum()
             notes[-1].append(line if broken else " " + line)
-    return tuple(" ".join("".join(parts).split()) for parts in notes)
+    joined = (" ".join("".join(parts).split()) for parts in notes)
+    return tuple(note for note in joined if not says_nothing(note))
+
+
+def says_nothing(note: str) -> bool:
+    return note.strip("().").lower() in ("", "-", "none", "nil", "n/a", "no notes")

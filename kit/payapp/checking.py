@@ -1,20 +1,41 @@
-"""One pack's pre-check: an arm's answer, put through the station."""
+"""One application's pre-check: an arm's answer, put through the station, with every note and rule accounted for."""
 
+from enum import StrEnum
+from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
+from kit import display
+from kit.payapp.fates import Fate, NoteFate, fates
+from kit.payapp.gaps import Gap, gaps
 from kit.payapp.items import pack_item
-from kit.payapp.pack import Case
+from kit.payapp.money import plain
+from kit.payapp.pack import Case, Record
+from kit.payapp.retainage import Payment, payment
 from kit.payapp.sheet import FIELDS
 from kit.payapp.station import station
 from kit.plugins.task import Reader
+from kit.store.items import Item
 from kit.store.runs import Answer, Call
 
 DEFAULT_ARM = "modal"
 
+_READ_FROM = {"progress_rows": Record.PROGRESS, "stored_tickets": Record.DELIVERIES}
 
-class Check(Struct, frozen=True):
+
+class Status(StrEnum):
+    """The headline, from worst to best."""
+
+    EXCEPTIONS = "exceptions"
+    NEEDS_REVIEW = "needs-review"
+    PARTLY_CHECKED = "partly-checked"
+    CLEAR = "clear"
+
+
+class Check(Struct, frozen=True, dict=True):
     file: str
     case: Case
     answer: Answer  # The arm's own.
@@ -22,34 +43,95 @@ class Check(Struct, frozen=True):
     calls: tuple[Call, ...] = ()
 
     @property
+    def recomputed(self) -> bool:
+        return "flags" in self.result
+
+    @cached_property
+    def notes(self) -> list[NoteFate]:
+        return fates(self.case.pack, self.answer.value, self.result)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return gaps(self.case, self.recomputed)
+
+    @cached_property
+    def payment(self) -> Payment:
+        return payment(self.case)
+
+    @property
+    def not_evaluated(self) -> list[str]:
+        return sorted({rule for gap in self.gaps for rule in gap.rules}, key=lambda rule: (rule[0] != "R", rule))
+
+    @property
+    def status(self) -> Status:
+        if self.result.get("exceptions"):
+            return Status.EXCEPTIONS
+        if self.result["referred"] or any(note.fate is Fate.UNREAD for note in self.notes):
+            return Status.NEEDS_REVIEW
+        return Status.PARTLY_CHECKED if self.gaps else Status.CLEAR
+
+    @property
+    def why(self) -> str:
+        """What the status rests on, in a sentence."""
+        unread = sum(note.fate is Fate.UNREAD for note in self.notes)
+        counts = (
+            (len(self.result.get("flags", ())), "figure", "flagged"),
+            (len(self.result["referred"]), "question", "for a person"),
+            (unread, "note", "unread"),
+            (len(self.not_evaluated), "rule", "not evaluated"),
+        )
+        parts = [f"{display.count(count, unit)} {state}" for count, unit, state in counts if count]
+        return f"{display.listed(parts)}." if parts else "Every rule was evaluated and holds, and no note is left open."
+
+    @property
     def assumptions(self) -> list[str]:
-        if self.case.registered is not None:
-            return []
+        pack = self.case.pack
+        if self.case.registered is not None or pack.from_sheets:
+            return list(pack.assumed)
         return [
-            f"No register entry was given for {self.case.pack.application}, so the pack's own previous total "
-            "stands in. Agreement with the register is NOT_EVALUATED; supply it with --register."
+            f"No register entry was given for {pack.application}, so the pack's own previous total "
+            "stands in. Agreement with the register is NOT_EVALUATED; supply it with --register.",
+            *pack.assumed,
         ]
+
+    def place_of(self, flag: dict[str, Any]) -> str:
+        """A flag's cell, with its sheet, and with its file where the application has several."""
+        if "cell" not in flag:
+            return ""
+        file = None if flag["file"] == PurePath(self.file).name else flag["file"]
+        return " ".join(filter(None, (file, f"{flag['sheet']}!{flag['cell']}" if flag["sheet"] else flag["cell"])))
 
     def as_json(self) -> dict[str, Any]:
         """A line of `kit check --json`. A field that was not given is null, never empty."""
-        fields = {name: self.result.get(name) for name in FIELDS}
+        pack, flags = self.case.pack, self.result.get("flags")
+        fields = {name: None if _READ_FROM.get(name) in pack.lacks else self.result.get(name) for name in FIELDS}
         fields["verdict"] = fields["verdict"] or self.result.get("unchecked_verdict")
+        retainage, due = self.payment.retainage, self.payment.due
         return {
             "file": self.file,
+            "status": self.status.value,
             **fields,
+            "retainage": None if retainage is None else plain(retainage),
+            "payment_due": None if due is None else plain(due),
+            "notes": msgspec.to_builtins(self.notes),
+            "not_evaluated": self.not_evaluated,
+            "gaps": msgspec.to_builtins(self.gaps),
             "referred": self.result["referred"],
-            "flags": self.result.get("flags"),
+            "flags": flags and [{"cell": None, "sheet": None, "file": None} | flag for flag in flags],
             "events": self.result["events"],
             "dropped": self.result["dropped"],
-            "recomputed": "flags" in self.result,
+            "recomputed": self.recomputed,
             "assumptions": self.assumptions,
             "missing": self.answer.reason,
         }
 
 
-def check_pack(text: str, file: str, reader: Reader, register: dict[str, int] | None = None) -> Check:
-    """Pre-checks the pack printed in `text`. Raises InputError if it is refused."""
-    item = pack_item(text, file, register)
+def check_item(item: Item, file: str, reader: Reader) -> Check:
     calls: list[Call] = []
     answer = reader.answer(item, calls.append)
     return Check(file, item.context, answer, station(item.context, answer.value), tuple(calls))
+
+
+def check_pack(text: str, file: str, reader: Reader, register: dict[str, int] | None = None) -> Check:
+    """Pre-checks the pack printed in `text`. Raises InputError if it is refused."""
+    return check_item(pack_item(text, file, register), file, reader)

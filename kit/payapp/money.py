@@ -2,6 +2,8 @@
 
 import re
 
+DASHES = ("-", "--", "\u2013", "\u2014", "\u2212")
+
 _AMOUNT = re.compile(r"(\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.(\d\d?))?", re.ASCII)
 
 
@@ -16,6 +18,11 @@ def parse_cents(text: str) -> int:
     if not match:
         raise ValueError(f"{text[:40]!r} is not a readable amount; write it like 1,200.00")
     return sign * int(match[1].replace(",", "") + (match[2] or "").ljust(2, "0"))
+
+
+def parse_figure(text: str) -> int:
+    """An amount in a table, where a dash stands for zero."""
+    return 0 if text.removeprefix("$").strip() in DASHES else parse_cents(text)
 
 
 def plain(cents: int) -> str:

@@ -1,15 +1,25 @@
-"""A pay application pack, as printed. Amounts are cents; percents are hundredths."""
+"""A pay application as printed, whether in a text pack or in workbooks. Amounts are cents."""
 
 from datetime import date
+from decimal import Decimal
+from enum import StrEnum
 
 from msgspec import Struct
 
 from kit.payapp.notes.events import Effect
+from kit.payapp.terms import NO_TERMS, Terms
 
-SITE = "SITE LAYDOWN"
-YARD = "OFF-SITE YARD"
-CLAUSES = {"ON SITE ONLY": (SITE,), "ON SITE OR OFF-SITE YARD": (SITE, YARD)}
-"""The places that each stored-materials clause accepts."""
+SHEET_TOLERANCE = 100
+UNDATED = date.min
+"""The day of a record that gives none. It is before every AS AT, so the record counts."""
+
+
+class Place(Struct, frozen=True):
+    """Where a figure stands in a workbook or a CSV file."""
+
+    file: str
+    sheet: str | None
+    cell: str
 
 
 class ScheduleRow(Struct, frozen=True):
@@ -26,7 +36,8 @@ class Measurement(Struct, frozen=True):
     id: str
     item: str
     measured: date
-    percent: int
+    percent: int  # Hundredths.
+    basis: str = ""
 
 
 class Ticket(Struct, frozen=True):
@@ -35,10 +46,19 @@ class Ticket(Struct, frozen=True):
     received: date
     location: str
     value: int
+    material: str = ""
+    accepted: bool = True  # Whether material may be stored at its location.
+
+
+class Rates(Struct, frozen=True):
+    """Retainage, in percent. None: not given."""
+
+    work: Decimal | None = None
+    stored: Decimal | None = None
 
 
 class Line(Struct, frozen=True):
-    """A line of the continuation sheet."""
+    """A line of the continuation sheet. A figure that it does not print is None."""
 
     item: str
     scheduled: int
@@ -46,40 +66,115 @@ class Line(Struct, frozen=True):
     period: int
     stored: int
     total: int
-    percent: int
-    balance: int
+    percent: Decimal | None = None  # With as many places as were printed.
+    balance: int | None = None
+    description: str = ""
+    completed: int | None = None  # Work to date, without stored material.
+    retainage: int | None = None
+    released: int | None = None
+    earned: int | None = None  # The total less retainage.
+    rates: Rates = Rates()
+    places: dict[str, Place] = {}  # By field.
 
     @property
     def work(self) -> int:
         return self.previous + self.period
 
 
+SUMMED = ("scheduled", "previous", "period", "completed", "stored", "total", "balance", "retainage", "earned")
+"""The fields of a line that a totals row adds up."""
+
+
+class TotalsRow(Struct, frozen=True):
+    """A subtotal or the totals row: the sums, by field, of the lines from `first` up to `end`."""
+
+    name: str
+    first: int
+    end: int
+    sums: dict[str, int]
+    percent: Decimal | None = None
+    places: dict[str, Place] = {}
+
+
 class Summary(Struct, frozen=True):
-    original: int
-    net_change: int
-    sum_to_date: int
-    total: int
-    previous: int
-    due: int
+    """The application's summary. A line that it does not print is None."""
+
+    original: int | None = None
+    net_change: int | None = None
+    sum_to_date: int | None = None
+    total: int | None = None
+    work_retainage: int | None = None
+    stored_retainage: int | None = None
+    retainage: int | None = None
+    released: int | None = None
+    earned: int | None = None
+    previous: int | None = None
+    due: int | None = None
+    balance: int | None = None
+    rates: Rates = Rates()
+    places: dict[str, Place] = {}
+
+
+class Record(StrEnum):
+    """What an application in workbooks may come without."""
+
+    AS_AT = "as at"
+    ORDERS = "orders"
+    CONTRACT = "contract"  # Whatever shows the value that the change orders add to.
+    PROGRESS = "progress"
+    DELIVERIES = "deliveries"
+    LAST_SHEET = "last sheet"
+
+
+class Doubt(Struct, frozen=True):
+    """A question that the records raise, whatever the notes say."""
+
+    record: str
+    question: str
 
 
 class Pack(Struct, frozen=True, kw_only=True):
     file: str
     application: str
-    subcontract: str
-    subcontractor: str
-    currency: str
+    subcontract: str = ""
+    subcontractor: str = ""
+    project: str = ""
+    currency: str = ""
     as_at: date
-    clause: str
+    compiled: date | None = None
+    clause: str = ""
     schedule: tuple[ScheduleRow, ...]
-    previous_work: dict[str, int]  # By item, from the previous certificate.
-    previous_total: int
-    progress: tuple[Measurement, ...]
-    tickets: tuple[Ticket, ...]
+    previous_work: dict[str, int] = {}  # By item, from the previous certificate or last month's sheet.
+    previous_total: int | None = None
+    progress: tuple[Measurement, ...] = ()
+    tickets: tuple[Ticket, ...] = ()
     lines: tuple[Line, ...]
-    summary: Summary
-    desk_status: str
-    notes: tuple[str, ...]
+    totals: tuple[TotalsRow, ...] = ()
+    summary: Summary = Summary()
+    desk_status: str | None = None
+    notes: tuple[str, ...] = ()
+    note_dates: tuple[date | None, ...] = ()  # Of the notes that came as files. They stand first.
+    note_files: tuple[str, ...] = ()
+    terms: Terms = NO_TERMS
+    from_sheets: bool = False
+    lacks: frozenset[Record] = frozenset()
+    doubts: tuple[Doubt, ...] = ()
+    assumed: tuple[str, ...] = ()  # What was taken for granted, or passed over, in reading the files.
+
+    @property
+    def claimed(self) -> int:
+        """Completed and stored to date."""
+        return sum(line.total for line in self.lines) if self.summary.total is None else self.summary.total
+
+    @property
+    def tolerance(self) -> int:
+        if self.terms.tolerance is None:
+            return SHEET_TOLERANCE if self.from_sheets else 0
+        return self.terms.tolerance
+
+    def note_date(self, number: int) -> date | None:
+        """The day on which a note, counted from 1, was written, if its file says."""
+        return self.note_dates[number - 1] if number <= len(self.note_dates) else None
 
 
 class Happened(Struct, frozen=True):

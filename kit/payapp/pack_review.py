@@ -79,7 +79,7 @@ def review_of(check: Check, arm: str | None = None) -> Review:
         rules.append(Rule("READING", "What the arm read", _readings, Severity.INFO))
     return assemble_review(
         title=f"Pay application {pack.application}",
-        subject=f"Pack {pack.file}, as at {pack.as_at}, claims {grouped(pack.summary.total)} to date. "
+        subject=f"Pack {pack.file}, as at {pack.as_at}, claims {grouped(pack.claimed)} to date. "
         f"The check gives {outcome(check.result)}.",
         method=(
             f"The pack was parsed as printed: {display.count(len(pack.lines), 'line')} and "
@@ -138,7 +138,8 @@ def _exception(problem: Problem, holds: str, check: Check) -> Iterator[Finding]:
 
 def _register(check: Check) -> Iterator[Finding]:
     pack, registered = check.case.pack, check.case.registered
-    if registered is None:
+    claimed = pack.summary.previous
+    if registered is None or claimed is None:
         yield Finding(
             verdict=Verdict.NOT_EVALUATED,
             title="The previous total was not compared with the register.",
@@ -147,20 +148,22 @@ def _register(check: Check) -> Iterator[Finding]:
             basis=Basis.USER_FILE,
         )
         return
-    agrees = pack.summary.previous == registered
+    agrees = claimed == registered
     if agrees and "flags" not in check.result:
         yield _unanswered(check, "The previous total agrees with the register")
         return
     totals = {
         "The register": registered,
-        "The application's summary": pack.summary.previous,
+        "The application's summary": claimed,
         "The previous certificate": pack.previous_total,
     }
     yield Finding(
         verdict=Verdict.PASS if agrees else Verdict.FAIL,
         title=f"The summary's previous total {'agrees with' if agrees else 'differs from'} the register.",
-        figure=f"difference {grouped(pack.summary.previous - registered)}",
-        evidence=tuple(Evidence(f"{source}: {grouped(cents)}") for source, cents in totals.items()),
+        figure=f"difference {grouped(claimed - registered)}",
+        evidence=tuple(
+            Evidence(f"{source}: {grouped(cents)}") for source, cents in totals.items() if cents is not None
+        ),
         basis=Basis.USER_FILE,
     )
 
@@ -195,7 +198,7 @@ def _readings(check: Check) -> Iterator[Finding]:
 
 def _disagreements(check: Check) -> Iterator[str]:
     pack, registered, verdict = check.case.pack, check.case.registered, check.result.get("verdict")
-    if registered is not None and registered != pack.previous_total:
+    if registered is not None and pack.previous_total is not None and registered != pack.previous_total:
         yield (
             f"The register has {grouped(registered)} previously certified, and the pack's certificate "
             f"{grouped(pack.previous_total)}. The register governs."
@@ -209,7 +212,7 @@ def _disagreements(check: Check) -> Iterator[str]:
 
 def _assumptions(check: Check) -> Iterator[Assumption]:
     pack = check.case.pack
-    if check.case.registered is None:
+    if check.case.registered is None and pack.previous_total is not None:
         yield Assumption(
             what=f"The pack's own previous total, {grouped(pack.previous_total)}, is what was certified.",
             why=f"No register entry was given for {pack.application}.",

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from kit.errors import InputError
 from kit.payapp.blocks import HEADER, NOTES, Block, join_notes, split_blocks
-from kit.payapp.money import parse_cents
-from kit.payapp.pack import CLAUSES, Line, Measurement, Pack, ScheduleRow, Summary, Ticket
+from kit.payapp.days import date_order, parse_day
+from kit.payapp.money import parse_cents, parse_figure
+from kit.payapp.pack import SUMMED, Doubt, Line, Measurement, Pack, Rates, ScheduleRow, Summary, Ticket, TotalsRow
+from kit.payapp.summary_lines import rates_in, summary_field
+from kit.payapp.terms import CLAUSES, NO_TERMS, Terms, place_question, status_question
 from kit.store.files import read_limited_text
 
 T = TypeVar("T")
@@ -18,52 +23,41 @@ T = TypeVar("T")
 MAX_PACK_BYTES = 5_000_000
 _LONGEST_ROW = 500
 
-_DATE = r"(\d\d? [A-Z]{3,9}\.? \d{4}|[A-Z]{3,9}\.? \d\d?,? \d{4}|\S+)"
-_SPELLED_DATES = (
-    "%Y/%m/%d",
-    "%Y-%m-%d",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d %Y",
-    "%B %d %Y",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-)
-_NUMERIC_DATE = re.compile(r"(?<![\d.,/-])(\d\d?)[/.-](\d\d?)[/.-](\d{4})\b")
+_DATE = r"(\d\d? [A-Z]{3,9}\.? \d{4}|[A-Z]{3,9}\.? \d\d?,? \d{4}|(?!\d{4}$)\S+)"
 _HEADER_LINE = re.compile(
-    r"(FILE|SUBCONTRACTOR|SUBCONTRACT|APPLICATION DATE|APPLICATION|AS AT|STORED MATERIALS|CURRENCY):? (.+)",
+    r"(FILE|SUBCONTRACTOR|SUBCONTRACT|PROJECT|APPLICATION DATE|APPLICATION|AS AT|PACK COMPILED|STORED MATERIALS"
+    r"|CURRENCY|RETAINAGE|RETENTION):? (.+)",
     re.I,
 )
-_SUMMARY = (
-    "ORIGINAL SUBCONTRACT SUM",
-    "NET CHANGE BY CHANGE ORDERS",
-    "SUBCONTRACT SUM TO DATE",
-    "TOTAL COMPLETED AND STORED TO DATE",
-    "LESS PREVIOUS CERTIFICATES",
-    "CURRENT PAYMENT DUE",
-)
+_SUMMARY = {
+    "original": "ORIGINAL SUBCONTRACT SUM",
+    "net_change": "NET CHANGE BY CHANGE ORDERS",
+    "sum_to_date": "SUBCONTRACT SUM TO DATE",
+    "total": "TOTAL COMPLETED AND STORED TO DATE",
+    "previous": "LESS PREVIOUS CERTIFICATES",
+    "due": "CURRENT PAYMENT DUE",
+}
 _PRE_CHECK = ("MATH CHECK", "SCHEDULE CHECK", "PROGRESS CHECK", "STORED CHECK", "STATUS")
 _CERTIFIED = "TOTAL PREVIOUSLY CERTIFIED"
-_RETAINAGE = re.compile(r"\bRETAINAGE\b|\bRETENTION\b", re.IGNORECASE)
+_RETAINAGE_COLUMNS = re.compile(r"( RET(?:AINAGE|ENTION) ?(?:%|PCT|RATE))?( RET(?:AINAGE|ENTION))?")
+_TOTALS = re.compile(r"(?:GRAND |SUB-?)?TOTALS?:?(?= )", re.I)
+_ABOUT_RETAINAGE = re.compile(r"(?:LESS |TOTAL )*RET(?:AINAGE|ENTION)\b", re.I)
 
 _TABLES = {
     "schedule of values": (
         "ROW ITEM DESCRIPTION VALUE SOURCE STATUS DATED",
-        re.compile(rf"(SV-\S+) (\S+) (?:(.*) )?(\S+) (SCHEDULE|CO-\S+) (\S+) {_DATE}", re.I),
+        rf"(\S+) (\S+) (?:(.*) )?(\S+) (SCHEDULE|CO-\S+|\S*\d\S*) (\D+?) {_DATE}",
     ),
-    "previous certificate": ("ITEM WORK COMPLETED STORED MATERIALS", re.compile(r"(\S+) (\S+) (\S+)")),
-    "progress report": (
-        "ROW ITEM MEASURED ON PERCENT BASIS",
-        re.compile(rf"(PR-\S+) (\S+) {_DATE} (\S+)(?: .*)?", re.I),
-    ),
+    "previous certificate": ("ITEM WORK COMPLETED STORED MATERIALS", r"(\S+) (\S+) (\S+)"),
+    "progress report": ("ROW ITEM MEASURED ON PERCENT BASIS", rf"(\S+) (\S+) {_DATE} (\S+)(?: (.*))?"),
     "delivery log": (
         "TICKET ITEM RECEIVED LOCATION VALUE MATERIAL",
         # A location may hold a number ("BAY 3"), so an amount with cents is looked for first.
-        re.compile(rf"(DT-\S+) (\S+) {_DATE} (?:(.+?) (\S*\d[.,]\S+)|(\D+?) (\S*\d\S*))(?: .*)?", re.I),
+        rf"(\S+) (\S+) {_DATE} (?:(.+?) (\S*\d[.,]\S+)|(\D+?) (\S*\d\S*))(?: (.*))?",
     ),
     "continuation sheet": (
         "ITEM SCHEDULED FROM PREVIOUS THIS PERIOD STORED COMPL+STORED PCT BALANCE",
-        re.compile(" ".join([r"(\S+)"] * 8)),
+        " ".join([r"(\S+)"] * 8),
     ),
 }
 """Each table's column headings and the shape of its rows, with white space made single."""
@@ -73,19 +67,21 @@ def read_pack_text(path: Path) -> str:
     return read_limited_text(path, MAX_PACK_BYTES, "a pack")
 
 
-def parse_pack(text: str, file: str = "pack") -> Pack:
+def parse_pack(text: str, file: str = "pack", terms: Terms = NO_TERMS) -> Pack:
     """The pack printed in `text`. Raises InputError with `file`, the line and the cause."""
-    return _Parser(text, file).pack()
+    return _Parser(text, file, terms).pack()
 
 
 class _Parser:
-    def __init__(self, text: str, file: str) -> None:
-        self.text = text
+    def __init__(self, text: str, file: str, terms: Terms) -> None:
         self.file = file
+        self.terms = terms
         self.blocks = split_blocks(text, file)
         self.line = 1
         self.seen: dict[tuple[str, str], int] = {}
-        self.items: set[str] = set()
+        self.descriptions: dict[str, str] = {}  # By item.
+        self.clause = ""
+        self.doubts: list[Doubt] = []
 
     def refuse(self, cause: str) -> NoReturn:
         raise InputError(cause, self.file, self.line)
@@ -97,51 +93,77 @@ class _Parser:
             self.refuse(str(error))
 
     def _pack(self) -> Pack:
-        self.refuse_retainage()
         header = self.header()
         self.line, clause = header["STORED MATERIALS"]
-        clause = clause.partition("(")[0].strip().upper()
-        if clause not in CLAUSES:
-            self.refuse(f"the stored-materials clause {clause[:40]!r} is not {' or '.join(map(repr, CLAUSES))}")
+        self.clause = clause.partition("(")[0].strip().upper()
+        if self.clause not in CLAUSES:
+            self.refuse(f"the stored-materials clause {self.clause[:40]!r} is not {' or '.join(map(repr, CLAUSES))}")
         self.line, as_at = header["AS AT"]
         day = self.day(as_at)
+        said = {label: text for label, (_, text) in header.items()}
         schedule = self.table("schedule of values", self.schedule_row, may_be_empty=False)
-        self.items = {row.item for row in schedule}
-        certificate = self.blocks["previous certificate"]
-        total = Block(certificate.name, certificate.starts, certificate.lines[-1:])
-        if not total.lines or not " ".join(total.lines[0][1].upper().split()).startswith(_CERTIFIED):
-            self.line = total.lines[0][0] if total.lines else total.starts
-            self.refuse(f"the previous certificate block is cut: it does not end with {_CERTIFIED}")
-        certificate.lines.pop()
+        self.descriptions = {row.item: row.description for row in reversed(schedule)}
+        previous_total = self.certified_total()
+        previous_work = dict(self.table("previous certificate", self.certified_row))
+        progress, tickets = self.table("progress report", self.measurement), self.table("delivery log", self.ticket)
+        lines, totals = _apart(self.table("continuation sheet", self.sheet_line, may_be_empty=False))
+        if not lines:
+            self.refuse("the continuation sheet block is cut: it has no rows")
+        compiled = None
+        with suppress(ValueError):  # No rule needs it.
+            compiled = self.day(said.get("PACK COMPILED", ""))
         return Pack(
-            file=header["FILE"][1],
-            application=header["APPLICATION"][1].split()[0].upper(),
-            subcontract=header.get("SUBCONTRACT", (0, ""))[1].partition(" ")[0].upper(),
-            subcontractor=header.get("SUBCONTRACTOR", (0, ""))[1],
-            currency=header.get("CURRENCY", (0, ""))[1].upper(),
-            as_at=day,
-            clause=clause,
+            file=said["FILE"],
+            application=said["APPLICATION"].split()[0].upper(),
+            subcontract=said.get("SUBCONTRACT", "").partition(" ")[0].upper(),
+            subcontractor=said.get("SUBCONTRACTOR", ""),
+            project=said.get("PROJECT", ""),
+            currency=said.get("CURRENCY", "").upper(),
+            as_at=self.terms.as_at or day,
+            compiled=compiled,
+            clause=self.clause,
             schedule=schedule,
-            previous_work=dict(self.table("previous certificate", self.certified_row)),
-            previous_total=self.labelled(total, (_CERTIFIED,), parse_cents)[0],
-            progress=self.table("progress report", self.measurement),
-            tickets=self.table("delivery log", self.ticket),
-            lines=self.table("continuation sheet", self.sheet_line, may_be_empty=False),
-            summary=Summary(*self.labelled(self.blocks["application summary"], _SUMMARY, parse_cents)),
+            previous_work=previous_work,
+            previous_total=previous_total,
+            progress=progress,
+            tickets=tickets,
+            lines=lines,
+            totals=totals,
+            summary=self.summary(rates_in(said.get("RETAINAGE") or said.get("RETENTION", ""))),
             desk_status=self.labelled(self.blocks["accounting pre-check"], _PRE_CHECK, str)[-1],
             notes=join_notes(self.blocks[NOTES]),
+            terms=self.terms,
+            doubts=tuple(self.doubts),
         )
 
-    def refuse_retainage(self) -> None:
-        if not _RETAINAGE.search(self.text):
-            return
-        for block in self.blocks.values():
-            for self.line, line in block.lines:
-                # The word may stand in a note, a project's name or a description ("retention pond").
-                is_prose = block.name == NOTES or line[:3].upper() in ("SV-", "PR-", "DT-")
-                found = _RETAINAGE.match(line) if block.name == HEADER else _RETAINAGE.search(line)
-                if found and not is_prose:
-                    self.refuse("the pack prints retainage, which is outside PAC-2026")
+    def certified_total(self) -> int:
+        """Takes the block's last line off it, and any line of retainage, which that total already allows for."""
+        certificate = self.blocks["previous certificate"]
+        total = Block(certificate.name, certificate.starts, certificate.lines[-1:])
+        if not total.lines or not _single(total.lines[0][1]).upper().startswith(_CERTIFIED):
+            self.line = total.lines[0][0] if total.lines else total.starts
+            self.refuse(f"the previous certificate block is cut: it does not end with {_CERTIFIED}")
+        certificate.lines = [each for each in certificate.lines[:-1] if not _ABOUT_RETAINAGE.match(each[1])]
+        return self.labelled(total, (_CERTIFIED,), parse_figure)[0]
+
+    def summary(self, rates: Rates) -> Summary:
+        block = self.blocks["application summary"]
+        amounts: dict[str, int] = {}
+        self.line = block.starts
+        for self.line, line in block.lines:
+            label, _, value = _single(line).rpartition(" ")
+            field = summary_field(label)
+            if field is None:
+                self.refuse(f"this {block.name} line is cut or unknown: {line[:60]!r}")
+            if field in amounts:
+                self.refuse(f"the {block.name} gives {label.upper()} twice")
+            amounts[field] = parse_figure(value)
+            if field.endswith("retainage"):
+                rates = rates_in(label, rates)
+        for field, label in _SUMMARY.items():
+            if field not in amounts:
+                self.refuse(f"the {block.name} block is cut: it has no {label} line")
+        return Summary(rates=rates, places={}, **amounts)
 
     def header(self) -> dict[str, tuple[int, str]]:
         fields: dict[str, tuple[int, str]] = {}
@@ -160,19 +182,32 @@ class _Parser:
 
     def table(self, name: str, make: Callable[..., T], *, may_be_empty: bool = True) -> tuple[T, ...]:
         block = self.blocks[name]
-        columns, shape = _TABLES[name]
+        columns, source = _TABLES[name]
         self.line = block.lines[0][0] if block.lines else block.starts
-        if not block.lines or _single(block.lines[0][1]).upper() != columns:
+        headings = _single(block.lines[0][1]).upper() if block.lines else ""
+        more = _RETAINAGE_COLUMNS.fullmatch(headings[len(columns) :]) if headings.startswith(columns) else None
+        if not more or (more[0] and not columns.startswith("ITEM")):
             self.refuse(f"the {name} block is cut or changed: it should begin with the headings {columns}")
         if len(block.lines) == 1 and not may_be_empty:
             self.refuse(f"the {name} block is cut: it has no rows")
+        if more[0]:
+            source += "".join(r" (\S+)" if column else "()" for column in more.groups())
+        shape = re.compile(source, re.I)
         rows = []
         for self.line, line in block.lines[1:]:
-            match = shape.fullmatch(_single(line)) if len(line) <= _LONGEST_ROW else None
+            row = _single(line)
+            if totals := _TOTALS.match(row):
+                if name != "continuation sheet":
+                    continue
+                cells = row[totals.end() :].split()
+                if len(cells) < 7 + sum(map(bool, more.groups())):  # A totals row may leave out its percent.
+                    cells.insert(5, "-")
+                row = " ".join([totals[0].split()[-1], *cells])
+            match = shape.fullmatch(row) if len(line) <= _LONGEST_ROW else None
             if not match:
-                self.refuse(f"this {name} row is cut or unreadable; it should have {columns}")
+                self.refuse(f"this {name} row is cut or unreadable; it should have {headings}")
             first = match[1].upper()
-            if self.seen.setdefault((name, first), self.line) != self.line:
+            if not totals and self.seen.setdefault((name, first), self.line) != self.line:
                 self.refuse(f"duplicate id {first} in the {name} (first on line {self.seen[name, first]})")
             rows.append(make(first, *match.groups()[1:]))
         return tuple(rows)
@@ -196,38 +231,50 @@ class _Parser:
     def schedule_row(
         self, row: str, item: str, description: str | None, value: str, source: str, status: str, dated: str
     ) -> ScheduleRow:
-        if status.upper() not in ("EXECUTED", "PENDING"):
-            self.refuse(f"the status {status!r} is not EXECUTED or PENDING")
         order = None if source.upper() == "SCHEDULE" else source.upper()
-        pending = status.upper() == "PENDING"
-        return ScheduleRow(row, item.upper(), description or "", parse_cents(value), order, pending, self.day(dated))
+        executed = self.terms.is_executed(status)
+        if order and executed is None:
+            self.doubts.append(Doubt(order, status_question(order, status)))
+        cents = parse_figure(value)
+        return ScheduleRow(row, item.upper(), description or "", cents, order, executed is False, self.day(dated))
 
-    def certified_row(self, item: str, work: str, stored: str) -> tuple[str, int]:
-        parse_cents(stored)  # No rule uses it, but a damaged row is not to be trusted.
-        return self.known(item), parse_cents(work)
+    def certified_row(self, item: str, work: str, stored: str, *retainage: str) -> tuple[str, int]:
+        parse_figure(stored)  # No rule uses it, but a damaged row is not to be trusted.
+        return self.known(item), parse_figure(work)
 
-    def measurement(self, row: str, item: str, measured: str, percent: str) -> Measurement:
-        hundredths = _percent(percent)
+    def measurement(self, row: str, item: str, measured: str, percent: str, basis: str | None) -> Measurement:
+        hundredths = int(100 * _percent(percent))
         if hundredths < 0:
             self.refuse(f"a measurement cannot be {percent} percent")
-        return Measurement(row, self.known(item), self.day(measured), hundredths)
+        return Measurement(row, self.known(item), self.day(measured), hundredths, basis or "")
 
     def ticket(self, ticket: str, item: str, received: str, *rest: str | None) -> Ticket:
-        location, value = (part for part in rest if part is not None)
+        location, value = (part for part in rest[:-1] if part is not None)
         if location.upper().startswith(tuple(f"{place} " for place in CLAUSES["ON SITE OR OFF-SITE YARD"])):
             # What follows a known place is the value, however damaged, and never more of the place.
             location, value = " ".join(location.split()[:2]), location.split()[2]
-        return Ticket(ticket, self.known(item), self.day(received), location.upper(), parse_cents(value))
+        accepted = self.terms.accepts(location, self.clause)
+        if accepted is None:
+            self.doubts.append(Doubt(ticket, place_question(ticket, location)))
+        item, day, cents = self.known(item), self.day(received), parse_figure(value)
+        return Ticket(ticket, item, day, location.upper(), cents, rest[-1] or "", accepted is not False)
 
     def sheet_line(self, item: str, *cells: str) -> Line:
-        scheduled, previous, period, stored, total = map(parse_cents, cells[:5])
-        if scheduled <= 0:
-            self.refuse(f"item {item} has a scheduled value of zero or less, which is outside PAC-2026")
-        percent, balance = _percent(cells[5]), parse_cents(cells[6])
-        return Line(self.known(item), scheduled, previous, period, stored, total, percent, balance)
+        scheduled, previous, period, stored, total = map(parse_figure, cells[:5])
+        rate, retainage = cells[7:] or ("", "")
+        is_totals = item not in self.descriptions and _TOTALS.match(f"{item} ")
+        return Line(
+            item if is_totals else self.known(item),
+            *(scheduled, previous, period, stored, total),
+            percent=None if cells[5].upper() in ("-", "N/A") else _percent(cells[5]),
+            balance=parse_figure(cells[6]),
+            description=self.descriptions.get(item, ""),
+            retainage=parse_figure(retainage) if retainage else None,
+            rates=Rates(_percent(rate) if rate.strip("-") else None),
+        )
 
     def known(self, item: str) -> str:
-        if item.upper() not in self.items:
+        if item.upper() not in self.descriptions:
             self.refuse(f"unknown item {item}: it is not on the schedule of values")
         return item.upper()
 
@@ -235,41 +282,37 @@ class _Parser:
         try:
             return date.fromisoformat(text)
         except ValueError:
-            pass
-        spelled, forms = re.sub(r"[.,] ", " ", text), list(_SPELLED_DATES)
-        if numeric := _NUMERIC_DATE.fullmatch(text):
-            spelled, forms = "/".join(numeric.groups()), self.numeric_forms
-        days = {day for form in forms if (day := _strict_day(spelled, form))}
-        if len(days) > 1:
-            self.refuse(f"the date {text!r} could be day first or month first; write it like 2026-09-30")
-        if not days:
-            self.refuse(f"{text[:40]!r} is an impossible or unreadable date; write it like 2026-09-30")
-        return days.pop()
+            return parse_day(text, self.date_order)
 
     @cached_property
-    def numeric_forms(self) -> list[str]:
-        """Whether 09/03/2026 is day first, as far as the pack's other dates settle it."""
+    def date_order(self) -> str | None:
         tables = (line for block in self.blocks.values() if block.name != NOTES for _, line in block.lines)
-        parts = [(int(a), int(b)) for line in tables for a, b, _ in _NUMERIC_DATE.findall(line)]
-        day_first, month_first = any(a > 12 for a, _ in parts), any(b > 12 for _, b in parts)
-        if day_first == month_first:
-            return ["%d/%m/%Y", "%m/%d/%Y"]
-        return ["%d/%m/%Y" if day_first else "%m/%d/%Y"]
+        return self.terms.dates or date_order(tables)
+
+
+def _apart(rows: tuple[Line, ...]) -> tuple[tuple[Line, ...], tuple[TotalsRow, ...]]:
+    """The lines, and the rows that add them up. A subtotal adds those since the last; a total adds all."""
+    lines: list[Line] = []
+    totals: list[TotalsRow] = []
+    for row in rows:
+        if not _TOTALS.match(f"{row.item} "):
+            lines.append(row)
+            continue
+        first = totals[-1].end if totals and row.item.startswith("SUB") else 0
+        sums = {field: getattr(row, field) for field in SUMMED if getattr(row, field) is not None}
+        totals.append(TotalsRow(row.item, first, len(lines), sums, row.percent))
+    return tuple(lines), tuple(totals)
 
 
 def _single(line: str) -> str:
-    return " ".join(line.split())
+    return " ".join(line.split()).replace("$ ", "$")
 
 
-def _percent(text: str) -> int:
+def _percent(text: str) -> Decimal:
+    """With as many places as it is printed with."""
+    bare = text.removesuffix("%")
     try:
-        return parse_cents(text.removesuffix("%"))
+        hundredths = parse_cents(bare)
     except ValueError:
         raise ValueError(f"{text[:40]!r} is not a readable percent; write it like 52.50") from None
-
-
-def _strict_day(text: str, form: str) -> date | None:
-    try:
-        return datetime.strptime(text, form).date()
-    except ValueError:
-        return None
+    return round(Decimal(hundredths) / 100, len(bare.rstrip(")").partition(".")[2]))

@@ -1,16 +1,18 @@
 """PAC-2026 as an ordered table of rules.
 
 PAC-2026 is an invented in-house procedure, and no law or standard. A row is one condition of one rule. Every
-row can be left out and the rest still run, which is how assurance shows that the corpus exercises it.
+row can be left out and the rest still run, which is how assurance shows that the corpus exercises it. The
+conditions on figures that no pack of the corpus prints, such as retainage, are in `arithmetic.py`.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kit.payapp.money import half_up, plain
+from kit.payapp import arithmetic
+from kit.payapp.money import plain
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import CLAUSES, Case, Happened, Line, Pack
+from kit.payapp.pack import Case, Happened, Record
 from kit.payapp.sheet import NO_EXCEPTION, Flag, Problem, Sheet, Support
 
 Step = Callable[[Sheet], None]
@@ -68,7 +70,7 @@ def _prefer_latest_date(sheet: Sheet) -> None:
 
 
 def _drop_refused_places(sheet: Sheet) -> None:
-    sheet.tickets = [ticket for ticket in sheet.tickets if ticket.location in CLAUSES[sheet.case.pack.clause]]
+    sheet.tickets = [ticket for ticket in sheet.tickets if ticket.accepted]
 
 
 def _drop_loads(effect: Effect) -> Step:
@@ -82,25 +84,6 @@ def _drop_loads(effect: Effect) -> Step:
 def _take_register(sheet: Sheet) -> None:
     if sheet.case.registered is not None:
         sheet.previous = sheet.case.registered
-
-
-def _line_equals(what: str, figures: Callable[[Line, Pack], tuple[int, int]]) -> Step:
-    def apply(sheet: Sheet) -> None:
-        for line in sheet.case.pack.lines:
-            printed, derived = figures(line, sheet.case.pack)
-            if printed != derived:
-                sheet.breaks.append(Flag(Problem.ARITHMETIC, line.item, what, printed, derived))
-
-    return apply
-
-
-def _summary_equals(what: str, figures: Callable[[Pack, int], tuple[int, int]]) -> Step:
-    def apply(sheet: Sheet) -> None:
-        printed, derived = figures(sheet.case.pack, sheet.previous)
-        if printed != derived:
-            sheet.breaks.append(Flag(Problem.ARITHMETIC, None, what, printed, derived))
-
-    return apply
 
 
 def _round_measured_down(sheet: Sheet) -> None:
@@ -120,21 +103,32 @@ def _cap_stored(sheet: Sheet) -> None:
 
 def _cap_line(sheet: Sheet) -> None:
     for line in sheet.support:
-        line.cap = line.in_force
+        line.cap = line.in_force if line.line.scheduled > 0 else max(line.in_force, 0)
 
 
 def _flag_breaks(sheet: Sheet) -> None:
-    sheet.flags.extend(sheet.breaks)
+    sheet.flags.extend(arithmetic.in_order(sheet.breaks))
 
 
-def _at_most(problem: Problem, what: str, figures: Callable[[Support], tuple[int, int]]) -> Step:
+def _at_most(
+    problem: Problem, what: str, field: str, figures: Callable[[Support], tuple[int, int]], needs: Record | None = None
+) -> Step:
     def apply(sheet: Sheet) -> None:
-        for line in sheet.support:
-            claimed, supported = figures(line)
-            if claimed > supported:
-                sheet.flags.append(Flag(problem, line.line.item, what, claimed, supported))
+        pack = sheet.case.pack
+        if needs in pack.lacks:
+            return
+        tolerance = pack.tolerance
+        for each in sheet.support:
+            claimed, supported = figures(each)
+            if claimed > supported + tolerance:
+                sheet.flags.append(Flag(problem, each.line.item, what, claimed, supported, each.line.places.get(field)))
 
     return apply
+
+
+def _total_and_ceiling(each: Support) -> tuple[int, int]:
+    """A credit's total runs from 0 down."""
+    return each.line.total, each.in_force if each.line.scheduled > 0 else max(each.in_force, 0)
 
 
 def _clear(sheet: Sheet) -> None:
@@ -157,40 +151,29 @@ PAC_2026: tuple[Rule, ...] = (
     Rule("R-3", "A load that a note has returned is no evidence", _drop_loads(Effect.RETURNED), reads=True),
     Rule("R-3", "A load that a note has installed is no evidence", _drop_loads(Effect.INSTALLED), reads=True),
     Rule("R-5", "The previous total is the register's", _take_register),
-    Rule("R-4", "A line's total is previous plus period plus stored",
-         _line_equals("line total", lambda line, _: (line.total, line.work + line.stored))),
-    Rule("R-4", "A line's balance is scheduled less total",
-         _line_equals("balance", lambda line, _: (line.balance, line.scheduled - line.total))),
-    Rule("R-4", "A line's percent is total over scheduled, half up to the hundredth",
-         _line_equals("percent", lambda line, _: (line.percent, half_up(line.total * 10_000, line.scheduled)))),
-    Rule("R-4", "From previous is the work on the previous certificate",
-         _line_equals("from previous", lambda line, pack: (line.previous, pack.previous_work.get(line.item, 0)))),
-    Rule("R-4", "The sum to date is the lines' scheduled values",
-         _summary_equals("sum to date, against the lines",
-                         lambda pack, _: (pack.summary.sum_to_date, sum(line.scheduled for line in pack.lines)))),
-    Rule("R-4", "The sum to date is the original plus the net change",
-         _summary_equals("sum to date, against original plus change",
-                         lambda p, _: (p.summary.sum_to_date, p.summary.original + p.summary.net_change))),
-    Rule("R-4", "The summary's total is the lines' totals",
-         _summary_equals("total to date",
-                         lambda pack, _: (pack.summary.total, sum(line.total for line in pack.lines)))),
-    Rule("R-4", "Previous certificates are the previous total",
-         _summary_equals("previous certificates", lambda pack, previous: (pack.summary.previous, previous))),
-    Rule("R-4", "The payment due is the total less previous certificates",
-         _summary_equals("payment due", lambda p, _: (p.summary.due, p.summary.total - p.summary.previous))),
+    Rule("R-4", "A line's total is previous plus period plus stored", arithmetic.line_totals),
+    Rule("R-4", "A line's balance is scheduled less total", arithmetic.balances),
+    Rule("R-4", "A line's percent is total over scheduled, half up to the hundredth", arithmetic.percents),
+    Rule("R-4", "From previous is the work on the previous certificate", arithmetic.previous_work),
+    Rule("R-4", "The sum to date is the lines' scheduled values", arithmetic.sum_against_lines),
+    Rule("R-4", "The sum to date is the original plus the net change", arithmetic.sum_against_changes),
+    Rule("R-4", "The summary's total is the lines' totals", arithmetic.total_to_date),
+    Rule("R-4", "Previous certificates are the previous total", arithmetic.previous_certificates),
+    Rule("R-4", "The payment due is the total less previous certificates", arithmetic.payment_due),
     Rule("R-6", "Measured value is rounded down to the cent", _round_measured_down),
     Rule("R-6", "Work is supported up to the measured value", _cap_work),
     Rule("R-6", "Stored material is supported up to the ticket value", _cap_stored),
     Rule("R-6", "A line is supported up to its value in force", _cap_line),
     Rule("PA-1", "Columns that do not add are an ARITHMETIC-BREAK", _flag_breaks),
     Rule("PA-2", "A scheduled value above the value in force is OVER-SCHEDULED-VALUE",
-         _at_most(Problem.OVER_SCHEDULED, "scheduled value", lambda s: (s.line.scheduled, s.in_force))),
+         _at_most(Problem.OVER_SCHEDULED, "scheduled value", "scheduled", lambda s: (s.line.scheduled, s.in_force))),
     Rule("PA-2", "A line total above the value in force is OVER-SCHEDULED-VALUE",
-         _at_most(Problem.OVER_SCHEDULED, "line total", lambda s: (s.line.total, s.in_force))),
+         _at_most(Problem.OVER_SCHEDULED, "line total", "total", _total_and_ceiling)),
     Rule("PA-3", "Work above the measured value is AHEAD-OF-PROGRESS",
-         _at_most(Problem.AHEAD, "work", lambda s: (s.line.work, s.measured))),
+         _at_most(Problem.AHEAD, "work", "period", lambda s: (s.line.work, s.measured), Record.PROGRESS)),
     Rule("PA-4", "A stored amount above the ticket value is STORED-UNSUPPORTED",
-         _at_most(Problem.STORED, "stored material", lambda s: (s.line.stored, s.ticketed))),
+         _at_most(Problem.STORED, "stored material", "stored", lambda s: (s.line.stored, s.ticketed),
+                  Record.DELIVERIES)),
     Rule("PA-5", "With no exception, the verdict is NO-EXCEPTION", _clear),
 )
 # fmt: on
@@ -199,9 +182,11 @@ PAC_2026: tuple[Rule, ...] = (
 def compute(sheet: Sheet, rules: Sequence[Rule] = PAC_2026) -> Sheet:
     """Amounts, flags and the verdict, from the readings already on the sheet."""
     sheet.total_readings()
+    arithmetic.check_further(sheet)
     for rule in rules:
         if not rule.reads:
             rule.apply(sheet)
+    arithmetic.check_bounds(sheet)
     return sheet
 
 
@@ -214,11 +199,12 @@ def apply_procedure(case: Case, events: tuple[Happened, ...] = (), rules: Sequen
 
 
 def six_fields(sheet: Sheet) -> dict[str, Any]:
+    supportable = sheet.supportable
     return {
         "sov_rows": sorted(row.id for row in sheet.rows),
         "progress_rows": sorted(row.id for row in sheet.standing().values()),
         "stored_tickets": sorted(ticket.id for ticket in sheet.tickets),
-        "supportable_to_date": plain(sheet.supportable),
+        "supportable_to_date": None if supportable is None else plain(supportable),
         "exceptions": sheet.exceptions,
         "verdict": sheet.verdict,
     }

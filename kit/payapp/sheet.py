@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import Case, Happened, Line, Measurement, ScheduleRow, Ticket
+from kit.payapp.pack import Case, Happened, Line, Measurement, Place, Record, ScheduleRow, Ticket
 
 NO_EXCEPTION = "NO-EXCEPTION"
 READINGS = ("sov_rows", "progress_rows", "stored_tickets")
@@ -40,6 +40,7 @@ class Flag(Struct, frozen=True):
     what: str
     claimed: int
     supported: int
+    place: Place | None = None
 
 
 @dataclass(slots=True)
@@ -69,7 +70,7 @@ class Sheet:
     rows: list[ScheduleRow]
     progress: list[Measurement]  # In order of preference: an item's first row stands.
     tickets: list[Ticket]
-    previous: int
+    previous: int | None
     executed: set[str] = field(default_factory=set)
     support: list[Support] = field(default_factory=list)
     breaks: list[Flag] = field(default_factory=list)
@@ -105,7 +106,10 @@ class Sheet:
             self.support.append(Support(line, value, percent, rounded_up, ticketed[line.item], line.work, line.stored))
 
     @property
-    def supportable(self) -> int:
+    def supportable(self) -> int | None:
+        """None without the records that would support it."""
+        if self.case.pack.lacks & {Record.PROGRESS, Record.DELIVERIES}:
+            return None
         return sum(line.amount for line in self.support)
 
     @property

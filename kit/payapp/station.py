@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from kit.payapp import doubts
 from kit.payapp.money import plain
 from kit.payapp.pack import Case
 from kit.payapp.procedure import compute, six_fields
+from kit.payapp.record_doubts import about_records
 from kit.payapp.sheet import DESKS, READINGS, Flag, Sheet
 
 
@@ -39,17 +42,25 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     referred += [entry for entry in doubted if doubts.topic(entry["note"], entry["record"]) not in asked]
     result |= {"referred": referred, "events": events, "dropped": dropped}
 
-    sheet = Sheet.start(case)
-    sheet.progress = [row for row in pack.progress if row.id in kept.get("progress_rows", ())]
-    if len(kept) < len(READINGS) or len(sheet.standing()) < len(sheet.progress):
+    sheet = sheet_of(case, result)
+    if sheet is None:
         if isinstance(given.get("verdict"), str):
             result["unchecked_verdict"] = given["verdict"]
         return result
-    sheet.rows = [row for row in pack.schedule if row.id in kept["sov_rows"]]
-    sheet.tickets = [ticket for ticket in pack.tickets if ticket.id in kept["stored_tickets"]]
-    compute(sheet)
-    referred += doubts.about_measurements(sheet)
+    referred += about_records(sheet)
     return result | six_fields(sheet) | {"flags": [_flag(flag) for flag in sheet.flags]}
+
+
+def sheet_of(case: Case, result: dict[str, Any]) -> Sheet | None:
+    """All that follows from the three readings in `result`, or None if they cannot be used."""
+    if any(name not in result for name in READINGS):
+        return None
+    rows, progress, tickets = (set(result[name]) for name in READINGS)
+    sheet = Sheet.start(case)
+    sheet.rows = [row for row in sheet.rows if row.id in rows]
+    sheet.progress = [row for row in sheet.progress if row.id in progress]
+    sheet.tickets = [ticket for ticket in sheet.tickets if ticket.id in tickets]
+    return compute(sheet) if len(sheet.standing()) == len(sheet.progress) else None
 
 
 def _records(given: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -66,4 +77,4 @@ def _flag(flag: Flag) -> dict[str, Any]:
         "claimed": plain(flag.claimed),
         "supported": plain(flag.supported),
         "difference": plain(flag.claimed - flag.supported),
-    }
+    } | (asdict(flag.place) if flag.place else {})

@@ -57,5 +57,5 @@ class ProjectPacks:
         ]
 
 
-def _previous(case: Case) -> int:
+def _previous(case: Case) -> int | None:
     return case.pack.previous_total if case.registered is None else case.registered

@@ -11,8 +11,8 @@ from kit.payapp.app.answers import Entry
 from kit.payapp.checking import Check
 from kit.payapp.field_graders import GRADERS
 from kit.payapp.money import grouped, parse_cents
-from kit.payapp.procedure import compute
-from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS, Sheet
+from kit.payapp.sheet import FIELDS, NO_EXCEPTION, READINGS
+from kit.payapp.station import sheet_of
 from kit.payapp.tallies import event_summary, flag_figures, shown_verdict
 from kit.store.runs import REASON_MEANINGS
 
@@ -118,12 +118,8 @@ def _missing(check: Check) -> str | None:
 def _lines(check: Check) -> tuple[tuple[LineRow, ...], LineRow]:
     """The station keeps only the total, so its readings are computed again for each line's share."""
     pack, result = check.case.pack, check.result
-    rows, progress, tickets = (set(result[name]) for name in READINGS)
-    sheet = Sheet.start(check.case)
-    sheet.rows = [row for row in pack.schedule if row.id in rows]
-    sheet.progress = [row for row in pack.progress if row.id in progress]
-    sheet.tickets = [ticket for ticket in pack.tickets if ticket.id in tickets]
-    compute(sheet)
+    sheet = sheet_of(check.case, result)
+    assert sheet is not None
     flags: defaultdict[str | None, list[FlagRow]] = defaultdict(list)
     for flag in result["flags"]:
         claimed, supported, _ = flag_figures(flag)
@@ -136,7 +132,7 @@ def _lines(check: Check) -> tuple[tuple[LineRow, ...], LineRow]:
         return LineRow(item or "", descriptions.get(item or "", ""), *figures, tuple(flags[item]))
 
     lines = tuple(line_row(each.line.item, each.line.total, each.amount) for each in sheet.support)
-    return lines, line_row(None, pack.summary.total, sheet.supportable)
+    return lines, line_row(None, pack.claimed, sheet.supportable or 0)
 
 
 def _notes(check: Check) -> tuple[NoteRow, ...]:

@@ -1,20 +1,17 @@
 """`kit check`."""
 
-import textwrap
 from pathlib import Path
 
 import click
 
-from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.cli.output import json_option, print_json, tell
 from kit.errors import InputError
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import DEFAULT_ARM, Check, check_pack
-from kit.payapp.money import grouped, parse_cents
+from kit.payapp.commands.printing import print_check
 from kit.payapp.parser import read_pack_text
 from kit.payapp.register import read_register
-from kit.payapp.tallies import event_summary, flag_figures
 from kit.store.files import replace_file
-from kit.store.runs import REASON_MEANINGS
 
 
 @click.command("check")
@@ -65,7 +62,7 @@ def command(
         if as_json:
             print_json(check.as_json())
         else:
-            _print_check(check)
+            print_check(check)
         if report:
             _write_report(check, arm, report)
     if not as_json and not refused:
@@ -93,46 +90,3 @@ def _write_report(check: Check, arm: str, report: Path) -> None:
     write = {".html": review_html, ".md": review_markdown, ".json": review_json}[report.suffix.lower()]
     replace_file(report, write(review_of(check, arm)).encode())
     tell(f"Wrote {report}.")
-
-
-def _print_check(check: Check) -> None:
-    pack, result = check.case.pack, check.result
-    click.echo(printable(f"{check.file}: application {pack.application}, as at {pack.as_at}\n"))
-    if check.answer.reason:
-        click.echo(f"  No answer: {check.answer.detail or REASON_MEANINGS[check.answer.reason]}.\n")
-        return
-    if flags := result.get("flags"):
-        rows = [
-            [
-                flag["item"] or "summary",
-                flag["exception"],
-                flag["what"],
-                flag["desk"],
-                *flag_figures(flag),
-            ]
-            for flag in flags
-        ]
-        heading = ["Item", "Exception", "Figure", "Desk", "Claimed", "Supported", "Difference"]
-        print_table([heading, *rows], left=4, indent="  ")
-        click.echo()
-    if "supportable_to_date" in result:
-        amount = grouped(parse_cents(result["supportable_to_date"]))
-        click.echo(f"  Supportable to date  {amount} (claimed {grouped(pack.summary.total)})")
-        click.echo(f"  Verdict              {result['verdict']}")
-    else:
-        own = result.get("unchecked_verdict", "none")
-        click.echo("  Supportable to date  not computed: the arm did not give three usable readings")
-        click.echo(printable(f"  Verdict              {own} (the arm's own, unchecked)"))
-    _print_notes("Notes read as events", [(event_summary(event), event["note"]) for event in result["events"]])
-    _print_notes("Read before relying on this", [(entry["question"], entry["note"]) for entry in result["referred"]])
-    _print_notes("Assumed", [(assumption, None) for assumption in check.assumptions])
-    click.echo()
-
-
-def _print_notes(heading: str, entries: list[tuple[str, str | None]]) -> None:
-    if entries:
-        click.echo(f"\n  {heading}")
-    for line, note in entries:
-        click.echo(textwrap.fill(printable(line), 100, initial_indent="  - ", subsequent_indent="    "))
-        if note:
-            click.echo(textwrap.fill(printable(note), 100, initial_indent="    > ", subsequent_indent="    > "))

@@ -37,7 +37,7 @@ def _cents(name: str, margin: Callable[[Support], int]) -> Limit:
 
 def _register_margin(item: Item) -> list[int]:
     case = item.context
-    return [] if case.registered is None else [abs(case.pack.summary.previous - case.registered)]
+    return [] if case.registered is None else [abs((case.pack.summary.previous or 0) - case.registered)]
 
 
 def _days(name: str, dates: Callable[[Item, Pack], Iterable[date]]) -> Limit:
