@@ -61,10 +61,13 @@ def fates(pack: Pack, answer: Any, result: dict[str, Any]) -> list[NoteFate]:
 
 
 def _read(pack: Pack, answer: dict[str, Any]) -> set[int]:
-    """An answer lists the notes that its arm judged. One that lists only events was asked about those with an id."""
+    """The notes that the arm judged. An answer that does not list them shows its kind of arm by its other keys."""
     if isinstance(answer.get("read"), list):
         return {number for number in answer["read"] if isinstance(number, int)}
-    return {question.note for question in questions(pack)} if "events" in answer else set()
+    if "events" in answer:  # It was asked about the notes that name a record.
+        return {question.note for question in questions(pack)}
+    # A floor that reads nothing refers; a model that is given the whole pack gives the six fields alone.
+    return set(range(1, len(pack.notes) + 1)) if answer and "referred" not in answer else set()
 
 
 def _behind_changes(pack: Pack, result: dict[str, Any]) -> tuple[set[str], bool]:

@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from kit.payapp.forbidden import check_shape
 from kit.payapp.money import parse_cents, plain
 from kit.payapp.prompt import END_MARK, PARTS, SCHEMA, pack_message
@@ -28,10 +26,7 @@ class ModelArm:
 
     def answer(self, item: Item, log: Callable[[Call], None]) -> Answer:
         asked = messages(PARTS, pack_message(item.input, item.context.registered))
-        answer = self._client.ask(item.id, asked, read_answer, log)
-        if answer.value is None:
-            return answer
-        return replace(answer, value=answer.value | {"read": list(range(1, len(item.context.pack.notes) + 1))})
+        return self._client.ask(item.id, asked, read_answer, log)
 
 
 def open_reader(root: Path, item_set: ItemSet | None) -> ModelArm:

@@ -1,6 +1,7 @@
 """A pre-check as the terminal shows it."""
 
 import textwrap
+from collections.abc import Sequence
 
 import click
 
@@ -75,7 +76,7 @@ def _print_figures(check: Check) -> None:
             click.echo(printable(f"  {label:21}{figure}"))
 
 
-def _print_list(heading: str, entries: list[tuple[str, str | None]]) -> None:
+def _print_list(heading: str, entries: Sequence[tuple[str, str | None]]) -> None:
     if entries:
         click.echo(f"\n  {heading}")
     for line, note in entries:
