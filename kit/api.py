@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from kit.analysis.comparisons import compare_runs
 from kit.analysis.grader_choice import as_grader
 from kit.analysis.measures import Comparison, Rate
+from kit.analysis.places import Place
+from kit.analysis.queries import SideBySide, rankings_of, side_by_side
 from kit.analysis.scoring import score_runs
 from kit.building import Built, build
 from kit.errors import InputError
@@ -21,13 +22,17 @@ __all__ = [
     "Imported",
     "InputError",
     "Options",
+    "Place",
     "Project",
     "Rate",
+    "SideBySide",
     "add_grader",
     "build",
     "compare",
+    "compare_arms",
     "import_logs",
     "load_project",
+    "rank",
     "score",
 ]
 
@@ -38,9 +43,18 @@ def score(project: Project, *runs: str, grader: str | None = None) -> dict[str, 
 
 
 def compare(project: Project, a: str, b: str, *, grader: str | None = None) -> Comparison:
-    """Run `a` against run `b`, item by item. The difference is A's score less B's."""
-    scored = score_runs(project, (a, b), grader)
-    return compare_runs([(scored[a], scored[b])])[0]
+    """Two runs, or else two arms overall, item by item. The difference is A's score less B's."""
+    return side_by_side(project, a, b, grader).overall
+
+
+def compare_arms(project: Project, a: str, b: str, *, grader: str | None = None) -> SideBySide:
+    """Two arms by their current runs, overall and set by set."""
+    return side_by_side(project, a, b, grader, as_arms=True)
+
+
+def rank(project: Project, *sets: str, grader: str | None = None) -> list[Place]:
+    """A place for each arm, the best first: as on the board, or on the named sets."""
+    return [place for ranking in rankings_of(project, sets, grader) for place in ranking.places]
 
 
 def add_grader(

@@ -31,6 +31,16 @@ def points(difference: float | None) -> str:
     return "0" if difference == 0 else ("+" if difference > 0 else MINUS) + size_in_points(difference)
 
 
+def gap_interval(low: float, high: float) -> str:
+    """An end that would round to 0 is put in words, where the other end makes its further digits meaningless."""
+
+    def end(value: float) -> str:
+        hair = 0 < abs(value) < 0.0005 and high - low >= 0.005
+        return f"just {'over' if value > 0 else 'under'} 0" if hair else points(value)
+
+    return f"{end(low)} to {end(high)}"
+
+
 def size_in_points(difference: float) -> str:
     size = abs(difference) * 100
     return f"{size + 1e-11:.1f}" if size >= 0.05 or size == 0 else _significant(size, 1)

@@ -1,65 +1,76 @@
 """All scored runs to the project's results: who leads, against whom, and where each arm fits."""
 
 from collections import Counter, defaultdict
-from itertools import combinations, pairwise
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from kit.analysis.attack_summary import attack_facts
 from kit.analysis.comparisons import compare_runs, shared_items
 from kit.analysis.grader_summary import grader_facts
+from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, is_withheld, labels_of, noun_of
+from kit.analysis.measures import Comparison
+from kit.analysis.outlays import with_outlays
+from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
+from kit.analysis.places import Ranking
+from kit.analysis.ranking import Family, thinned
 from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
 from kit.project import Project
 from kit.stats.paired import percentile
+from kit.stats.weighting import Weighting
 from kit.store.items import ItemSet
-from kit.store.runs import Kind, Run
+from kit.store.runs import Kind
 
-_MOST_RUNS_FOR_ALL_PAIRS = 4
-_LONGEST_LABEL = 48
+_MOST_MARGINS = 25_000
+_MOST_ARMS_FOR_ALL_MARGINS = 45
 
 
 def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
-    runs = _run_facts(project, scored)
-    ranked = {
-        # By items passed, so that a perfect score on three items does not lead a run of thousands.
-        name: sorted(
-            (run for run in runs.values() if run.main and run.set == name),
-            key=lambda run: (-run.score.passed, run.score.errors),
-        )
-        for name in project.sets
-    }
+    columns = columns_of(project)
+    labels, groups = labels_of(project, columns), groups_of(project, columns)
+    runs = _run_facts(project, scored, columns, labels)
+    rates, weighting = {name: run.score for name, run in runs.items()}, Weighting(project.config.overall)
+    families = [Family([column], scored, rates, weighting) for column in columns]
+    pooled = [Family(group, scored, rates, weighting) for group in groups if group[1:]]
+    published = _published([family.ranking(labels) for family in (*families, *pooled)], runs)
+    rankings, overalls = {each.columns[0]: each for each in published[: len(families)]}, published[len(families) :]
+
+    ranked: dict[str, list[RunFacts]] = {name: [] for name in project.sets}
+    for ranking in rankings.values():
+        ranked[ranking.sets[0]] += (runs[name] for name in ranking.run_ids)
     measured = sorted((name for name in ranked if ranked[name]), key=lambda name: -len(project.sets[name].items))
     choosing = next((name for name in measured if not project.set_configs[name].blind), next(iter(measured), None))
     chosen_order = [run.arm for run in ranked[choosing]] if choosing else []
     floors = {
-        name: _first_of([run for run in ranking if run.kind is Kind.FLOOR], chosen_order)
-        for name, ranking in ranked.items()
+        name: _first_of([run for run in on_set if run.kind is Kind.FLOOR], chosen_order)
+        for name, on_set in ranked.items()
     }
-    lead, reason = _lead(project, runs, *_lead_by_rule(project, ranked, measured, chosen_order))
-    rival = None
-    if lead:
-        others = [run for run in ranked[lead.set] if run is not lead and shared_items(scored[run.id], scored[lead.id])]
-        others.sort(key=lambda run: run.arm == lead.arm)
-        rival = floors[lead.set] if floors[lead.set] in others else next(iter(others), None)
-    pairs = [(lead.id, rival.id)] if lead and rival else []
-    for name, ranking in ranked.items():
-        pairs += [(a, b) for a, b in _pairs(ranking, floors[name]) if (a, b) not in pairs and (b, a) not in pairs]
-    beside = [
-        (scored[run.id], scored[floor.id])
-        for run in runs.values()
-        if run.kind in (Kind.ATTACK, Kind.REPEAT) and (floor := floors[run.set]) and floor.arm != run.arm
-    ]
+    held_out = is_held_out(project, columns)
+    if held_out:
+        blind = next(name for name in measured if project.set_configs[name].blind)
+        by_rule = _first_of(ranked[blind], chosen_order), "it did best on the set that was open to its authors"
+    else:
+        by_rule = _best(groups[0], rankings, overalls, runs) if groups else (None, "there is no run")
+    lead, reason = _lead(project, runs, *by_rule)
+    rival = _rival(lead, ranked[lead.set], floors[lead.set], scored) if lead else None
+
+    pairs = dict.fromkeys([(lead.id, rival.id)] if lead and rival else [])
+    for ranking in rankings.values():
+        floor = floors[ranking.sets[0]]
+        chosen = pairs_among(ranking.run_ids, floor.id if floor else None)
+        pairs |= dict.fromkeys((a, b) for a, b in chosen if (b, a) not in pairs)
+    beside = dict.fromkeys(pair for pair in side_pairs(runs.values(), floors) if pair not in pairs)
     fit_slice = next(iter(lead.slices), None) if lead else None
     order = sorted(project.sets, key=lambda name: not lead or name != lead.set)
-    first = sorted(runs.values(), key=lambda run: (run is not lead, not run.main, -run.score.passed))
+    first = sorted(runs.values(), key=lambda run: (run is not lead, not run.current, not run.main, -run.score.passed))
     return Results(
         sets={name: _set_facts(project, project.sets[name], ranked[name], floors[name]) for name in order},
         graders=grader_facts(project, (scored[run.id] for run in first)),
         runs=runs,
-        comparisons=tuple(
-            compare_runs([(scored[a], scored[b]) for a, b in pairs if shared_items(scored[a], scored[b])])
-        ),
-        side_comparisons=tuple(compare_runs([pair for pair in beside if shared_items(*pair)])),
+        comparisons=_compared(list(pairs), families, scored),
+        side_comparisons=_compared(list(beside), families, scored),
         attacks=tuple(
             attack_facts(project.task, run, scored.get(run.run.clean or ""))
             for run in scored.values()
@@ -71,34 +82,72 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
         choosing_set=choosing,
         fit_slice=fit_slice,
         fits=_fits(project, ranked[lead.set], fit_slice) if lead and fit_slice else (),
+        rankings=rankings,
+        overalls=tuple(overalls),
+        lead_declared=bool(project.config.lead),
+        held_out=held_out,
+        noun=noun_of(columns),
     )
 
 
-def _run_facts(project: Project, scored: dict[str, ScoredRun]) -> dict[str, RunFacts]:
+def _run_facts(
+    project: Project, scored: dict[str, ScoredRun], columns: Sequence[Column], labels: Mapping[str, str]
+) -> dict[str, RunFacts]:
     replaced = {run.run.supersedes: name for name, run in scored.items() if run.run.supersedes}
-    plain = {
-        name: (run.run.set, _short_name(run.run))
-        for name, run in scored.items()
-        if run.run.kind not in (Kind.ATTACK, Kind.REPEAT) and name not in replaced
+    tasks = Counter((column.set, arm) for column in columns for arm in column.runs)
+    current = {
+        run.id: labels[arm] if tasks[column.set, arm] == 1 else f"{labels[arm]} on {column.name}"
+        for column in columns
+        for arm, run in column.runs.items()
     }
-    runs_of_arm = Counter(plain.values())
 
-    def label(name: str, run: ScoredRun) -> str:
-        # An imported arm's name may quote its prompt, which is text.
-        hidden = run.run.source and not project.config.publish_text
-        return plain[name][1] if name in plain and runs_of_arm[plain[name]] == 1 and not hidden else name
+    def facts(name: str, run: ScoredRun) -> RunFacts:
+        arm = labels.get(run.run.arm, name) if is_withheld(project, run.run) else run.run.arm
+        found = run_facts(project, run, current.get(name, name), replaced.get(name))
+        return replace(found, arm=arm, current=name in current)
 
-    return {name: run_facts(project, run, label(name, run), replaced.get(name)) for name, run in scored.items()}
+    return {name: facts(name, run) for name, run in scored.items()}
 
 
-def _short_name(run: Run) -> str:
-    """An arm's name, without the provider in front of a model's."""
-    name = run.arm.rpartition("/")[2] if run.arm == run.setup.model else run.arm
-    return name if 0 < len(name) <= _LONGEST_LABEL else run.id
+def _published(rankings: list[Ranking], runs: Mapping[str, RunFacts]) -> list[Ranking]:
+    """With their costs, with no name that is withheld, and small enough for one file."""
+    arms = {place.arm for ranking in rankings for place in ranking.places}
+    if len(arms) > _MOST_ARMS_FOR_ALL_MARGINS or sum(ranking.pairs for ranking in rankings) > _MOST_MARGINS:
+        rankings = [thinned(ranking, lambda first, second: first in (0, second - 1)) for ranking in rankings]
+    return [
+        with_outlays(replace(each, places=tuple(replace(one, arm=runs[one.run].arm) for one in each.places)), runs)
+        for each in rankings
+    ]
+
+
+def _compared(pairs: list[Pair], families: list[Family], scored: dict[str, ScoredRun]) -> tuple[Comparison, ...]:
+    """Two current runs of one column take their family's verdict. Any other pair is tested alone."""
+    family_of = {run.id: family for family in families for run in family.columns[0].runs.values()}
+
+    def compared(a: ScoredRun, b: ScoredRun) -> Comparison | None:
+        family = family_of.get(a.run.id)
+        if family and family is family_of.get(b.run.id):
+            return family.comparison(a.run.arm, b.run.arm)
+        return compare_runs([(a, b)])[0] if shared_items(a, b) else None
+
+    return tuple(pair for a, b in pairs if (pair := compared(scored[a], scored[b])))
 
 
 def _first_of(runs: list[RunFacts], arms: list[str]) -> RunFacts | None:
     return min(runs, key=lambda run: arms.index(run.arm) if run.arm in arms else len(arms), default=None)
+
+
+def _best(
+    group: list[Column], rankings: Mapping[str, Ranking], overalls: list[Ranking], runs: Mapping[str, RunFacts]
+) -> tuple[RunFacts, str]:
+    """The run, on the largest set, of the arm that leads over all of them. With no such arm, that set's best."""
+    largest = max(group, key=lambda column: column.items)
+    overall = next((ranking for ranking in overalls if largest.name in ranking.columns), None)
+    ranking = overall if overall and overall.leader else rankings[largest.name]
+    run = runs[ranking.places[0].runs[ranking.columns.index(largest.name)] or ""]
+    if len(ranking.ranked) == 1:
+        return run, "there is no other to rank it against"
+    return run, "it scored highest, and picking the best of several flatters it a little"
 
 
 def _lead(
@@ -112,27 +161,11 @@ def _lead(
     return runs[named], "report.toml names it" + (f", and {why}" if runs[named] is by_rule else "")
 
 
-def _lead_by_rule(
-    project: Project, ranked: dict[str, list[RunFacts]], measured: list[str], arms: list[str]
-) -> tuple[RunFacts | None, str]:
-    blind = next((name for name in measured if project.set_configs[name].blind), None)
-    if blind and any(not project.set_configs[name].blind for name in measured):
-        return _first_of(ranked[blind], arms), "its arm did best on the set that was open to its authors"
-    if not measured:
-        return None, "there is no run"
-    ranking = ranked[measured[0]]
-    if len(ranking) == 1:
-        return ranking[0], "it is the only run on its set"
-    return ranking[0], "it passed the most, and picking the best of several flatters it a little"
-
-
-def _pairs(ranking: list[RunFacts], floor: RunFacts | None) -> list[tuple[str, str]]:
-    names = [run.id for run in ranking]
-    if floor:
-        return [(name, floor.id) for name in names if name != floor.id]
-    if len(names) <= _MOST_RUNS_FOR_ALL_PAIRS:
-        return list(combinations(names, 2))
-    return list(dict.fromkeys([*((names[0], name) for name in names[1:]), *pairwise(names)]))
+def _rival(
+    lead: RunFacts, ranked: list[RunFacts], floor: RunFacts | None, scored: dict[str, ScoredRun]
+) -> RunFacts | None:
+    others = sorted((run for run in ranked if run.arm != lead.arm), key=lambda run: run is not floor)
+    return next((run for run in others if shared_items(scored[run.id], scored[lead.id])), None)
 
 
 def _set_facts(project: Project, item_set: ItemSet, ranking: list[RunFacts], floor: RunFacts | None) -> SetFacts:
@@ -153,7 +186,7 @@ def _set_facts(project: Project, item_set: ItemSet, ranking: list[RunFacts], flo
         slices={label: dict(sorted(values.items())) for label, values in slices.items()},
         skipped=item_set.skipped[:50],
         sample=next(iter(item_set.items), None),
-        ranking=tuple(run.id for run in sorted(ranking, key=lambda run: -run.score.rate)),
+        ranking=tuple(run.id for run in ranking),
         graders=tuple(dict.fromkeys(name for run in ranking for name in run.grades)),
         best_floor=floor.id if floor else None,
     )

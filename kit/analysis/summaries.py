@@ -10,6 +10,7 @@ from kit.analysis.measures import (
     Spend,
     TallyTotal,
 )
+from kit.analysis.places import Ranking
 from kit.findings.finding import Confidence
 from kit.store.runs import Kind, Reason, Selection, Setup, Source
 
@@ -25,7 +26,7 @@ class SetFacts(Fact, frozen=True, kw_only=True):
     slices: dict[str, dict[str, int]]
     skipped: tuple[str, ...]
     sample: str | None  # An item's id.
-    ranking: tuple[str, ...]  # Its main runs, the best first.
+    ranking: tuple[str, ...]  # Its current runs, the best first.
     graders: tuple[str, ...]  # Of those runs.
     best_floor: str | None  # The run here of the floor that was best on the choosing set.
 
@@ -67,11 +68,12 @@ class Cause(Fact, frozen=True, kw_only=True):
 
 class RunFacts(Fact, frozen=True, kw_only=True):
     id: str
-    label: str  # The arm's name, or the run's id where one arm has several runs on a set.
+    label: str  # What its arm is called, for a current run. Any other goes by its id.
     arm: str
     kind: Kind
     set: str
     main: bool  # A plain run that nothing supersedes.
+    current: bool = False  # The latest of its arm's history on the set.
     about: str
     needs: str
     started: str | None
@@ -143,7 +145,7 @@ class Results(Fact, frozen=True, kw_only=True):
     graders: dict[str, GraderFacts]
     runs: dict[str, RunFacts]
     comparisons: tuple[Comparison, ...]
-    side_comparisons: tuple[Comparison, ...]  # Repeat and attack runs against the best floor. They rank nothing.
+    side_comparisons: tuple[Comparison, ...]  # Of experiments and past runs. They rank nothing.
     attacks: tuple[AttackFacts, ...]
     lead: str | None
     lead_reason: str
@@ -151,7 +153,32 @@ class Results(Fact, frozen=True, kw_only=True):
     choosing_set: str | None  # Where the best floor was chosen.
     fit_slice: str | None
     fits: tuple[Fit, ...]
+    rankings: dict[str, Ranking]  # Of each column alone.
+    overalls: tuple[Ranking, ...]  # Of each group of sets that share arms.
+    lead_declared: bool
+    held_out: bool  # Some sets are blind and some are not, so none are averaged.
+    noun: str  # A stranger's word for an arm.
 
     @property
     def lead_run(self) -> RunFacts | None:
         return self.runs.get(self.lead or "")
+
+    @property
+    def overall(self) -> Ranking | None:
+        """The ranking over several sets that the lead's set is in."""
+        lead = self.lead_run
+        return next((ranking for ranking in self.overalls if lead and lead.set in ranking.sets), None)
+
+    @property
+    def headline(self) -> Ranking | None:
+        """The overall ranking, where the headline is its leader's score and not the lead run's."""
+        overall = self.overall
+        return overall if overall and overall.leader and not self.lead_declared else None
+
+    def rankings_on(self, set_name: str) -> list[Ranking]:
+        return [ranking for ranking in self.rankings.values() if ranking.sets == (set_name,)]
+
+    def ranking_of(self, run: RunFacts) -> Ranking | None:
+        """That of its column, or for a run that is not current, its set's first."""
+        on_set = self.rankings_on(run.set)
+        return next((ranking for ranking in on_set if run.id in ranking.run_ids), next(iter(on_set), None))

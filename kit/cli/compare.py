@@ -4,38 +4,61 @@ import textwrap
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from kit import display
-from kit.analysis.comparisons import compare_runs
-from kit.analysis.scoring import score_runs
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.analysis.queries import SideBySide, side_by_side
+from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.cli.score import grader_option
 from kit.project import load_project
-from kit.sentences import comparison_sentence
+from kit.sentences import comparison_sentence, verdict_words
 
 
 @click.command("compare")
 @click.argument("a")
 @click.argument("b")
+@click.option("--arms", "as_arms", is_flag=True, help="A and B are arms, even where runs have the same names.")
 @grader_option
 @json_option
 @click.pass_obj
-def command(root: Path, a: str, b: str, grader: str | None, as_json: bool) -> None:
-    """Compare run A with run B, item by item. The difference is A's score less B's."""
+def command(root: Path, a: str, b: str, as_arms: bool, grader: str | None, as_json: bool) -> None:
+    """Compare two runs, or two arms, item by item. The difference is A's score less B's.
+
+    Arms are compared by their current runs: overall, then set by set.
+    """
     project = load_project(root)
-    scored = score_runs(project, (a, b), grader)
-    for warning in (warning for run in scored.values() for warning in run.warnings):
-        tell(f"kit: {warning}")
-    [pair] = compare_runs([(scored[a], scored[b])])
+    found = side_by_side(project, a, b, grader, as_arms, lambda message: tell(f"kit: {message}"))
+    pair = found.overall
     if pair.grader_a != pair.grader_b:
         tell(f"kit: {a} is graded by {pair.grader_a} and {b} by {pair.grader_b}; --grader picks one for both")
-    if as_json:
-        print_json(pair)
+    if not as_json:
+        _print(found, a, b, project.task.unit)
         return
-    unit = project.task.unit
-    click.echo(textwrap.fill(comparison_sentence(pair, a, b, unit), 100))
+    print_json(asdict(pair) | {"set": None} if found.sets else pair)
+    for name, each in found.sets.items():
+        print_json(asdict(each) | {"set": name})
+
+
+def _print(found: SideBySide, a: str, b: str, unit: str) -> None:
+    pair = found.overall
+    click.echo(printable(textwrap.fill(comparison_sentence(pair, a, b, unit), 100)))
     click.echo(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
-    if pair.both is not None:
+    if found.family > 1:
+        click.echo(f"As on the site, p is adjusted for the {found.family:,} pairs of arms that are ranked together.")
+    if found.sets:
+        rows = [
+            [
+                name,
+                verdict_words(each),
+                display.points(each.difference),
+                display.gap_interval(each.low, each.high),
+                display.p_value(each.adjusted_p),
+            ]
+            for name, each in found.sets.items()
+        ]
+        click.echo()
+        print_table([["Set", f"{a} is", "Points", "95% interval", "Adjusted p"], *rows], left=2)
+    elif pair.both is not None:
         counts = pair.both, pair.only_a, pair.only_b, pair.neither
         labels = "Both passed", f"Only {a}", f"Only {b}", "Neither"
         click.echo()

@@ -18,6 +18,7 @@ COMMANDS = {
     "import": "kit.cli.importing",
     "run": "kit.cli.run",
     "score": "kit.cli.score",
+    "rank": "kit.cli.rank",
     "compare": "kit.cli.compare",
     "build": "kit.cli.building",
     "assure": "kit.cli.assure",

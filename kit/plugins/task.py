@@ -58,6 +58,7 @@ class Arm:
     calls: bool = False  # Whether it calls an endpoint.
     sends: Callable[[Item], str] = lambda item: item.input  # What of an item goes into its prompt.
     replayable: bool = False  # Free, fast and deterministic, so assurance may ask it again in a build.
+    title: str = ""  # What a stranger would call it. Pages use it in place of the name.
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 import tomllib
 from datetime import date, time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -88,6 +88,7 @@ class Config(Section, frozen=True, kw_only=True):
     method: str | None = None
     licence: str | None = None  # Of the corpus.
     lead: str | None = None  # The run that leads the board.
+    overall: Literal["sets", "items"] = "sets"  # Over several sets: their mean, or the share of all their items.
     grader: str | None = None  # The headline grader.
     graders: tuple[str, ...] | None = None  # The task's graders to replay; by default, those that apply.
     scales: dict[str, tuple[float, float]] = {}  # Lowest and highest score of a recorded grader.

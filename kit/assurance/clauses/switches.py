@@ -14,6 +14,7 @@ _RUNNER = "Whoever records a run"
 
 SETTINGS = (
     Switch("lead", "the choice of the leading run", "chosen by rule", _EDITOR, "the board says why it leads"),
+    Switch("overall", "how sets are weighted", "sets", _EDITOR, "the other figure stands beside it"),
     Switch("grader", "the headline's grader", "the first grader", _EDITOR, "each score names its grader"),
     Switch("graders", "which graders are replayed", "all that suit", _EDITOR, "each has a page"),
     Switch("scales", "the range of a recorded score", "0 to 1", _EDITOR, "this list says so"),

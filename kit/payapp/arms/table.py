@@ -32,6 +32,7 @@ ARMS = {
             "Repeats accounting's printed status and gives no other field. This is what runs today.",
             floors.Floor(floors.desk).open,
             replayable=True,
+            title="Printed status",
         ),
         Arm(
             "modal",
@@ -39,6 +40,7 @@ ARMS = {
             "Applies the procedure to columns and dates. It reads no note, and refers each that names a record.",
             floors.Floor(floors.modal).open,
             replayable=True,
+            title="Tables alone",
         ),
         Arm(
             "vocab",
@@ -46,6 +48,7 @@ ARMS = {
             "Columns, plus a list of event words: a note that names a record and has one changes it.",
             floors.Floor(floors.vocab).open,
             replayable=True,
+            title="Keywords",
         ),
         Arm(
             "vocab_neg",
@@ -53,6 +56,7 @@ ARMS = {
             "Columns and event words, plus a list of negations and the date test.",
             floors.Floor(floors.vocab_neg).open,
             replayable=True,
+            title="Keywords with negation",
         ),
         Arm(
             "local",
@@ -60,6 +64,7 @@ ARMS = {
             "A small trained model reads one note at a time on the CPU, and code does the rest.",
             _on_demand("local"),
             needs="The `local` extra. No key, and no pack leaves the machine.",
+            title="Trained reader",
         ),
         Arm(
             "notes",
@@ -69,6 +74,7 @@ ARMS = {
             needs=f"{_ENDPOINT} Notes are sent to it.",
             sends=lambda item: "\n".join(question.text for question in questions(item.context.pack)),
             calls=True,
+            title="Chat model on the notes",
         ),
         Arm(
             "model",
@@ -77,6 +83,7 @@ ARMS = {
             _on_demand("model"),
             needs=f"{_ENDPOINT} Whole packs are sent to it.",
             calls=True,
+            title="Chat model on the whole pack",
         ),
     )
 }

@@ -1,0 +1,80 @@
+"""Sentences about a ranking: who leads, on what, and who cannot be told from the leader."""
+
+from collections.abc import Sequence
+
+from kit import display
+from kit.analysis.measures import Standing
+from kit.analysis.places import Place, Ranking
+from kit.stats.weighting import Weighting
+
+_MOST_NAMED = 5
+
+
+def rank_range(place: Place) -> str:
+    if place.best_rank is None:
+        return "none"
+    return str(place.best_rank) if place.best_rank == place.worst_rank else f"{place.best_rank}–{place.worst_rank}"
+
+
+def some_of(names: Sequence[str], most: int = _MOST_NAMED) -> str:
+    """A list that says how many it leaves out."""
+    shown = list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
+    return display.listed(shown)
+
+
+def basis(ranking: Ranking, unit: str) -> str:
+    """What a score in this ranking is the score of."""
+    if len(ranking.columns) == 1:
+        return f"on the {ranking.columns[0]} set"
+    sets = display.count(len(ranking.columns), "set")
+    return f"as the mean over {sets}" if ranking.weighting is Weighting.SETS else f"of all the {unit}s in {sets}"
+
+
+def leader_words(ranking: Ranking, noun: str) -> str:
+    """What stands between the leader's name and its score."""
+    first, *others = ranking.ranked
+    if others:
+        return "shares the lead, with" if others[0].score == first.score else "leads, with"
+    return f"is the only {noun} that ran everything, and scores" if ranking.apart else "scores"
+
+
+def leader_sentence(ranking: Ranking, noun: str, unit: str) -> str:
+    leader = ranking.leader
+    if leader is None:
+        return f"No {noun} ran all {len(ranking.columns)} sets, so none has an overall rank."
+    return (
+        f"{leader.label} {leader_words(ranking, noun)} {display.percent(leader.score)} {basis(ranking, unit)} "
+        f"(95% interval {display.interval(leader.low, leader.high)})."
+    )
+
+
+def standing_sentence(ranking: Ranking, place: Place | None, noun: str, but: Place | None = None) -> str:
+    """How one ranked arm stands against the others. `but` has been spoken of already."""
+    if place is None or place.best_rank is None:
+        return ""
+    above, level, below = (
+        [other for other in ranking.others(place, standing) if other is not but]
+        for standing in (Standing.BEHIND, Standing.NOT_SEPARATED, Standing.AHEAD)
+    )
+    parts = []
+    if above:
+        parts.append(f"{_scored(above)} {'are' if above[1:] else 'is'} ahead of it by more than chance.")
+    if level:
+        parts.append(f"{_scored(level)} cannot be told from it.")
+    if missing := [one.label for one in level if (margin := ranking.margin(place, one)) and margin.rests_on_missing]:
+        parts.append(f"The gap to {some_of(missing)} rests on missing answers.")
+    if below:
+        whom = f"the other {len(below):,} {noun}s" if below[1:] else _scored(below)
+        parts.append(f"It is ahead of {whom} by more than chance.")
+    return " ".join(parts)
+
+
+def caveat(place: Place) -> str:
+    """What an arm left out, in words that follow its name."""
+    parts = [f"has no run on {some_of(place.lacks, 3)}"] if place.lacks else []
+    parts += [f"planned only part of {some_of(place.in_part, 3)}"] if place.in_part else []
+    return " and ".join(parts) + (", so it has no rank" if place.best_rank is None else "") if parts else ""
+
+
+def _scored(places: Sequence[Place]) -> str:
+    return some_of([f"{place.label} ({display.percent(place.score)})" for place in places])
