@@ -17,11 +17,15 @@ from kit.project import load_project
     "maps",
     metavar="ROLE=COLUMN",
     multiple=True,
-    help="A table's column for id, input, target, output, score, model or repeat. Give it once for each.",
+    help="A table's column for a role, such as id, input, target, output, score or model. Give it once for each. "
+    "A dot goes into nested JSON, and a * stands for the arm.",
 )
 @click.option("--set", "set_name", metavar="NAME", help="The set to add to. Default: found from the items.")
 @click.option("--model", metavar="NAME", help="What to call the model. Default: what the log says.")
-@click.option("--encoding", metavar="NAME", default=Options.encoding, help="Of CSV files. Default: UTF-8.")
+@click.option("--encoding", metavar="NAME", default=Options.encoding, help="Of text files. Default: UTF-8.")
+@click.option("--at", metavar="DATE", help="When the logs that have no date were run, as in 2025-03-31.")
+@click.option("--supersedes", metavar="RUN", multiple=True, help="A run that this import replaces. Needs --reason.")
+@click.option("--reason", metavar="TEXT", help="Why it is replaced.")
 @json_option
 @click.pass_obj
 def command(
@@ -31,14 +35,17 @@ def command(
     set_name: str | None,
     model: str | None,
     encoding: str,
+    at: str | None,
+    supersedes: tuple[str, ...],
+    reason: str | None,
     as_json: bool,
 ) -> None:
-    """Import Inspect, promptfoo and lm-eval logs, and tables as CSV, TSV or JSON Lines.
+    """Import other tools' logs, and tables of answers or scores.
 
     A PATH is a file or a folder, from the current folder. The format is told from the content.
     """
     project = load_project(root)
-    options = Options(columns=_columns(maps), set=set_name, model=model, encoding=encoding)
+    options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason)
     results = import_logs(project, paths, options, tell=tell)
     if as_json:
         for result in results:
@@ -57,14 +64,15 @@ def command(
         tell("publish_text is false, so text stays out of the site. It is still in corpus/ and runs/.")
 
 
-def _columns(maps: tuple[str, ...]) -> dict[str, str]:
+def _columns(maps: tuple[str, ...]) -> dict[str, str | list[str]]:
     """`--map a=b,c=d` is two entries, and `--map "input=Question, in full"` is one."""
-    columns = {}
+    columns: dict[str, list[str]] = {}
     for given in maps:
         parts = given.split(",")
         for entry in parts if all("=" in part for part in parts) else [given]:
             role, _, column = entry.partition("=")
             if not column.strip():
                 raise InputError(f"--map {entry!r} names no column; write ROLE=COLUMN, as in output=Reply")
-            columns[role.strip().lower()] = column.strip()
-    return columns
+            columns.setdefault(role.strip().lower(), []).append(column.strip())
+    # Only scores may be several. For another role, the last flag counts.
+    return {role: names if role == "score" and names[1:] else names[-1] for role, names in columns.items()}

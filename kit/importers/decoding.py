@@ -14,7 +14,10 @@ from typing import TextIO, TypeVar
 import msgspec
 
 from kit.errors import InputError
+from kit.importers.opening import UTF8, open_bytes, open_text
 from kit.store.files import NOT_UTF8
+
+__all__ = ["DEEPEST", "TOO_DEEP", "TOO_LARGE", "JsonStream", "decode", "open_text", "records"]
 
 T = TypeVar("T")
 
@@ -143,10 +146,7 @@ class JsonStream:
         held = len(self._window) - self._at
         if held > LARGEST_RECORD:
             raise InputError(TOO_LARGE, self._file, self.line)
-        try:
-            more = self._text.read(min(max(_WINDOW, held), _LARGEST_WINDOW, LARGEST_RECORD + 1 - held))
-        except UnicodeError as error:
-            raise InputError(NOT_UTF8, self._file) from error
+        more = self._text.read(min(max(_WINDOW, held), _LARGEST_WINDOW, LARGEST_RECORD + 1 - held))
         if more:
             self._window, self._at = self._window[self._at :] + more, 0
         return bool(more)
@@ -156,15 +156,30 @@ class _Anything(msgspec.Struct):
     """An object whose fields are passed over, and never built."""
 
 
-def open_text(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig")
-
-
-def records(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
+def records(path: Path, shape: type[T], encoding: str = UTF8) -> Iterator[tuple[int, T]]:
     """Each record of JSON Lines or of one JSON array, with the line where it starts."""
-    with open_text(path) as text:
+    done = 0
+    if encoding == UTF8:
+        read = msgspec.json.Decoder(shape).decode
+        with open_bytes(path) as file:
+            # Plain lines go straight to msgspec. From the first that is anything else, the stream takes over.
+            while line := file.readline(_WINDOW):
+                try:
+                    if not line.startswith(b"{") or not line.endswith(b"\n") or _too_deep(line):
+                        break
+                    record = read(line)
+                except (msgspec.DecodeError, UnicodeError):
+                    break
+                done += 1
+                yield done, record
+            else:
+                return
+    with open_text(path, encoding, newline="\n" if done else None) as text:
+        for _ in range(done):
+            text.readline()
         stream = JsonStream(text, path)
-        if stream.peek() == "[":
+        stream.line += done
+        if not done and stream.peek() == "[":
             for _ in stream.elements():
                 stream.peek()
                 yield stream.line, stream.value(shape)

@@ -1,14 +1,17 @@
 """A run while it is being read. Its answers go to disk as they come; only its questions stay in memory."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from kit.errors import InputError
+from kit.importers.opening import UTF8, open_bytes
 from kit.qa.items import Question
 from kit.store.runs import Answer, Setup, SourceGrader
 
@@ -19,16 +22,35 @@ MOST_GRADERS = 200
 MOST_RUNS = 1_000
 LONGEST_ID = 1_000
 PROGRESS_EVERY = 5_000
+UNNAMED_SET = "questions"
 
 _BUFFER = 2**16
+_CHUNK = 2**20
+_BINARY = (b"PK\x03\x04", b"PAR1")
 
 
 @dataclass(frozen=True)
 class Options:
-    columns: Mapping[str, str] = field(default_factory=dict)  # A role, such as "input", to a table's column.
+    # A role, such as "input", to a table's column. "score" may have several.
+    columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     set: str | None = None
     model: str | None = None  # Names the arm, in place of what the log says.
-    encoding: str = "utf-8-sig"  # Of CSV and TSV files.
+    encoding: str = UTF8  # Of text files.
+    at: str | None = None  # Dates the logs that have no date.
+    supersedes: str | Sequence[str] = ()  # Runs that this import replaces,
+    reason: str | None = None  # and why.
+
+    @property
+    def mapped(self) -> dict[str, list[str]]:
+        return {role: _listed(names) for role, names in self.columns.items()}
+
+    @property
+    def superseded(self) -> list[str]:
+        return _listed(self.supersedes or ())
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
@@ -39,10 +61,14 @@ class Origin:
     arm: str
     dataset: str
     declared: bool = False  # Whether the tool named the dataset, so that the name can be trusted.
+    own_set: bool = False  # Whether a table named its set, so that it joins no other.
     part: str = ""  # Tells apart the runs of one file.
     short: str = ""  # For the run's id, where the arm is too long.
     version: str | None = None
     started: str | None = None
+    one_of_dates: bool = False  # Whether its file holds runs of several dates.
+    evaluation: str = ""  # The tool's own id for it, the same in each form of its log.
+    retry_of: str = ""  # Shared by a tool's attempts at one task.
     setup: Setup = field(default_factory=Setup)
     graders: tuple[SourceGrader, ...] = ()
     has_replies: bool = True
@@ -52,16 +78,19 @@ class Origin:
 
 
 class Draft:
-    def __init__(self, file: Path, spool: Path, counted: Callable[[], None]) -> None:
+    def __init__(self, file: Path, spool: Path, intake: "Intake") -> None:
         self.file = file
         self.spool = spool
         self.questions: dict[str, Question | None] = {}  # In planned order. None: planned, and never seen.
         self.repeats = 1
+        self.fewer_repeats: dict[str, int] = {}  # Items that were planned fewer than `repeats` times.
+        self.varying_fields: set[str] = set()  # Metadata that differs between an item's repeats.
+        self._repeat_metadata: dict[tuple[str, int], dict[str, Any]] = {}
         self.ranges: dict[str, tuple[float, float] | None] = {}  # Each grader's lowest and highest score.
         self._lines: dict[tuple[str, int], int | None] = {}
         self._buffer = bytearray()
         self._encode = msgspec.json.Encoder().encode_into
-        self._counted = counted
+        self._intake = intake
 
     def plan(self, items: Iterable[str], repeats: int = 1) -> None:
         for item in items:
@@ -86,18 +115,37 @@ class Draft:
             raise InputError(f"the id {item!r} {where}; give each item its own id{hint}", self.file, line)
         self._lines[trial] = line
         if self.questions.get(item) is None:
-            self.questions[item] = question
-        self.plan((), answer.repeat + 1)
+            self.questions[item] = self._intake.shared(question)
+        if answer.repeat >= self.repeats or not len(self._lines) % 1_000:
+            self.plan((), answer.repeat + 1)
         for name, grade in answer.grades.items():
             seen, score = self.ranges.setdefault(name, None), grade.score
             if score is not None and not (seen and seen[0] <= score <= seen[1]):
                 self.ranges[name] = (min(seen[0], score), max(seen[1], score)) if seen else (score, score)
-        self._within(len(self.ranges), MOST_GRADERS, "graders")
+        if len(self.ranges) > MOST_GRADERS:
+            self._within(len(self.ranges), MOST_GRADERS, "graders")
         self._encode(answer, self._buffer, -1)
         self._buffer += b"\n"
         if len(self._buffer) > _BUFFER:
             self.flush()
-        self._counted()
+        self._intake.count_answer()
+
+    def check_repeat(self, question: Question, answer: Answer, line: int) -> None:
+        """For a table's row that has been added: a repeat has to be of the same question."""
+        first = self.questions[answer.item] or question
+        if question.input not in ("", first.input) or question.target not in (None, first.target):
+            earlier = next(at for (item, _), at in self._lines.items() if item == answer.item)
+            cause = f"the id {answer.item!r} has two questions: its input or target is another on line {earlier}"
+            raise InputError(f"{cause}; a repeat asks the same question, so give each its own id", self.file, line)
+        if question.metadata != first.metadata:
+            self._repeat_metadata[answer.item, answer.repeat] = question.metadata
+            self.varying_fields |= {name for name, _ in question.metadata.items() ^ first.metadata.items()}
+
+    def metadata(self) -> Iterator[dict[str, Any]]:
+        """What came with each answer, in the order of the spool."""
+        for trial in self._lines:
+            question = self.questions[trial[0]]
+            yield self._repeat_metadata.get(trial, question.metadata if question else {})
 
     @property
     def answered(self) -> int:
@@ -126,19 +174,38 @@ class Intake:
         self._drafts: dict[Path, int] = {}
         self._spools = count()
         self._records = 0
+        self._questions: dict[tuple[str | int, str], Question] = {}
 
     def draft(self, file: Path) -> Draft:
         self._drafts[file] = self._drafts.get(file, 0) + 1
         if self._drafts[file] > MOST_RUNS:
             raise InputError(f"the file holds more runs than the limit of {MOST_RUNS:,}", file)
-        return Draft(file, self._staging / f"answers-{next(self._spools)}", self._counted)
+        return Draft(file, self._staging / f"answers-{next(self._spools)}", self)
 
-    def _counted(self) -> None:
+    def shared(self, question: Question) -> Question:
+        """Many runs ask the same questions, and each text is kept in memory once."""
+        first = self._questions.setdefault((question.id, question.input), question)
+        return first if first == question else replace(question, id=first.id, input=first.input)
+
+    def count_answer(self) -> None:
         self._records += 1
         if self._records % PROGRESS_EVERY == 0:
             self.tell(f"  {self._records:,} answers so far")
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def file_digest(path: Path, line_end: bytes | None = b"\n") -> str:
+    """Of a file's content: unpacked, with no byte-order mark and with these line ends. With None, of its bytes."""
+    found = hashlib.sha256()
+    with open_bytes(path) as file:
+        chunk = file.read(_CHUNK)
+        if line_end is None or chunk.startswith(_BINARY):
+            file.seek(0)
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        chunk = chunk.removeprefix(b"\xef\xbb\xbf")
+        while chunk:
+            if b"\r" in chunk:
+                chunk += file.read(1) if chunk.endswith(b"\r") else b""
+                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            found.update(chunk if line_end == b"\n" else chunk.replace(b"\n", line_end))
+            chunk = file.read(_CHUNK)
+    return found.hexdigest()

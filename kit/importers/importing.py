@@ -2,27 +2,33 @@
 
 import codecs
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.importers.columns import ROLES
 from kit.importers.draft import Intake, Options
-from kit.importers.gathering import Gathered, Logged, gather
-from kit.importers.placing import LONGEST_SLUG, Corpus, GrowingSet, file_hint, run_name, slug, unused
+from kit.importers.earlier_runs import Held
+from kit.importers.gathering import gather
+from kit.importers.growing import GrowingSet
+from kit.importers.headers import headers
+from kit.importers.naming import is_unsafe_on_windows
+from kit.importers.opening import UTF8
+from kit.importers.placing import Placed, place_by_id, place_questions
+from kit.importers.tables import cells
+from kit.importers.tables.names import ROLES
 from kit.project import PROSE_FOLDER, Project, load_project
-from kit.store.files import digest, write_lines
+from kit.qa.items import ITEMS_FILE, read_set
+from kit.store.files import write_lines
+from kit.store.locks import project_lock
 from kit.store.run_files import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
-from kit.store.runs import FORMAT_VERSION, Kind, Run, Selection, Source
-from kit.version import __version__
+from kit.store.runs import Run
 
-TASK = "qa"
-MOST_NAMES = 100
+STAGE = ".kit-import"
+MOST_LISTED = 50
 
 
 class Imported(Struct, frozen=True, kw_only=True):
@@ -33,6 +39,7 @@ class Imported(Struct, frozen=True, kw_only=True):
     file: str
     graders: tuple[str, ...]
     new: bool  # False when the project held this run already.
+    revised: tuple[str, ...] = ()  # Items that it was asked in another version than the set holds.
 
 
 def import_logs(
@@ -47,118 +54,74 @@ def import_logs(
     Raises InputError, and changes nothing, if any of them is bad. Load the project again to see the runs.
     """
     project = load_project(project.root if isinstance(project, Project) else project)
-    options = options or Options()
-    _check(project, options)
+    options = _checked(project, options or Options())
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    with tempfile.TemporaryDirectory(prefix=".import-", dir=project.root) as folder:
-        staging = Path(folder)
+    with _staging(project.root) as staging:
         gathered = gather(given, project.root, Intake(staging, options, tell))
-        runs = [read_header(folder) for folder in run_folders(project.runs_dir)]
-        corpus = Corpus(project, runs)
-        results, fresh = _placed(gathered.runs, corpus, runs, options, tell)
-        names = _run_ids(fresh, runs, project, options)
-        for name, (logged, home) in zip(names, fresh, strict=True):
-            run = _run(name, home.name, logged, gathered, options.model)
-            write_header(staging / "runs" / name, run)
-            logged.draft.spool.rename(staging / "runs" / name / ANSWERS_FILE)
-            results.append(_result(run, new=True))
-            for note in _notes(logged, project):
-                tell(f"{name}: {note}")
-        moves = [_stage_set(home, staging) for home in corpus.sets.values() if home.changes]
-        moves += [(staging / "runs" / each.run, project.runs_dir / each.run) for each in results if each.new]
+        if options.model and len({each.origin.arm for each in gathered.runs if each.origin.setup.model}) > 1:
+            raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
+        stored = [read_header(folder) for folder in run_folders(project.runs_dir)]
+        held, results, fresh = Held(stored, project.runs_dir, options), {}, []
+        for logged in gathered.runs:
+            if old := held.stored(logged):
+                results[old.id] = _result(old, new=False)
+            elif not held.brought(logged):
+                fresh.append(logged)
+        if project.task.read_set is read_set:
+            placed, grown = place_questions(project, stored, fresh, options.set)
+        else:
+            placed, grown = place_by_id(project, fresh, options.set), []
+        moves = [_stage_set(home, project, staging) for home in grown]
+        for each, run in zip(placed, headers(project, placed, stored, gathered, options), strict=True):
+            folder = staging / "runs" / run.id
+            write_header(folder, run)
+            each.logged.draft.spool.rename(folder / ANSWERS_FILE)
+            moves.append((folder, project.runs_dir / run.id))
+            results[run.id] = _result(run, new=True)
+            for note in _notes(each, run, project, options):
+                tell(f"{run.id}: {note}")
         _move_in(moves, staging)
-    return results
+    return list(results.values())
 
 
-def _check(project: Project, options: Options) -> None:
-    if project.task.name != TASK:
-        cause = f"this project's task is {project.task.name!r}, and logs go into a {TASK!r} project"
-        raise project.config_error(f"{cause}; make one with `kit init DIR`", "task")
+def _checked(project: Project, options: Options) -> Options:
     if options.set is not None and checked_name(options.set, "a set's name").casefold() == PROSE_FOLDER:
         raise InputError(f"corpus/{PROSE_FOLDER} holds the report's prose; give the set another name")
-    for role in options.columns:
+    if options.set and is_unsafe_on_windows(options.set) and not (project.corpus_dir / options.set).is_dir():
+        raise InputError(f"Windows cannot have a folder named {options.set!r}; give the set another name")
+    for role, names in options.mapped.items():
         if role not in ROLES:
             raise InputError(f"--map knows no role {role!r}; write ROLE=COLUMN with one of: {', '.join(ROLES)}")
+        if names[1:] and role != "score":
+            raise InputError(f"--map names {len(names)} columns for {role}; for one of each model, write a * in one name")
+    if options.set and "set" in options.mapped:
+        raise InputError("--set and --map set= both say which set to add to; leave one out")
+    if bool(options.superseded) != bool((options.reason or "").strip()):
+        raise InputError("--supersedes RUN and --reason TEXT go together")
     try:
-        "".encode(codecs.lookup(options.encoding).name)
+        encoding = codecs.lookup(options.encoding).name
+        "".encode(encoding)
+        at = None if options.at is None else cells.moment(str(options.at).strip())
     except LookupError as error:
         raise InputError(f"the encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from error
+    except cells.CellError as error:
+        raise InputError(f"--at: {error}") from error
+    return replace(options, at=at, encoding=UTF8 if encoding in ("utf-8", UTF8) else options.encoding)
 
 
-def _placed(
-    found: list[Logged], corpus: Corpus, runs: list[Run], options: Options, tell: Callable[[str], None]
-) -> tuple[list[Imported], list[tuple[Logged, GrowingSet]]]:
-    """The runs that the project holds already, and the new ones with their sets."""
-    if options.model and len({each.origin.arm for each in found if each.origin.setup.model}) > 1:
-        raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
-    held = {(run.source.digest, run.arm): run for run in runs if run.source and options.set in (None, run.set)}
-    old, fresh = [], []
-    for key, logged in {(each.digest, options.model or each.origin.arm): each for each in found}.items():
-        if key in held:
-            old.append(_result(held[key], new=False))
-            continue
-        home, note = corpus.place(logged, options.set)
-        fresh.append((logged, home))
-        if note:
-            tell(f"{logged.file} goes into the set {home.name}: {note}")
-    return old, fresh
-
-
-def _run_ids(fresh: list[tuple[Logged, GrowingSet]], runs: list[Run], project: Project, options: Options) -> list[str]:
-    """The model's name; then the set's, the file's or a number, as far as it takes to tell runs apart."""
-    taken = [path.name for path in project.runs_dir.iterdir()] if project.runs_dir.is_dir() else []
-    several = len({home.name for _, home in fresh}) > 1
-    elsewhere = {run.id: run.set for run in runs}
-    names: list[str] = []
-    for logged, home in fresh:
-        name = run_name(options.model or logged.origin.short or logged.origin.arm)
-        task = slug(logged.origin.dataset) if logged.origin.declared else ""
-        if task and not home.name.startswith(task) and (several or name in taken + names):
-            name = f"{task}-{name}"  # Another task on the same questions.
-        elif name != home.name and (several or elsewhere.get(name, home.name) != home.name):
-            name = f"{home.name[:LONGEST_SLUG]}-{name}"
-        if name in taken + names and (hint := file_hint(logged.file)) not in name:
-            name = f"{name}-{hint}"
-        names.append(unused(name, taken + names))
-    return names
-
-
-def _run(name: str, set_name: str, logged: Logged, gathered: Gathered, model: str | None) -> Run:
-    origin, draft = logged.origin, logged.draft
-    file = "/".join(logged.file.split("/")[-3:])
-    return Run(
-        format=FORMAT_VERSION,
-        id=name,
-        arm=model or origin.arm,
-        kind=Kind.IMPORTED,
-        task=TASK,
-        set=set_name,
-        started=origin.started,
-        kit_version=__version__,
-        selection=Selection(
-            how=origin.how,
-            available=origin.available,
-            read=(file, *origin.beside),
-            skipped=_some(gathered.skipped),
-            unopened=_some(gathered.unopened),
-        ),
-        setup=replace(origin.setup, model=origin.setup.model or model),
-        repeats=draft.repeats,
-        source=Source(
-            tool=origin.tool,
-            version=origin.version,
-            file=file,
-            digest=logged.digest,
-            graders=origin.graders,
-            has_replies=origin.has_replies,
-        ),
-        planned={item: digest(asked.input) if asked else "" for item, asked in draft.questions.items()},
-    )
-
-
-def _some(names: list[str]) -> tuple[str, ...]:
-    more = len(names) - MOST_NAMES
-    return (*names[:MOST_NAMES], *([f"and {more:,} more"] if more > 0 else []))
+@contextmanager
+def _staging(root: Path) -> Iterator[Path]:
+    """Holds the project's write lock from before anything is read. What a killed import left is cleared first."""
+    stage = root / STAGE
+    with project_lock(root, "_write"):
+        if stage.is_symlink():
+            raise InputError("this is a link, and the kit writes through none; remove it", stage)
+        shutil.rmtree(stage, ignore_errors=True)
+        stage.mkdir()
+        try:
+            yield stage
+        finally:
+            shutil.rmtree(stage)
 
 
 def _result(run: Run, *, new: bool) -> Imported:
@@ -170,28 +133,43 @@ def _result(run: Run, *, new: bool) -> Imported:
         file=run.source.file if run.source else "",
         graders=tuple(grader.name for grader in run.source.graders) if run.source else (),
         new=new,
+        revised=tuple(run.revised),
     )
 
 
-def _notes(logged: Logged, project: Project) -> Iterator[str]:
-    draft = logged.draft
-    planned = len(draft.questions) * draft.repeats
+def _notes(placed: Placed, run: Run, project: Project, options: Options) -> Iterator[str]:
+    draft, origin = placed.logged.draft, placed.logged.origin
+    if placed.note:
+        yield f"goes into the set {run.set}: {placed.note}"
+    if run.revised:
+        listed = ", ".join(list(run.revised)[:MOST_LISTED]) + (", …" if len(run.revised) > MOST_LISTED else "")
+        yield (
+            f"{len(run.revised):,} of its {len(run.planned):,} items are revised, with another input or target than "
+            f"in the set {run.set}. It is scored on its own version, and pairs leave them out: {listed}"
+        )
+    if run.supersedes:
+        yield f"supersedes {run.supersedes}"
+    if options.at and origin.started:
+        yield f"keeps its own date, {origin.started}; --at dates only a log that has none"
+    planned = sum(draft.fewer_repeats.get(item, draft.repeats) for item in draft.questions)
     if draft.answered < planned:
         yield f"{planned - draft.answered:,} of {planned:,} planned answers are absent, and count as missing"
-    for grader in logged.origin.graders:
+    if not origin.graders and placed.keyless:
+        yield "it has no `target` or `score` column, so nothing grades it; name one with --map target= or score=COLUMN"
+    for grader in origin.graders:
         low, high = draft.ranges.get(grader.name) or (0, 1)
         if (low < 0 or high > 1) and grader.name not in project.config.scales:
             yield (
-                f"{grader.name} runs from {low:g} to {high:g}, and is scored only once corpus/report.toml "
+                f"{grader.name} runs from {low:.15g} to {high:.15g}, and is scored only once corpus/report.toml "
                 f'declares its scale: [scales] "{grader.name}" = [low, high]'
             )
 
 
-def _stage_set(home: GrowingSet, staging: Path) -> tuple[Path, Path]:
-    staged = staging / "corpus" / home.name / home.file.name
+def _stage_set(home: GrowingSet, project: Project, staging: Path) -> tuple[Path, Path]:
+    staged, place = staging / "corpus" / home.name / ITEMS_FILE, project.corpus_dir / home.name / ITEMS_FILE
     staged.parent.mkdir(parents=True)
-    write_lines(staged, home.lines())
-    return (staged, home.file) if home.file.parent.exists() else (staged.parent, home.file.parent)
+    write_lines(staged, home.lines(project.corpus_dir))
+    return (staged, place) if place.parent.exists() else (staged.parent, place.parent)
 
 
 def _move_in(moves: list[tuple[Path, Path]], staging: Path) -> None:

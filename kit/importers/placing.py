@@ -1,142 +1,184 @@
-"""Which set a run's questions join, and what sets and runs are called."""
+"""Which set a run's answers join."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
-from typing import Any
+from functools import cache
 
 from kit.errors import InputError
+from kit.importers import spools
+from kit.importers.draft import UNNAMED_SET
 from kit.importers.gathering import Logged
+from kit.importers.growing import GrowingSet, Overlap
+from kit.importers.naming import Names, shared_name, slug
 from kit.project import PROSE_FOLDER, Project
-from kit.qa.items import ITEMS_FILE, Question, read_questions
-from kit.qa.targets import targets
-from kit.store.files import read_lines
-from kit.store.runs import Run
+from kit.qa.items import ITEMS_FILE, read_questions
+from kit.store.files import digest
+from kit.store.runs import Revision, Run
 
-LONGEST_SLUG = 40
-LONGEST_HINT = 20
+LEAST_SHARED_NUMBERS = 0.9
+"""Every benchmark has an item 1. So ids that are only numbers, with no text to compare, must nearly all be shared."""
 
 
 @dataclass
-class GrowingSet:
-    """A set, with what this import adds to it."""
-
-    name: str
-    file: Path
-    questions: dict[str, Question] = field(default_factory=dict)
-    changes: dict[str, Question] = field(default_factory=dict)
-    tools: set[str] = field(default_factory=set)  # Those whose runs answer it.
-
-    def overlap(self, run: Logged) -> tuple[int, str | None]:
-        """How many of the run's questions are here already, and the first id that means another here."""
-        shared = 0
-        for item, new in run.draft.questions.items():
-            old = self.questions.get(item)
-            if new and old and not _is_unknown(old):
-                if old.input != new.input or (old.target != new.target and _key(old) != _key(new)):
-                    return shared, item
-                shared += 1
-        return shared, None
-
-    def take(self, run: Logged) -> None:
-        self.tools.add(run.origin.tool)
-        for item, new in run.draft.questions.items():
-            old = self.questions.get(item)
-            if old is None or (new and _is_unknown(old)):
-                self.questions[item] = self.changes[item] = new or Question(id=item, input="")
-
-    def lines(self) -> Iterator[Any]:
-        """The new items file. Fields that the user added to a line stay."""
-        changes = dict(self.changes)
-        if self.file.exists():
-            for _, record in read_lines(self.file, dict[str, Any]):
-                yield changes.pop(str(record["id"]), record)
-        yield from changes.values()
+class Placed:
+    logged: Logged
+    set: str
+    planned: dict[str, str]  # Item id to the digest of the input that was asked.
+    revised: dict[str, Revision] = field(default_factory=dict)
+    note: str | None = None  # Why this set, where that is not plain.
+    keyless: bool = False  # No item of the run has a target.
 
 
-def _is_unknown(question: Question) -> bool:
-    return not question.input and question.target is None
+def place_questions(
+    project: Project, runs: Collection[Run], found: Sequence[Logged], wanted: str | None
+) -> tuple[list[Placed], list[GrowingSet]]:
+    """Each run with its set, and the sets that grew."""
+    corpus = _Corpus(project, runs)
+    homes = [corpus.place(logged, wanted) for logged in found]
+    if wanted is None:
+        corpus.name_apart_from_models()
+    digest_of: Callable[[str], str] = cache(digest)
+    placed = []
+    for logged, (home, revised, note) in zip(found, homes, strict=True):
+        held = home.questions
+        planned = {
+            item: digest_of((revised[item] if item in revised else held[item]).input) if asked and asked.input else ""
+            for item, asked in logged.draft.questions.items()
+        }
+        if logged.origin.tool == "table" and home.answer_fields:
+            spools.add_metadata(logged.draft, home.answer_fields)
+        keyless = all(held[item].target is None for item in planned)
+        placed.append(Placed(logged, home.name, planned, revised, note, keyless))
+    for home in corpus.sets:
+        home.drop_answer_fields()
+    return placed, [home for home in corpus.sets if home.changed]
 
 
-def _key(question: Question) -> set[str]:
-    return set(targets(question.target))
+def place_by_id(project: Project, found: Sequence[Logged], wanted: str | None) -> list[Placed]:
+    """For a task that reads its sets in its own way: answers join the set that has their ids, and add no item."""
+    sets = {name: each for name, each in project.sets.items() if wanted in (None, name)}
+    if not sets:
+        which = f"no set {wanted!r}" if wanted else "no set"
+        cause = f"the task {project.task.name!r} reads its own items, and there is {which} for these answers to join"
+        raise InputError(f"{cause}; add it, or make a project of questions with `kit init DIR`", project.corpus_dir)
+    placed = []
+    for logged in found:
+        ids = logged.draft.questions.keys()
+        counts = {name: len(ids & each.items.keys()) for name, each in sets.items()}
+        best = [name for name in sets if counts[name] == max(counts.values())]
+        name = next((name for name in best if name == logged.origin.dataset), best[0])
+        items = sets[name].items
+        if unknown := [item for item in ids if item not in items]:
+            cause = f"{len(unknown):,} of its ids, such as {unknown[0]!r}, are not in the set {name!r}"
+            raise InputError(f"{cause}; the task {project.task.name!r} takes answers to its own items", logged.draft.file)
+        if best[1:] and name != logged.origin.dataset:
+            raise InputError(f"its ids are in the sets {' and '.join(best)}; name one with --set", logged.draft.file)
+        spools.type_as_keys(logged.draft, items)
+        placed.append(Placed(logged, name, {item: items[item].digest for item in ids}))
+    return placed
 
 
-class Corpus:
+class _Corpus:
     def __init__(self, project: Project, runs: Collection[Run]) -> None:
-        self._folder = project.corpus_dir
-        self.sets: dict[str, GrowingSet] = {}
+        self.sets: list[GrowingSet] = []
+        self._names = Names([PROSE_FOLDER, *(path.name for path in project.corpus_dir.iterdir())])
+        self._named: dict[str, list[GrowingSet]] = defaultdict(list)  # By name, with and without its number.
+        self._holding: dict[str, list[GrowingSet]] = defaultdict(list)  # By input. "" is an unknown one.
+        self._joined: dict[GrowingSet, list[Logged]] = defaultdict(list)
+        tools = defaultdict(set)
+        for run in runs:
+            tools[run.set].add(run.source.tool if run.source else "")
         for name in project.set_configs:
-            home = self._new_set(name)
-            home.tools = {run.source.tool for run in runs if run.source and run.set == name}
-            if home.file.exists():
-                home.questions = read_questions(home.file)
+            file = project.corpus_dir / name / ITEMS_FILE
+            home = self._add(GrowingSet(name, read_questions(file) if file.exists() else {}, True, tools[name]))
+            self._index(home, home.questions)
 
-    def place(self, run: Logged, wanted: str | None) -> tuple[GrowingSet, str | None]:
-        """The run's set, and why not the one of its dataset's name, if there is a reason to give."""
+    def place(self, run: Logged, wanted: str | None) -> tuple[GrowingSet, dict[str, Revision], str | None]:
+        asked, note = run.draft.questions, None
         if wanted is None:
-            home, note = self._fitting(run)
+            home, overlap, note = self._fitting(run)
         else:
-            known = {name.casefold(): home for name, home in self.sets.items()}
-            home, note = known.get(wanted.casefold()) or self._new_set(wanted), None
-            if clash := home.overlap(run)[1]:
-                cause = f"the id {clash!r} has another input or target in the set {wanted!r}"
+            known = (home for home in self._named[wanted.casefold()] if home.name.casefold() == wanted.casefold())
+            home = next(known, None) or self._add(GrowingSet(wanted))
+            overlap = home.overlap(asked)
+            if overlap.clash:
+                cause = f"the id {overlap.clash!r} has another input or target in the set {wanted!r}"
                 raise InputError(f"{cause}; name another set, or leave out --set", run.draft.file)
-        home.take(run)
-        return home, note
+        if run.origin.tool == "table":
+            home.compare_fields(asked)
+            home.answer_fields |= run.draft.varying_fields
+        revised = home.take(asked, overlap)
+        if overlap.shared < len(asked):
+            self._index(home, asked)
+        home.tools.add(run.origin.tool)
+        self._joined[home].append(run)
+        return home, revised, note
 
-    def _fitting(self, run: Logged) -> tuple[GrowingSet, str | None]:
-        """A set fits when no id clashes, and it holds much of the same or is this tool's of that name."""
-        base = slug(run.origin.dataset) or "questions"
-        seen = sum(question is not None for question in run.draft.questions.values())
+    def name_apart_from_models(self) -> None:
+        """A new set that holds a file for each model is not named after the first of them."""
+        for home, runs in self._joined.items():
+            files = list(dict.fromkeys(run.origin.dataset for run in runs))
+            arms = {run.origin.arm for run in runs}
+            named = any(run.origin.declared or run.origin.own_set for run in runs)
+            if not (home.stored or named) and files[1:] and len(arms) == len(runs) == len({run.file for run in runs}):
+                self._names.free(home.name)
+                home.name = self._names.take(shared_name(files, arms) or UNNAMED_SET)
+
+    def _fitting(self, run: Logged) -> tuple[GrowingSet, Overlap, str | None]:
+        """A set fits when few ids clash, and it holds much of the same or is this tool's of that name."""
+        base = slug(run.origin.dataset) or UNNAMED_SET
+        asked = run.draft.questions
+        seen = len(asked) - list(asked.values()).count(None)
         fits, note = [], None
-        for home in self.sets.values():
-            shared, clash = home.overlap(run)
-            same_name = re.fullmatch(rf"{re.escape(base)}(-\d+)?", home.name) is not None
-            declared = run.origin.declared and run.origin.tool in home.tools
-            if clash is not None:
+        for home in dict.fromkeys(self._candidates(run, base)):
+            overlap, same_name = home.overlap(asked), home in self._named[base]
+            shared = overlap.shared
+            declared = run.origin.own_set or (run.origin.declared and run.origin.tool in home.tools)
+            if overlap.clash is not None:
                 if same_name:
-                    note = f"the id {clash!r} has another input or target in the set {home.name}"
+                    note = f"the id {overlap.clash!r} has another input or target in the set {home.name}"
             elif (same_name and (shared or declared)) or (shared and 2 * shared >= min(seen, len(home.questions))):
-                fits.append((shared, same_name, home))
+                fits.append((shared - len(overlap.rekeyed), same_name, overlap.bare, home, overlap, None))
+            elif overlap.bare and self._ids_fit(run, home, overlap.bare, same_name and base != UNNAMED_SET):
+                why = "with no input to compare, its ids are taken to be this set's; if they are not, use --set"
+                fits.append((0, same_name, overlap.bare, home, overlap, None if self._is_own(run, home) else why))
         if fits:
-            return max(fits, key=lambda fit: fit[:2])[2], None
-        taken = [PROSE_FOLDER, *(path.name for path in self._folder.iterdir()), *self.sets]
-        return self._new_set(unused(base, taken)), note
+            return max(fits, key=lambda fit: fit[:3])[3:]
+        return self._add(GrowingSet(self._names.take(base))), Overlap(), note
 
-    def _new_set(self, name: str) -> GrowingSet:
-        self.sets[name] = GrowingSet(name, self._folder / name / ITEMS_FILE)
-        return self.sets[name]
+    def _candidates(self, run: Logged, base: str) -> Iterator[GrowingSet]:
+        yield from self._named[base]
+        if not run.origin.own_set:
+            inputs = [question.input for question in run.draft.questions.values() if question]
+            yield from self._holding[""] if any(inputs) else self.sets
+            yield from (home for text in inputs if text in self._holding for home in self._holding[text])
 
+    def _ids_fit(self, run: Logged, home: GrowingSet, shared: int, same_name: bool) -> bool:
+        asked = run.draft.questions
+        if same_name or self._is_own(run, home):
+            return True
+        if not all(item.isdigit() for item in asked):
+            return 2 * shared >= min(len(asked), len(home.questions))
+        # One model's `math.csv` and `code.csv` are two benchmarks, and its `night-1.csv` and `night-2.csv` are one.
+        words = re.sub(r"\d", "", run.origin.dataset)
+        same_arm = [each.origin for each in self._joined[home][-50:] if each.origin.arm == run.origin.arm]
+        rival = any(re.sub(r"\d", "", each.dataset) != words and each.started == run.origin.started for each in same_arm)
+        return not rival and shared >= LEAST_SHARED_NUMBERS * max(len(asked), len(home.questions))
 
-def slug(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text[:200]).encode("ascii", "ignore").decode().lower()
-    return re.sub(r"[^a-z0-9._]+", "-", letters).strip("-._")[:LONGEST_SLUG].rstrip("-._")
+    def _is_own(self, run: Logged, home: GrowingSet) -> bool:
+        """Whether the run before it, of the same file, went there."""
+        return any(each.file == run.file and not run.origin.own_set for each in self._joined[home][-1:])
 
+    def _add(self, home: GrowingSet) -> GrowingSet:
+        self.sets.append(home)
+        for name in {home.name.casefold(), re.sub(r"-\d+$", "", home.name.casefold())}:
+            self._named[name].append(home)
+        return home
 
-def run_name(arm: str) -> str:
-    """The model without its provider: `openai/gpt-4o` and `openai:chat:gpt-4o` are both gpt-4o."""
-    name = arm.rpartition("/")[2] or arm
-    head, _, last = name.rpartition(":")
-    # In `qwen2.5:0.5b` and `llama3:latest` the last part is a tag, and no name by itself.
-    if re.match(r"\d|latest\b", last):
-        last = f"{head.rpartition(':')[2]}-{last}"
-    return slug(last) or "run"
-
-
-def file_hint(file: str) -> str:
-    """What tells one run of a model from another, where the user named the file or its folder."""
-    *folders, name = file.split("/")
-    stem = name.rpartition(".")[0]
-    hint = slug(folders[0] if folders and stem.startswith(("results", "samples_")) else stem)
-    return hint if len(hint) <= LONGEST_HINT and hint != "results" else ""
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    """Letter case does not tell names apart, as on many disks it does not tell folders apart."""
-    folded = {each.casefold() for each in taken}
-    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-    return next(each for each in names if each.casefold() not in folded)
+    def _index(self, home: GrowingSet, items: Collection[str]) -> None:
+        for item in items:
+            holders = self._holding[home.questions[item].input]
+            if home not in holders[-1:]:
+                holders.append(home)

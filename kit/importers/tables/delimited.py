@@ -2,16 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from kit.errors import InputError
-from kit.importers.columns import MAIN_ROLES, find_roles
-from kit.importers.draft import Options
-from kit.store.files import NOT_UTF8
+from kit.importers.opening import open_text
 
 LONGEST_LINE = 32 * 2**20
 MOST_TITLE_ROWS = 30
@@ -28,31 +26,31 @@ class Layout:
     known: int  # How many of its columns have a role.
 
 
-def find_layout(path: Path, options: Options) -> Layout:
+def find_layout(path: Path, encoding: str, rate: Callable[[Sequence[str]], int]) -> Layout:
     """The delimiter and the row under which most columns have a role, or else the widest row."""
     csv.field_size_limit(LONGEST_LINE)
-    with path.open(encoding=options.encoding) as text:
-        head = _read(text, path, options, whole=True)
+    with open_text(path, encoding) as text:
+        head = text.read(_HEAD)
     best = Layout(",", [], 1, 0)
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=delimiter != "\t")
         for row in islice(filter(any, reader), MOST_TITLE_ROWS):
             header = [cell.strip() for cell in row]
-            known = len(find_roles(header, options.columns).keys() & MAIN_ROLES)
+            known = rate(header)
             if known > best.known or (not best.known and len(header) > len(best.header)):
                 best = Layout(delimiter, header, reader.line_num, known)
     return best
 
 
-def rows(path: Path, layout: Layout, options: Options) -> Iterator[tuple[int, list[str]]]:
+def rows(path: Path, layout: Layout, encoding: str) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header that is not blank, with the line where it starts."""
     width, line = len(layout.header), layout.line + 1
-    with path.open(encoding=options.encoding) as text:
-        header_line = [_read(text, path, options) for _ in range(layout.line)][-1]
+    with open_text(path, encoding) as text:
+        header_line = [_line(text, path) for _ in range(layout.line)][-1]
         raw: list[str] = []  # The lines of the row being read.
 
         def lines() -> Iterator[str]:
-            while read := _read(text, path, options):
+            while read := _line(text, path):
                 raw.append(read)
                 yield read
 
@@ -86,13 +84,8 @@ def _damage(row: list[str], raw: list[str], layout: Layout, ragged: bool) -> str
     return None
 
 
-def _read(text: TextIO, path: Path, options: Options, *, whole: bool = False) -> str:
-    try:
-        read = text.read(_HEAD) if whole else text.readline(LONGEST_LINE + 1)
-    except UnicodeError as error:
-        default = options.encoding == Options.encoding
-        cause = NOT_UTF8 if default else f"this is not {options.encoding} text"
-        raise InputError(f"{cause}, or name its encoding, as in --encoding cp1252", path) from error
+def _line(text: TextIO, path: Path) -> str:
+    read = text.readline(LONGEST_LINE + 1)
     if len(read) > LONGEST_LINE:
         raise InputError(f"a line is longer than the limit of {LONGEST_LINE >> 20} MB", path)
     return read

@@ -1,0 +1,206 @@
+"""Some rows of a table as questions and answers. The work goes column by column, which is several times faster."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kit.errors import InputError
+from kit.importers import cleaning, transcripts, values
+from kit.importers.tables import cells, paths
+from kit.importers.tables.paths import Column, Row
+from kit.importers.tables.roles import ArmColumns
+from kit.store.runs import Answer, Message, Reason, RecordedGrade
+
+T = TypeVar("T")
+
+NO_REPLY_KEPT = ""
+"""The value of an answer in a table that holds only scores."""
+
+_NO_ERROR = cells.NO_VALUE | {"false", "0", "no"}
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows, as one arm's columns see them."""
+
+    path: Path
+    lines: Sequence[int]
+    rows: Sequence[Row]
+    columns: ArmColumns
+
+    def texts(self, role: str) -> list[str]:
+        column = self.columns.roles.get(role)
+        return cells.texts(paths.cells(self.rows, column)) if column else [""] * len(self.rows)
+
+    def filled(self, role: str) -> list[str]:
+        texts = self.texts(role)
+        if role in self.columns.roles and "" in texts:
+            raise self.error(f"this row has no {role}; fill it in on every row", texts.index(""))
+        return texts
+
+    def inputs(self) -> list[str]:
+        """A table with neither ids nor inputs is told apart by how each conversation opens."""
+        roles = self.columns.roles
+        if not roles.keys() & {"id", "input"}:
+            return [transcripts.as_text(_opening(chat)).strip() for chat in self._chats("messages")]
+        texts = self.texts("input")
+        return [transcripts.as_text(transcripts.chat(text)).strip() or text if text[:1] == "[" else text for text in texts]
+
+    def targets(self) -> list[Any]:
+        column = self.columns.roles.get("target")
+        held = paths.cells(self.rows, column) if column else [None] * len(self.rows)
+        return [
+            [*map(cleaning.text_of, cell)] if type(cell) is list else text or None
+            for cell, text in zip(held, cells.texts(held), strict=True)
+        ]
+
+    def metadata(self, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+        if not names:
+            return repeat({}, len(self.rows))
+        held = zip(*([_plain(row.get(name)) for row in self.rows] for name in names), strict=True)
+        key = tuple(names)
+        return (_metadata(key, *row) for row in held)
+
+    def check_filled(self, inputs: Sequence[str], targets: Sequence[Any]) -> None:
+        """A total or a note under a table would count as one more item."""
+        ids, replies = self.texts("id"), None
+        for at in [at for at, (text, target) in enumerate(zip(inputs, targets, strict=True)) if not (text and target)]:
+            replies = replies or self.texts("output")
+            if not (inputs[at] or targets[at]) and (not ids[at] or _TOTAL.fullmatch(ids[at]) or self._is_bare(at)):
+                what = "input or target" if "input" in self.columns.roles else "item"
+                raise self.error(f"this row has no {what}; remove it if it is a total or a note", at)
+            if not targets[at] and not replies[at] and _TOTAL.fullmatch(inputs[at]):
+                raise self.error("this row seems to be a total; remove it", at)
+
+    def answers(self, items: Sequence[str], repeats: Sequence[int]) -> list[Answer]:
+        roles, nothing = self.columns.roles, [None] * len(self.rows)
+        replies, chats = self._replies()
+        grades = self._grades()
+        stops = [stop.lower() in values.CUT_OFF for stop in self.texts("finish_reason")]
+        seconds = self._read("seconds", cells.seconds) if "seconds" in roles else nothing
+        costs = self._read("cost", cells.dollars) if "cost" in roles else nothing
+        usages = nothing
+        if roles.keys() & {"input_tokens", "output_tokens"}:
+            counts = (self._read(role, cells.tokens) for role in ("input_tokens", "output_tokens"))
+            usages = list(map(values.usage, *counts))
+        reasons = [
+            Reason.TRUNCATED if cut else None if reply and not reply.isspace() else Reason.EMPTY
+            for reply, cut in zip(replies, stops, strict=True)
+        ]
+        if not self.columns.has_replies:
+            reasons = [Reason.TRUNCATED if cut else None for cut in stops]
+        answers = [
+            Answer(
+                item=item,
+                repeat=number,
+                value=None if reason else reply,
+                reason=reason,
+                reply=reply if reason and reply else None,
+                seconds=took,
+                usage=usage,
+                cost=cost,
+                grades=given,
+                messages=chat,
+            )
+            for item, number, reply, reason, took, usage, cost, given, chat in zip(
+                items, repeats, replies, reasons, seconds, usages, costs, grades, chats, strict=True
+            )
+        ]
+        return list(map(_or_error, answers, self.texts("error"))) if "error" in roles else answers
+
+    def error(self, cause: str, at: int) -> InputError:
+        return InputError(cause, self.path, self.lines[at])
+
+    def _is_bare(self, at: int) -> bool:
+        """Whether a row holds nothing but its id, where the table has inputs."""
+        row = self.rows[at]
+        return "input" in self.columns.roles and sum(map(bool, cells.texts(list(row.values())))) <= 1
+
+    def _replies(self) -> tuple[list[str], list[tuple[Message, ...]]]:
+        """An output may itself be a conversation. With only a conversation, the reply is what the model said last."""
+        chats = self._chats("messages")
+        if "output" not in self.columns.roles:
+            return [transcripts.last_reply(chat) if chat else NO_REPLY_KEPT for chat in chats], chats
+        held = paths.cells(self.rows, self.columns.roles["output"])
+        replies = [cell if type(cell) is str and ";base64," not in cell else cells.text(cell) for cell in held]
+        for at in [at for at, reply in enumerate(replies) if reply.startswith(("[", '{"'))]:
+            is_turn = isinstance(held[at], dict) and held[at].get("role") == "assistant"
+            if chat := transcripts.chat([held[at]] if is_turn else held[at]):
+                replies[at] = transcripts.last_reply(chat)
+                chats[at] = chat if chat[: len(chats[at])] == chats[at] else chats[at] + chat
+        return replies, chats
+
+    def _chats(self, role: str) -> list[tuple[Message, ...]]:
+        if role not in self.columns.roles:
+            return [()] * len(self.rows)
+        held = paths.cells(self.rows, self.columns.roles[role])
+        chats = list(map(transcripts.chat, held))
+        for at, (cell, chat) in enumerate(zip(held, chats, strict=True)):
+            if not chat and cells.text(cell).strip() not in ("", "[]"):
+                raise self.error("the messages are not a JSON list of objects with a `role`; correct them", at)
+        return chats
+
+    def _grades(self) -> list[dict[str, RecordedGrade]]:
+        """The explanation goes with the first grader."""
+        scores = self.columns.scores
+        held = [self._parsed(column, cells.score) for column in scores.values()]
+        if not held:
+            return [{}] * len(self.rows)
+        names = tuple(scores)
+        grades = [_graded(names, row) for row in zip(*held, strict=True)]
+        if "explanation" not in self.columns.roles:
+            return grades
+        return [
+            given | {names[0]: RecordedGrade(score=given[names[0]].score, explanation=cleaning.explanation(why))}
+            for given, why in zip(grades, self.texts("explanation"), strict=True)
+        ]
+
+    def _read(self, role: str, parse: Callable[[str], T]) -> list[T]:
+        return self._parsed(self.columns.roles[role], parse) if role in self.columns.roles else [parse("")] * len(self.rows)
+
+    def _parsed(self, column: Column, parse: Callable[[str], T]) -> list[T]:
+        parsed: list[T] = []
+        try:
+            parsed.extend(map(parse, cells.texts(paths.cells(self.rows, column))))
+        except cells.CellError as error:
+            raise self.error(str(error), len(parsed)) from error
+        return parsed
+
+
+def _opening(chat: tuple[Message, ...]) -> tuple[Message, ...]:
+    return tuple(message for message in chat if message.role == "user")[:1]
+
+
+def _plain(cell: Any) -> Any:
+    if type(cell) is str:
+        return cell.strip() if len(cell) <= 2 * cleaning.LONGEST_METADATA else None
+    return None if isinstance(cell, dict | list) else cell
+
+
+@lru_cache(maxsize=4_096, typed=True)
+def _metadata(names: tuple[str, ...], *held: Any) -> dict[str, Any]:
+    return cleaning.metadata(dict(zip(names, held, strict=True)))
+
+
+@lru_cache(maxsize=1_024)
+def _graded(names: tuple[str, ...], scores: tuple[float | None, ...]) -> dict[str, RecordedGrade]:
+    return {name: RecordedGrade(score=score) for name, score in zip(names, scores, strict=True)}
+
+
+def _or_error(answer: Answer, error: str) -> Answer:
+    """Beside a reply, the column may only say why the reply is wrong, so there it has to name a failure to run."""
+    if error.lower() in _NO_ERROR:
+        return answer
+    kind = cleaning.error_detail(error)
+    score = next((grade.score for grade in answer.grades.values()), None)
+    silent = not (answer.value or answer.reply or "").strip()
+    if answer.value == NO_REPLY_KEPT:
+        silent = score is None
+    if silent or (kind and not score):
+        return Answer(item=answer.item, repeat=answer.repeat, reason=Reason.ERROR, detail=kind, cost=answer.cost)
+    return answer

@@ -1,0 +1,102 @@
+"""Scores, amounts and dates, as people and programs write them in a cell."""
+
+import math
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from dateutil import parser
+
+from kit.importers import cleaning, values
+
+NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
+
+_DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f]\d{3})+")
+_EPOCH = re.compile(r"\d{10}(\d{3}|\.\d+)?")
+_MARKS = {"y": 1.0, "✓": 1.0, "✔": 1.0, "✅": 1.0, "✗": 0.0, "✘": 0.0, "❌": 0.0}
+
+
+class CellError(ValueError):
+    """A cell that does not hold what its role needs. The caller knows the file and line."""
+
+
+def text(cell: Any) -> str:
+    """Python writes an empty cell of a data frame as NaN."""
+    return "" if isinstance(cell, float) and math.isnan(cell) else cleaning.text_of(cell)
+
+
+def texts(column: list[Any]) -> list[str]:
+    return [cell.strip() if type(cell) is str and ";base64," not in cell else text(cell).strip() for cell in column]
+
+
+@lru_cache(maxsize=4_096)
+def score(cell: str) -> float | None:
+    if cell.lower() in NO_VALUE:
+        return None
+    if cell.lower() in _MARKS:
+        return _MARKS[cell.lower()]
+    if cell.upper() == "P":
+        raise CellError("the score 'P' could be pass or partial; write pass, or a number such as 0.5")
+    number = values.score(_pointed(cell.removesuffix("%").strip().replace("−", "-")))
+    if number is None:
+        cause = f"the score {cell[:40]!r} is not a number such as 0.5, nor true, false, pass or fail"
+        raise CellError(f"{cause}; correct it, or name another column with --map score=COLUMN")
+    return number / 100 if cell.endswith("%") else number
+
+
+def are_scores(column: list[Any]) -> bool:
+    try:
+        return any([score(cell) is not None for cell in texts(column)])  # noqa: C419 (each cell must be one)
+    except CellError:
+        return False
+
+
+def seconds(cell: str) -> float | None:
+    return values.amount(_pointed(cell))
+
+
+def tokens(cell: str) -> str:
+    """A count has no decimals, so a mark before three digits groups them."""
+    return re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell
+
+
+def dollars(cell: str) -> float | None:
+    if cell.lower() in NO_VALUE:
+        return None
+    amount = values.amount(_pointed(re.sub(r"(?i)usd|us\$|\$", "", cell).strip()))
+    if amount is None:
+        raise CellError(f"the cost {cell[:40]!r} is not an amount of US dollars, such as 0.002; correct it")
+    return amount
+
+
+@lru_cache(maxsize=4_096)
+def moment(cell: str) -> str:
+    """A date, or a date and time, as ISO 8601 in UTC. One with no zone is taken as UTC."""
+    try:
+        read = _read_moment(cell)
+        return (read.astimezone(UTC) if read.tzinfo else read.replace(tzinfo=UTC)).isoformat()
+    except CellError:
+        raise
+    except (ValueError, ArithmeticError) as error:
+        raise CellError(f"{cell[:40]!r} is not a date; write it as 2025-03-31 or 2025-03-31T14:30") from error
+
+
+def _read_moment(cell: str) -> datetime:
+    if _EPOCH.fullmatch(cell):
+        return datetime.fromtimestamp(float(cell) / (1_000 if cell.isdigit() and len(cell) == 13 else 1), UTC)
+    if re.match(r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?$", cell):
+        return datetime.fromisoformat(cell)
+    # Two unlike defaults show up a date that leaves out its year, month or day.
+    first, second = (parser.parse(cell[:100], default=datetime(2000 + n, n, n)) for n in (1, 3))
+    if first != second:
+        raise ValueError(cell)
+    if not re.match(r"\d{4}", cell) and parser.parse(cell[:100], dayfirst=True) != first:
+        raise CellError(f"the date {cell[:40]!r} could have its day or its month first; write it as 2025-03-31")
+    return first
+
+
+def _pointed(cell: str) -> str:
+    """0,5 is a half. 1,000 could be one or a thousand, and stays unreadable."""
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell

@@ -1,0 +1,123 @@
+"""Any table file as rows with their line numbers. The container is told from the content."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from kit.errors import InputError
+from kit.importers.opening import UTF8, open_bytes, open_text
+from kit.importers.tables import delimited, json_rows
+from kit.importers.tables.names import known_columns
+from kit.importers.tables.paths import Row
+
+MOST_COLUMNS = 1_000
+BATCH = 2_000
+
+_HELD_BYTES = 24 * 2**20
+_DELIMITED_SUFFIXES = {".csv", ".tsv"}
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: list[str]
+    line: int  # Of the header.
+    rows: Callable[[], Iterator[tuple[int, Row]]]  # Each call starts from the top.
+
+    def batches(self) -> Iterator[tuple[tuple[int, ...], tuple[Row, ...]]]:
+        """Line numbers and rows, some at a time."""
+        rows = self.rows()
+        while batch := list(islice(rows, BATCH)):
+            lines, held = zip(*batch, strict=True)
+            yield lines, held
+
+
+def read_rows(path: Path, encoding: str = UTF8, expected: Collection[str] = ()) -> Iterator[tuple[int, Row]]:
+    """Each row that is not blank, by column name, with the line where it starts.
+
+    A cell is text as it was typed, or in JSON and Parquet any JSON value. `expected` names columns
+    that help to find the header under a title.
+    """
+    return open_table(path, encoding, expected).rows()
+
+
+def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = ()) -> Table:
+    if not path.is_file():
+        raise InputError("not a plain file" if path.exists() else "no such file", path)
+    rate = partial(known_columns, expected=expected)
+    if is_json(path, encoding):
+        rows = _held(path, partial(json_rows.rows, path, encoding))
+        return Table(path, _columns_of(path, rows()), 1, rows)
+    layout = delimited.find_layout(path, encoding, rate)
+    _within_limit(layout.header, path, layout.line)
+
+    def by_name() -> Iterator[tuple[int, Row]]:
+        for line, row in delimited.rows(path, layout, encoding):
+            yield line, dict(zip(layout.header, row, strict=True))
+
+    return Table(path, layout.header, layout.line, _held(path, by_name))
+
+
+def stem(path: Path) -> str:
+    return _unpacked(path).stem
+
+
+def is_named_delimited(path: Path) -> bool:
+    return _unpacked(path).suffix.lower() in _DELIMITED_SUFFIXES
+
+
+def is_named_table(path: Path) -> bool:
+    return _unpacked(path).suffix.lower() in _DELIMITED_SUFFIXES | _JSON_SUFFIXES
+
+
+def looks_like_rows(path: Path, encoding: str, expected: Collection[str]) -> bool:
+    """Whether a JSON file holds several objects, or one with the columns of a table."""
+    try:
+        first = [row for _, row in islice(json_rows.rows(path, encoding), 2)]
+    except InputError:
+        return False
+    return len(first) > 1 or any(known_columns(list(row), expected) >= 2 for row in first)
+
+
+def _unpacked(path: Path) -> Path:
+    return Path(path.stem) if path.suffix.lower() == ".gz" else path
+
+
+def is_json(path: Path, encoding: str) -> bool:
+    with open_text(path, encoding) as text:
+        opening = text.read(4_096).lstrip()[:1]
+    return opening == "{" or (opening == "[" and not is_named_delimited(path))
+
+
+def _held(path: Path, read: Callable[[], Iterator[tuple[int, Row]]]) -> Callable[[], Iterator[tuple[int, Row]]]:
+    """A small table is read once and kept. A large one is read again for each pass over it."""
+    with open_bytes(path) as file:
+        small = path.stat().st_size <= _HELD_BYTES and file.seek(_HELD_BYTES) >= 0 and not file.read(1)
+    if not small:
+        return read
+    kept: list[tuple[int, Row]] = []
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        if not kept:
+            kept.extend(list(read()))
+        return iter(kept)
+
+    return rows
+
+
+def _columns_of(path: Path, rows: Iterator[tuple[int, Row]]) -> list[str]:
+    """A record may leave a field out, so the columns are gathered from all of them."""
+    names: Row = {}
+    for line, row in rows:
+        names.update(row)
+        if len(names) > MOST_COLUMNS:
+            _within_limit(names, path, line)
+    return list(names)
+
+
+def _within_limit(columns: Collection[str], path: Path, line: int) -> None:
+    if sum(map(bool, columns)) > MOST_COLUMNS:
+        raise InputError(f"the table has more columns than the limit of {MOST_COLUMNS:,}", path, line)

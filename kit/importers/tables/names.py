@@ -1,0 +1,70 @@
+"""What columns are usually called."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from kit.importers.tables.paths import find, plain
+
+ROLES = {
+    "id": "id item_id sample_id question_id test_id case_id example_id task_id qid uid instance_id problem_id",
+    "input": "input question prompt query problem inputs user_input instruction text",
+    "target": "target expected expected_output expected_answer ground_truth reference reference_answer gold "
+    "gold_answer correct_answer ideal targets truth label ground_truths answer",
+    "output": "output response prediction completion reply actual actual_output model_output model_answer "
+    "model_response model_outputs predicted generation generated_text outputs pred answer",
+    "score": "score grade passed pass correct is_correct success",
+    "model": "model model_name model_id provider arm",
+    "messages": "messages transcript conversation trajectory traj",
+    "explanation": "explanation",
+    "error": "error",
+    "finish_reason": "finish_reason stop_reason",
+    "seconds": "seconds",
+    "input_tokens": "input_tokens prompt_tokens",
+    "output_tokens": "output_tokens completion_tokens",
+    "cost": "cost cost_usd total_cost",
+    "set": "set",
+    "date": "date run_date timestamp started started_at created_at",
+    "cluster": "cluster cluster_id",
+    "repeat": "repeat trial epoch attempt",
+}
+"""Each role's usual names, the surest first."""
+
+ITEM_ROLES = ("id", "input", "target", "cluster", "set", "date", "model", "repeat")
+"""Those that the arms of one row can share. The others describe one arm's answer."""
+
+MAIN_ROLES = ("id", "input", "target", "output", "score", "model")
+
+USUAL = {role: [plain(name) for name in names.split()] for role, names in ROLES.items()}
+
+_LOWER_IS_BETTER = r"hallucination|toxicity|noise_sensitivity|harmfulness|maliciousness|perplexity"
+_METRIC = re.compile(
+    rf"(^|_)({_LOWER_IS_BETTER}|faithfulness|relevanc[ey]|precision|recall|correctness|similarity|groundedness"
+    r"|coherence|fluency|helpfulness|conciseness|adherence|accuracy|exact_match|string_present|context_utilization"
+    r"|f1|bleu|chrf|rouge(\d|l|lsum)?|meteor|bertscore|pass(_at)?_\d+|score)(_|$)"
+    r"|^(acc|acc_norm|em|reward|resolved|solved|rating|verdict|grade)$|(^|_)(correct|passed|pass|success)$"
+)
+_NO_METRIC = re.compile(r"difficulty|confidence|retriev|threshold|weight|(^|_)(max|min|num|n|expected|gold|human)_")
+
+
+def is_metric(name: str) -> bool:
+    """Whether a column is named like a score, as those of Ragas are."""
+    words = _words(name)
+    return _METRIC.search(words) is not None and _NO_METRIC.search(words) is None
+
+
+def lower_is_better(name: str) -> bool:
+    return re.fullmatch(rf"({_LOWER_IS_BETTER})(_(score|rate|relevant|irrelevant|mode_\w+))?", _words(name)) is not None
+
+
+def known_columns(header: Sequence[str], expected: Collection[str] = ()) -> int:
+    """How much a row looks like a header: the number of main roles, and of expected names, that it has."""
+    names = {plain(name[:100]) for name in header} | {plain(name[:100].partition(":")[0]) for name in header}
+    taken = {next((name for name in USUAL[role] if name in names), "") for role in MAIN_ROLES} - {""}
+    row = dict.fromkeys(name for name in header if len(name) <= 200)
+    given = [name for name in expected if name != "*" and plain(name) not in taken]
+    return len(taken) + sum(any(find(row, name)) or name.partition(".")[0] in row for name in given)
+
+
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[:200])
+    return re.sub(r"[^a-z0-9]+", "_", spaced.lower()).strip("_")

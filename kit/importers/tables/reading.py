@@ -1,0 +1,159 @@
+"""A table's rows become runs: one for each model, and for each set and date where it has several."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kit.errors import InputError
+from kit.importers import cleaning
+from kit.importers.draft import UNNAMED_SET, Draft, Found, Intake, Options, Origin
+from kit.importers.opening import NotTextError
+from kit.importers.tables import cells, delimited, files, repeats
+from kit.importers.tables.answers import Batch
+from kit.importers.tables.names import known_columns, lower_is_better
+from kit.importers.tables.roles import ArmColumns, Roles, find_roles
+from kit.plugins.format import Candidate, Format
+from kit.qa.items import Question
+from kit.store.runs import Setup, SourceGrader
+
+_REPEATS = ", or name the column that tells its rows apart, with --map repeat=, model=, set= or date=COLUMN"
+
+
+def is_table(file: Candidate) -> bool:
+    path, options = file.path, file.options
+    if file.members or not file.start:
+        return False
+    try:
+        if files.is_json(path, options.encoding):
+            return files.looks_like_rows(path, options.encoding, _expected(options))
+        layout = delimited.find_layout(path, options.encoding, lambda row: known_columns(row, _expected(options)))
+    except NotTextError:
+        return files.is_named_table(path)
+    return files.is_named_delimited(path) or layout.known >= 3
+
+
+def read(path: Path, intake: Intake) -> Found:
+    options = intake.options
+    table = files.open_table(path, options.encoding, _expected(options))
+    roles = find_roles(table, options.mapped)
+    if options.set and "set" not in options.mapped and "set" in roles.first.roles:
+        roles.drop("set")
+    reader = _Reader(path, intake, roles, repeats.settle(table, roles, set(options.mapped)))
+    if "id" not in roles.first.roles:
+        roles.notes.append("with no id column, items are numbered")
+    if roles.notes:
+        intake.tell(f"  {'; '.join(roles.notes)}")
+    for lines, rows in table.batches():
+        for star, columns in roles.arms.items():
+            reader.take(star, Batch(path, lines, rows, columns))
+    return list(reader.runs())
+
+
+def _expected(options: Options) -> list[str]:
+    return [name for names in options.mapped.values() for name in names]
+
+
+@dataclass
+class _Run:
+    draft: Draft
+    columns: ArmColumns
+    started: str | None = None
+    repeats: dict[str, int] = field(default_factory=dict)  # The table's name for each, and ours.
+    asked: Counter[tuple[str, int]] = field(default_factory=Counter)
+
+
+class _Reader:
+    def __init__(self, path: Path, intake: Intake, roles: Roles, date_width: int) -> None:
+        self._path, self._intake, self._date_width = path, intake, date_width
+        self._others = [name for name in roles.others if not cleaning.is_secret(name)]
+        self._runs: dict[tuple[str, str, str], _Run] = {}  # By set, date and model.
+        self._numbers: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
+
+    def take(self, star: str, batch: Batch) -> None:
+        roles = batch.columns.roles
+        inputs, targets = batch.inputs(), batch.targets()
+        batch.check_filled(inputs, targets)
+        items, sets, models = batch.filled("id"), batch.filled("set"), batch.filled("model")
+        if star:
+            models = [f"{model} ({star})" if model else star for model in models]
+        dates = list(map(cells.moment, batch.texts("date"))) if "date" in roles else [""] * len(items)
+        keys = zip(sets, [date[: self._date_width] for date in dates], models, strict=True)
+        runs = [self._runs.get(key) or self._open(key, batch.columns) for key in keys]
+        numbers = [0] * len(items)
+        if "repeat" in roles:
+            named = zip(runs, batch.filled("repeat"), strict=True)
+            numbers = [run.repeats.setdefault(name, len(run.repeats)) for run, name in named]
+        if "date" in roles:
+            for run, date in zip(runs, dates, strict=True):
+                run.started = min(run.started or date, date)
+        if "id" not in roles:
+            items = list(map(self._numbered, runs, sets, inputs, numbers))
+        described = zip(items, inputs, targets, batch.metadata(self._others), batch.texts("cluster"), strict=True)
+        for run, line, answer, (item, text, target, metadata, cluster) in zip(
+            runs, batch.lines, batch.answers(items, numbers), described, strict=True
+        ):
+            question = Question(id=item, input=text, target=target, metadata=metadata, cluster=cluster or None)
+            run.draft.add(question, answer, line, hint=_REPEATS)
+            if run.repeats:
+                run.draft.check_repeat(question, answer, line)
+
+    def runs(self) -> Iterator[tuple[Draft, Origin]]:
+        planned: dict[tuple[str, str], dict[str, Question | None]] = defaultdict(dict)
+        for (name, date, _), run in self._runs.items():
+            planned[name, date] |= run.draft.questions
+        arms = _arm_names({model for _, _, model in self._runs})
+        stem = files.stem(self._path)
+        for (name, date, model), run in sorted(self._runs.items(), key=lambda each: each[0][1]):
+            if "id" not in run.columns.roles and 2 * len(run.draft.questions) <= len(planned[name, date]):
+                self._check_shared(model, run, (name, date))
+            run.draft.plan(planned[name, date])
+            yield (
+                run.draft,
+                Origin(
+                    tool="table",
+                    arm=arms[model] or stem,
+                    dataset=name or (stem if model else UNNAMED_SET),
+                    own_set=bool(name),
+                    part=model,
+                    started=run.started,
+                    one_of_dates=bool(date),
+                    setup=Setup(model=arms[model] or None),
+                    graders=tuple(SourceGrader(name=n, lower_is_better=lower_is_better(n)) for n in run.columns.scores),
+                    has_replies=run.columns.has_replies,
+                    how="Every id in the table.",
+                ),
+            )
+
+    def _open(self, key: tuple[str, str, str], columns: ArmColumns) -> _Run:
+        self._runs[key] = _Run(self._intake.draft(self._path), columns)
+        return self._runs[key]
+
+    def _numbered(self, run: _Run, set_name: str, text: str, repeat: int) -> str:
+        """A question that one model was asked twice is two items."""
+        run.asked[text, repeat] += 1
+        numbers = self._numbers[set_name]
+        return numbers.setdefault((text, run.asked[text, repeat]), str(len(numbers) + 1))
+
+    def _check_shared(self, model: str, run: _Run, group: tuple[str, str]) -> None:
+        """Where each model has a prompt of its own, every answer would count as missing for the others."""
+        own = run.draft.questions.keys()
+        others = (other.draft for key, other in self._runs.items() if key[:2] == group and other is not run)
+        shared = {item for draft in others for item, asked in draft.questions.items() if asked and item in own}
+        if 2 * len(shared) < len(own):
+            cause = f"most inputs of the model {model!r} are no other model's, and the table has no ids to pair them by"
+            raise InputError(f"{cause}; add an `id` column, or name one with --map id=COLUMN", self._path)
+
+
+def _arm_names(models: Collection[str]) -> dict[str, str]:
+    """A path keeps only its last part, or its last two where that is what tells checkpoints apart."""
+    names = {model: cleaning.label(model) for model in models}
+    shared = Counter(names.values())
+    return {
+        model: cleaning.label("-".join(re.split(r"[/\\]+", model)[-2:])) if shared[name] > 1 else name
+        for model, name in names.items()
+    }
+
+
+FORMAT = Format("table", matches=is_table, read=read, last_resort=True)

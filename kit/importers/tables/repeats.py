@@ -1,0 +1,80 @@
+"""Why an id comes again: it is another repeat, or it was asked on another date."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from kit.errors import InputError
+from kit.importers.tables import cells, paths
+from kit.importers.tables.files import Table
+from kit.importers.tables.paths import Column, named
+from kit.importers.tables.roles import Roles
+
+DAY = len("2025-03-31")
+MOMENT = 100
+LONGEST_RUN = timedelta(days=7)
+
+
+def settle(table: Table, roles: Roles, mapped: set[str]) -> int:
+    """How many characters of a date tell runs apart: none where the table is one run, a day's, or all.
+
+    A repeat or date column that was found by its name, and that the rows do not bear out, loses its role.
+    """
+    columns = roles.first.roles
+    if not columns.keys() & {"repeat", "date"}:
+        return 0
+    dates = _dates_or_none(table, roles, "date" in mapped) if "date" in columns else []
+    if "repeat" in columns and "repeat" not in mapped:
+        days = [date[:DAY] for date in dates]
+        if _are_distinct(list(_keys(table, columns)), days):
+            roles.drop("repeat")
+    if not dates:
+        return 0
+    asked = list(_keys(table, columns, "repeat"))
+    if not _are_distinct(asked, []):
+        return DAY if "id" not in columns or _are_distinct(asked, [date[:DAY] for date in dates]) else MOMENT
+    if "date" not in mapped and _is_about_items(asked, dates):
+        roles.notes.append(f"{named(columns['date'])!r} spans over a week, so it dates the items and not the run")
+        roles.drop("date")
+    return 0
+
+
+def _are_distinct(keys: list[tuple[str, ...]], dates: list[str]) -> bool:
+    return len(set(zip(keys, dates, strict=True) if dates else keys)) == len(keys)
+
+
+def _dates_or_none(table: Table, roles: Roles, mapped: bool) -> list[str]:
+    column = roles.first.roles["date"]
+    try:
+        return list(_dates(table, column))
+    except InputError as error:
+        if mapped:
+            raise
+        roles.notes.append(f"{named(column)!r} does not date the run: {error.cause}")
+        roles.drop("date")
+        return []
+
+
+def _keys(table: Table, columns: dict[str, Column], *more: str) -> Iterator[tuple[str, ...]]:
+    """For each row: its set and model, then its item."""
+    wanted = [columns.get(role) for role in ("set", "model", "id" if "id" in columns else "input", *more)]
+    for _, rows in table.batches():
+        found = (cells.texts(paths.cells(rows, column)) if column else [""] * len(rows) for column in wanted)
+        yield from zip(*found, strict=True)
+
+
+def _dates(table: Table, column: Column) -> Iterator[str]:
+    for lines, rows in table.batches():
+        for line, cell in zip(lines, cells.texts(paths.cells(rows, column)), strict=True):
+            try:
+                yield cells.moment(cell)
+            except cells.CellError as error:
+                cause = str(error) if cell else "this row has no date; fill it in on every row"
+                raise InputError(cause, table.path, line) from error
+
+
+def _is_about_items(asked: list[tuple[str, ...]], dates: list[str]) -> bool:
+    spans: dict[tuple[str, ...], tuple[str, str]] = {}
+    for key, date in zip(asked, dates, strict=True):
+        first, last = spans.get(key[:2], (date, date))
+        spans[key[:2]] = min(first, date), max(last, date)
+    return any(datetime.fromisoformat(last) - datetime.fromisoformat(first) > LONGEST_RUN for first, last in spans.values())

@@ -1,0 +1,231 @@
+"""Which column of a table plays which role."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from kit.errors import InputError
+from kit.importers.tables import cells, hints, paths
+from kit.importers.tables.files import MOST_COLUMNS, Table
+from kit.importers.tables.names import ITEM_ROLES, ROLES, USUAL, is_metric, lower_is_better
+from kit.importers.tables.paths import Column, Row, named, plain
+from kit.plugins.format import OtherKindError
+
+GRADER = "score"
+SAMPLE_ROWS = 500
+
+_SCORE_GROUPS = ("scores", "metrics", "grades")
+_RATERS = {"rater", "annotator", "labeler", "labeller"}
+
+
+class NoRepliesError(OtherKindError):
+    """A table with neither answers nor scores, such as a dataset that lies beside the logs."""
+
+
+@dataclass
+class ArmColumns:
+    """Where one arm's answer stands in a row."""
+
+    roles: dict[str, Column] = field(default_factory=dict)
+    scores: dict[str, Column] = field(default_factory=dict)  # By grader; the first is the headline.
+
+    @property
+    def has_replies(self) -> bool:
+        return bool(self.roles.keys() & {"output", "messages"})
+
+
+@dataclass
+class Roles:
+    arms: dict[str, ArmColumns]  # By what the star stands for. A table with no star has one, named "".
+    others: list[str]  # The columns that have no role.
+    notes: list[str]  # What was found without being told, and what was passed over.
+
+    @property
+    def first(self) -> ArmColumns:
+        return next(iter(self.arms.values()))
+
+    def drop(self, role: str) -> None:
+        """Makes a column that was found by its name an ordinary one again."""
+        self.others.append(named(self.first.roles[role]))
+        for arm in self.arms.values():
+            arm.roles.pop(role, None)
+        self.notes = [note for note in self.notes if not note.startswith(f"{role} is ")]
+
+
+def find_roles(table: Table, mapped: Mapping[str, Sequence[str]]) -> Roles:
+    return _Search(table, mapped).roles()
+
+
+class _Search:
+    def __init__(self, table: Table, mapped: Mapping[str, Sequence[str]]) -> None:
+        self.table, self.mapped = table, dict(mapped)
+        self.sample = [row for _, row in islice(table.rows(), SAMPLE_ROWS)]
+        self.free = {plain(name): name for name in reversed(table.columns) if name}
+        self.shared = ArmColumns()
+        self.starred: dict[str, ArmColumns] = {}
+        self.notes: list[str] = []
+
+    def roles(self) -> Roles:
+        self._take_mapped(stars=False)
+        if not {"output", "score"} & self.mapped.keys() and not self._has("output"):
+            self._find_arms()
+        wide = any("*" in name for names in self.mapped.values() for name in names)
+        for role in ITEM_ROLES if wide else sorted(ROLES, key=lambda role: role != "output"):
+            self._take_usual(role)
+        self._take_mapped(stars=True)
+        if wide:
+            self._take_siblings()
+        elif "score" not in self.mapped:
+            self._take_metrics()
+        self._take_nested_input()
+        shared = self.shared
+        arms = {
+            arm: ArmColumns(shared.roles | own.roles, own.scores | shared.scores)
+            for arm, own in (self.starred or {"": ArmColumns()}).items()
+        }
+        for columns in arms.values():
+            self._check(columns)
+        others = [name for name in self.table.columns if self.free.get(plain(name)) == name]
+        if passed := hints.score_like(others, self.sample):
+            flags = " ".join(hints.flag("score", name) for name in passed[:8])
+            self.notes.append(f"not read as scores, though they look like it; to grade by them, add {flags}")
+        return Roles(arms, others, self.notes)
+
+    def _take_mapped(self, *, stars: bool) -> None:
+        for role, names in self.mapped.items():
+            for name in names:
+                if ("*" in name and name not in self.table.columns) != stars:
+                    continue
+                found = self._starred(name) if stars else self._one(name)
+                if not found:
+                    raise self._error(f"no column {name!r} for --map {role}={name}")
+                grader = GRADER if len(names) == 1 else name.replace("*", "").strip(" .:_-/()") or GRADER
+                self._take(role, found, grader)
+
+    def _take(self, role: str, found: Mapping[str, Column], grader: str = GRADER) -> None:
+        for arm, column in found.items():
+            columns = self.starred.setdefault(arm, ArmColumns()) if arm else self.shared
+            if role != "score":
+                columns.roles[role] = column
+            else:
+                columns.scores |= self._inside(column) or {grader: column}
+            if len(column) == 1:
+                self.free.pop(plain(column[0]), None)
+
+    def _one(self, name: str) -> dict[str, Column]:
+        if name in self.table.columns:
+            return {"": (name,)}
+        places = (place for row in self._rows_for(name) for place in paths.find(row, name))
+        return dict(islice(places, 1))
+
+    def _starred(self, name: str) -> dict[str, Column]:
+        """A column that has a role already is no arm's, so `score=*` leaves the id alone."""
+        found: dict[str, Column] = {}
+        for row in self._rows_for(name):
+            for arm, column in paths.find(row, name):
+                if len(column) > 1 or name != "*" or plain(column[0]) in self.free:
+                    found.setdefault(arm, column)
+            if len(found) > MOST_COLUMNS:
+                raise InputError(f"{name!r} fits more columns than the limit of {MOST_COLUMNS:,}", self.table.path)
+        return found
+
+    def _rows_for(self, name: str) -> Iterator[Row]:
+        yield dict.fromkeys(self.table.columns)
+        if "." in name:
+            yield from (row for _, row in self.table.rows())
+
+    def _has(self, role: str) -> str | None:
+        return next((self.free[name] for name in USUAL[role] if name in self.free), None)
+
+    def _take_usual(self, role: str) -> None:
+        if role in self.mapped or (name := self._has(role)) is None or not self._suits(role, name):
+            return
+        self._take(role, {"": (name,)})
+        if plain(name) != plain(role):
+            self.notes.append(f"{role} is {name!r}")
+
+    def _suits(self, role: str, name: str) -> bool:
+        """Some names are also used for other things, so the cells have to bear them out."""
+        if role == "output" and plain(name) == "answer":
+            # With a question and its `answer` alone, the table is a dataset that holds no replies.
+            rest = [each for key, each in self.free.items() if key != "answer"]
+            graded = any(plain(each) in USUAL["target"] + USUAL["model"] or is_metric(each) for each in rest)
+            return graded or bool({"target", "score", "model"} & self.mapped.keys()) or not self._has("input")
+        return hints.suits(role, paths.cells(self.sample, (name,)))
+
+    def _find_arms(self) -> None:
+        """Only a colon is sure to set off an arm's name: `response_id` and `response_time` are no models."""
+        for word in ROLES["output"].split():
+            for name in (f"{word}:*", f"*:{word}"):
+                if self._starred(name):
+                    self.mapped["output"] = [name]
+                    self.notes.append(f"output is {name!r}, with the arm at the star")
+                    return
+
+    def _take_siblings(self) -> None:
+        """Beside `reply:*` there may be a `score:*`, and beside `*.reply` a `*.score`."""
+        pattern = next(name for names in self.mapped.values() for name in names if "*" in name)
+        words = list(re.finditer(r"[^\W_]+(?:_[^\W_]+)*", pattern))
+        if not words:
+            return
+        before, after = pattern[: words[-1].start()], pattern[words[-1].end() :]
+        header = dict.fromkeys(self.table.columns)
+        for role in ROLES:
+            if role in self.mapped or role in ITEM_ROLES:
+                continue
+            for name in (f"{before}{word}{after}" for word in ROLES[role].split()):
+                found = {arm: at for row in (header, *self.sample[:20]) for arm, at in paths.find(row, name)}
+                if found := {arm: at for arm, at in found.items() if arm in self.starred}:
+                    self._take(role, found)
+                    self.notes.append(f"{role} is {name!r}")
+                    break
+
+    def _take_metrics(self) -> None:
+        found: dict[str, Column] = {}
+        for name in self.table.columns:
+            if self.free.get(plain(name)) != name:
+                continue
+            if plain(name) in _SCORE_GROUPS:
+                found |= self._inside((name,))
+            elif is_metric(name) and cells.are_scores(paths.cells(self.sample, (name,))):
+                found[name] = (name,)
+        for grader in sorted(found.keys() - self.shared.scores.keys(), key=list(found).index):
+            self._take("score", {"": found[grader]}, grader)
+        self.shared.scores = dict(sorted(self.shared.scores.items(), key=lambda each: lower_is_better(each[0])))
+        if found:
+            self.notes.append(f"scores are {', '.join(repr(named(at)) for at in self.shared.scores.values())}")
+
+    def _inside(self, column: Column) -> dict[str, Column]:
+        """An object of scores gives a grader for each key."""
+        keys = {key: None for cell in paths.cells(self.sample, column) if isinstance(cell, dict) for key in cell}
+        return {key: (*column, key) for key in keys if cells.are_scores(paths.cells(self.sample, (*column, key)))}
+
+    def _take_nested_input(self) -> None:
+        """With an id to tell items apart, an input changes no score. So the only one in sight is taken."""
+        roles = self.shared.roles
+        if "id" in roles and "input" not in roles and "input" not in self.mapped and self.sample:
+            found = [at for at in paths.leaves(self.sample[0]) if plain(at[-1]) in ("question", "instruction")]
+            if len(found) == 1:
+                roles["input"] = found[0]
+                self.notes.append(f"input is {named(found[0])!r}")
+
+    def _check(self, columns: ArmColumns) -> None:
+        roles = columns.roles.keys()
+        replied = "output" in roles or "messages" in self.mapped or {"messages", "model"} <= roles
+        if not replied and not columns.scores:
+            raise self._error("no `output` column, and no `score` column", NoRepliesError)
+        if not roles & {"id", "input", "messages"}:
+            raise self._error("no `id` or `input` column", InputError if "output" in roles else NoRepliesError)
+        if not roles & {"output", "model"} and not self.mapped and (raters := _RATERS & self.free.keys()):
+            cause = f"its column {self.free[min(raters)]!r} makes this a sheet of labels, and no run's results"
+            raise self._error(cause, NoRepliesError)
+        names = [plain(name) for name in self.table.columns]
+        for top, *_ in (*columns.roles.values(), *columns.scores.values()):
+            twins = self.table.columns.count(top) if self.starred else names.count(plain(top))
+            if twins > 1:
+                raise InputError(f"two columns are named {top!r}; rename one", self.table.path, self.table.line)
+
+    def _error(self, cause: str, kind: type[InputError] = InputError) -> InputError:
+        advice = hints.advice(self.table.columns, self.sample, {*self.shared.roles, *self.shared.scores})
+        return kind(f"{cause}; {advice}", self.table.path, self.table.line)
