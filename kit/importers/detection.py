@@ -7,8 +7,9 @@ from pathlib import Path
 
 from kit.errors import InputError
 from kit.importers.archive import ZIP_START, open_archive
-from kit.importers.decoding import TOO_DEEP, TOO_LARGE, JsonStream, open_text
+from kit.importers.decoding import TOO_DEEP, TOO_LARGE, JsonStream
 from kit.importers.draft import Options
+from kit.importers.opening import open_bytes, open_text
 from kit.plugins.discovery import Group, blamed, installed, load
 from kit.plugins.format import Candidate, Format, OtherKindError
 
@@ -54,7 +55,7 @@ def _claimed(file: Candidate, formats: Sequence[Format]) -> Format | None:
 
 def _views(path: Path, options: Options) -> Iterator[Candidate]:
     """The file, as more of it is known. A long list may be most of a log, so formats are asked before its end."""
-    with path.open("rb") as opened:
+    with open_bytes(path) as opened:
         file = Candidate(path, opened.read(4096), options)
     if file.start.startswith(ZIP_START):
         with open_archive(path) as archive:
@@ -64,7 +65,7 @@ def _views(path: Path, options: Options) -> Iterator[Candidate]:
     keys: list[str] = []
     inner: set[str] = set()
     try:
-        with open_text(path) as text:
+        with open_text(path, options.encoding) as text:
             stream = JsonStream(text, path)
             for _ in _walk(stream, keys, inner):
                 yield replace(file, keys=tuple(keys), inner_keys=frozenset(inner))

@@ -48,7 +48,9 @@ class Held:
         started = origin.started or self._options.at
         for run in (run for each in self._digests(logged, arm) for run in self._by_digest.get((each, arm), ())):
             # A run with no place in the order of import was stored before a table could name sets and dates.
-            same_part = not run.sequence or not origin.own_set or run.source is None or run.source.task == origin.dataset
+            same_part = (
+                not run.sequence or not origin.own_set or run.source is None or run.source.task == origin.dataset
+            )
             same_date = started in (None, run.started) or (not run.sequence and origin.started is not None)
             if same_part and same_date:
                 return run

@@ -1,12 +1,12 @@
 """Reads the files and folders that the user named."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kit.errors import InputError
-from kit.importers.columns import NoRepliesError
 from kit.importers.detection import format_of, installed_formats, known
 from kit.importers.draft import Draft, Intake, Origin, file_digest
 from kit.plugins.discovery import blamed
@@ -52,7 +52,7 @@ def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
                         if log.resolve() not in done:
                             gathered.runs += _read(log, kind, _shown(log, base), intake)
                             done.add(log.resolve())
-            except (OtherKindError, NoRepliesError) as error:
+            except OtherKindError as error:
                 if named:
                     raise
                 intake.tell(f"skipped {error}")
@@ -66,6 +66,11 @@ def _shown(path: Path, base: Path) -> str:
     return path.relative_to(base).as_posix().encode(errors="replace").decode()
 
 
+def _natural(name: str) -> tuple[str, str]:
+    """Night 2 comes before night 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
 def _files(top: Path, own: set[Path], unopened: list[str]) -> Iterator[Path]:
     """Every plain file, in order of name. Hidden ones, linked folders and the project's own stay unopened."""
 
@@ -73,9 +78,9 @@ def _files(top: Path, own: set[Path], unopened: list[str]) -> Iterator[Path]:
         raise error
 
     for folder, folders, files in os.walk(top, onerror=refuse):
-        inside = sorted(folders)
+        inside = sorted(folders, key=_natural)
         folders.clear()
-        for name in sorted(files) + inside:
+        for name in sorted(files, key=_natural) + inside:
             path = Path(folder, name)
             if not name.startswith(".") and path.is_file():
                 yield path

@@ -28,7 +28,9 @@ def headers(
     replaced = {new: (old, RETRIED) for new, old in retried(runs, stored).items()}
     replaced |= {new: (old, options.reason or "") for new, old in superseded_by_flag(runs, stored, options).items()}
     return [
-        replace(run, supersedes=replaced[run.id][0], supersedes_reason=replaced[run.id][1]) if run.id in replaced else run
+        replace(run, supersedes=replaced[run.id][0], supersedes_reason=replaced[run.id][1])
+        if run.id in replaced
+        else run
         for run in runs
     ]
 
@@ -60,7 +62,10 @@ def _naming_order(fresh: Sequence[Placed]) -> list[int]:
     origins = [each.logged.origin for each in fresh]
     dated = sorted(range(len(fresh)), key=lambda at: origins[at].started or "")
     last = {(origins[at].retry_of, origins[at].arm): at for at in dated}
-    return sorted(range(len(fresh)), key=lambda at: bool(origins[at].retry_of) and last[origins[at].retry_of, origins[at].arm] != at)
+    return sorted(
+        range(len(fresh)),
+        key=lambda at: bool(origins[at].retry_of) and last[origins[at].retry_of, origins[at].arm] != at,
+    )
 
 
 def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: Gathered, options: Options) -> Run:

@@ -23,7 +23,7 @@ from kit.importers.tables.names import ROLES
 from kit.project import PROSE_FOLDER, Project, load_project
 from kit.qa.items import ITEMS_FILE, read_set
 from kit.store.files import write_lines
-from kit.store.locks import project_lock
+from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
 from kit.store.runs import Run
 
@@ -93,7 +93,9 @@ def _checked(project: Project, options: Options) -> Options:
         if role not in ROLES:
             raise InputError(f"--map knows no role {role!r}; write ROLE=COLUMN with one of: {', '.join(ROLES)}")
         if names[1:] and role != "score":
-            raise InputError(f"--map names {len(names)} columns for {role}; for one of each model, write a * in one name")
+            raise InputError(
+                f"--map names {len(names)} columns for {role}; for one of each model, write a * in one name"
+            )
     if options.set and "set" in options.mapped:
         raise InputError("--set and --map set= both say which set to add to; leave one out")
     if bool(options.superseded) != bool((options.reason or "").strip()):
@@ -113,7 +115,7 @@ def _checked(project: Project, options: Options) -> Options:
 def _staging(root: Path) -> Iterator[Path]:
     """Holds the project's write lock from before anything is read. What a killed import left is cleared first."""
     stage = root / STAGE
-    with project_lock(root, "_write"):
+    with project_lock(root, WRITER):
         if stage.is_symlink():
             raise InputError("this is a link, and the kit writes through none; remove it", stage)
         shutil.rmtree(stage, ignore_errors=True)

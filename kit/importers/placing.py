@@ -72,7 +72,9 @@ def place_by_id(project: Project, found: Sequence[Logged], wanted: str | None) -
         items = sets[name].items
         if unknown := [item for item in ids if item not in items]:
             cause = f"{len(unknown):,} of its ids, such as {unknown[0]!r}, are not in the set {name!r}"
-            raise InputError(f"{cause}; the task {project.task.name!r} takes answers to its own items", logged.draft.file)
+            raise InputError(
+                f"{cause}; the task {project.task.name!r} takes answers to its own items", logged.draft.file
+            )
         if best[1:] and name != logged.origin.dataset:
             raise InputError(f"its ids are in the sets {' and '.join(best)}; name one with --set", logged.draft.file)
         spools.type_as_keys(logged.draft, items)
@@ -164,7 +166,9 @@ class _Corpus:
         # One model's `math.csv` and `code.csv` are two benchmarks, and its `night-1.csv` and `night-2.csv` are one.
         words = re.sub(r"\d", "", run.origin.dataset)
         same_arm = [each.origin for each in self._joined[home][-50:] if each.origin.arm == run.origin.arm]
-        rival = any(re.sub(r"\d", "", each.dataset) != words and each.started == run.origin.started for each in same_arm)
+        rival = any(
+            re.sub(r"\d", "", each.dataset) != words and each.started == run.origin.started for each in same_arm
+        )
         return not rival and shared >= LEAST_SHARED_NUMBERS * max(len(asked), len(home.questions))
 
     def _is_own(self, run: Logged, home: GrowingSet) -> bool:

@@ -116,6 +116,8 @@ class Source(Record, frozen=True, kw_only=True):
     attempt_at: str | None = None  # The tool's own id for a task, which its retries share.
     finished: bool = True  # False where the tool would try the task again.
     task: str | None = None  # The tool's name for its task. Two tasks that share items have a history each.
+    evaluation: str = ""  # The tool's own id for it, the same in each form of its log.
+    retry_of: str = ""  # Shared by the tool's attempts at one task.
 
 
 class Revision(Record, frozen=True, kw_only=True):

@@ -20,7 +20,8 @@ from importing_rig import (
 )
 
 from kit.errors import InputError
-from kit.importers import Options, decoding, delimited, import_logs
+from kit.importers import decoding, import_logs
+from kit.importers.tables import read_rows
 from kit.project import load_project
 
 LOG = inspect_log([inspect_sample(1)])
@@ -135,8 +136,7 @@ def test_cells_come_back_as_they_were_written(tmp_path_factory, cells, delimiter
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter).writerows([HEADER.strip().split(","), *rows])
-    layout = delimited.find_layout(path, Options())
-    assert [row for _, row in delimited.rows(path, layout, Options())] == rows
+    assert [list(row.values()) for _, row in read_rows(path)] == rows
 
 
 ODD = [None, True, -1, 0, 10**30, 1e308, float("nan"), "", "x", "\ud800", [], [[]], [None], {}, {"role": 1}]

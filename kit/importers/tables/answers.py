@@ -49,7 +49,9 @@ class Batch:
         if not roles.keys() & {"id", "input"}:
             return [transcripts.as_text(_opening(chat)).strip() for chat in self._chats("messages")]
         texts = self.texts("input")
-        return [transcripts.as_text(transcripts.chat(text)).strip() or text if text[:1] == "[" else text for text in texts]
+        return [
+            transcripts.as_text(transcripts.chat(text)).strip() or text if text[:1] == "[" else text for text in texts
+        ]
 
     def targets(self) -> list[Any]:
         column = self.columns.roles.get("target")
@@ -161,7 +163,11 @@ class Batch:
         ]
 
     def _read(self, role: str, parse: Callable[[str], T]) -> list[T]:
-        return self._parsed(self.columns.roles[role], parse) if role in self.columns.roles else [parse("")] * len(self.rows)
+        return (
+            self._parsed(self.columns.roles[role], parse)
+            if role in self.columns.roles
+            else [parse("")] * len(self.rows)
+        )
 
     def _parsed(self, column: Column, parse: Callable[[str], T]) -> list[T]:
         parsed: list[T] = []

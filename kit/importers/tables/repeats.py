@@ -77,4 +77,6 @@ def _is_about_items(asked: list[tuple[str, ...]], dates: list[str]) -> bool:
     for key, date in zip(asked, dates, strict=True):
         first, last = spans.get(key[:2], (date, date))
         spans[key[:2]] = min(first, date), max(last, date)
-    return any(datetime.fromisoformat(last) - datetime.fromisoformat(first) > LONGEST_RUN for first, last in spans.values())
+    return any(
+        datetime.fromisoformat(last) - datetime.fromisoformat(first) > LONGEST_RUN for first, last in spans.values()
+    )
