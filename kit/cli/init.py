@@ -11,6 +11,7 @@ from kit.plugins.discovery import Group, blamed, installed
 from kit.plugins.task import Task
 from kit.project import load_project, load_task
 from kit.store.config import CONFIG_VERSION, Config
+from kit.store.locks import WRITER, project_lock
 from kit.store.runs import Kind
 
 _GIT_LINES = {
@@ -35,8 +36,9 @@ def command(root: Path, folder: Path, task: str | None, example: str | None) -> 
         (target / name).mkdir(parents=True, exist_ok=True)
     bare = f'format = {CONFIG_VERSION}\ntask = "{chosen.name}"\n'.encode()
     (target / "corpus" / "report.toml").write_bytes(chosen.starter.read_bytes() if chosen.starter else bare)
-    for name, lines in _GIT_LINES.items():
-        _add_lines(target / name, lines)
+    with project_lock(target, WRITER):  # Made here, so that a command which fails later adds no file.
+        for name, lines in _GIT_LINES.items():
+            _add_lines(target / name, lines)
     if example:
         _fill_example(target, chosen)
     kit = f"kit -C {shlex.quote(str(target))}"

@@ -69,6 +69,8 @@ class Origin:
     one_of_dates: bool = False  # Whether its file holds runs of several dates.
     evaluation: str = ""  # The tool's own id for it, the same in each form of its log.
     retry_of: str = ""  # Shared by a tool's attempts at one task.
+    finished: bool = True  # Only an attempt that did not finish is replaced by the next.
+    scored_errors: int = 0
     setup: Setup = field(default_factory=Setup)
     graders: tuple[SourceGrader, ...] = ()
     has_replies: bool = True
@@ -199,13 +201,13 @@ def file_digest(path: Path, line_end: bytes | None = b"\n") -> str:
     with open_bytes(path) as file:
         chunk = file.read(_CHUNK)
         if line_end is None or chunk.startswith(_BINARY):
-            file.seek(0)
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-        chunk = chunk.removeprefix(b"\xef\xbb\xbf")
+            line_end = None
+        else:
+            chunk = chunk.removeprefix(b"\xef\xbb\xbf")
         while chunk:
-            if b"\r" in chunk:
+            if line_end and b"\r" in chunk:
                 chunk += file.read(1) if chunk.endswith(b"\r") else b""
                 chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            found.update(chunk if line_end == b"\n" else chunk.replace(b"\n", line_end))
+            found.update(chunk.replace(b"\n", line_end) if line_end == b"\r\n" else chunk)
             chunk = file.read(_CHUNK)
     return found.hexdigest()

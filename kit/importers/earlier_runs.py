@@ -114,13 +114,16 @@ def superseded_by_flag(new: Sequence[Run], stored: Collection[Run], options: Opt
 
 
 def retried(new: Sequence[Run], stored: Collection[Run]) -> dict[str, str]:
-    """Of a tool's attempts at one task, each replaces the one before it. Keys are the new runs' ids."""
+    """Of a tool's attempts at one task, each replaces one before it that did not finish. Keys are the new runs' ids."""
     attempts = defaultdict(list)
     for run in (*stored, *new):
         if run.source and run.source.retry_of:
             attempts[run.source.retry_of, run.arm].append(run)
-    fresh, pairs = {run.id for run in new}, {}
+    fresh = {run.id for run in new}
+    pairs: dict[str, str] = {}
     for runs in attempts.values():
         runs.sort(key=lambda run: (run.started or "", run.sequence))
-        pairs |= {later.id: earlier.id for earlier, later in pairwise(runs) if later.id in fresh}
+        for earlier, later in pairwise(runs):
+            if later.id in fresh and earlier.source and not earlier.source.finished:
+                pairs[later.id] = earlier.id
     return pairs

@@ -41,7 +41,8 @@ def _run_ids(project: Project, fresh: Sequence[Placed], stored: Collection[Run],
     several = len({each.set for each in fresh}) > 1
     elsewhere = {run.id: run.set for run in stored}
     names = {}
-    for at in _naming_order(fresh):
+    # Of a tool's attempts at a task, the one that finished takes the plain id.
+    for at in sorted(range(len(fresh)), key=lambda at: not fresh[at].logged.origin.finished):
         home, origin = fresh[at].set, fresh[at].logged.origin
         name = run_name(options.model or origin.short or origin.arm)
         task = slug(origin.dataset) if origin.declared else ""
@@ -55,17 +56,6 @@ def _run_ids(project: Project, fresh: Sequence[Placed], stored: Collection[Run],
             name = f"{name}-{hint}"
         names[at] = taken.take(name)
     return [names[at] for at in range(len(fresh))]
-
-
-def _naming_order(fresh: Sequence[Placed]) -> list[int]:
-    """Of several attempts at a task, the last takes the plain id."""
-    origins = [each.logged.origin for each in fresh]
-    dated = sorted(range(len(fresh)), key=lambda at: origins[at].started or "")
-    last = {(origins[at].retry_of, origins[at].arm): at for at in dated}
-    return sorted(
-        range(len(fresh)),
-        key=lambda at: bool(origins[at].retry_of) and last[origins[at].retry_of, origins[at].arm] != at,
-    )
 
 
 def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: Gathered, options: Options) -> Run:
@@ -98,6 +88,8 @@ def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: G
             has_replies=origin.has_replies,
             task=origin.dataset if origin.declared or origin.own_set else None,
             evaluation=origin.evaluation,
+            finished=origin.finished,
+            scored_errors=origin.scored_errors,
             retry_of=origin.retry_of,
         ),
         sequence=sequence,

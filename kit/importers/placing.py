@@ -133,7 +133,8 @@ class _Corpus:
         base = slug(run.origin.dataset) or UNNAMED_SET
         asked = run.draft.questions
         seen = len(asked) - list(asked.values()).count(None)
-        fits, note = [], None
+        fits: list[tuple[int, bool, int, GrowingSet, Overlap, str | None]] = []
+        note = None
         for home in dict.fromkeys(self._candidates(run, base)):
             overlap, same_name = home.overlap(asked), home in self._named[base]
             shared = overlap.shared

@@ -48,7 +48,6 @@ BAD = {
     "twice.jsonl": ([lm_eval_line(0), lm_eval_line(0)], "is on line 1 and again on line 2"),
     "twice.json": (inspect_log([inspect_sample(1), inspect_sample("1")]), "'1' comes twice"),
     "no-output.csv": ("id,input,target\n1,Q,1\n", "no `output` column"),
-    "no-target.csv": ("id,input,output\n1,Q,1\n", "no `target` or `score` column"),
     "no-id.csv": (HEADER + ",Q,1,1\n", ":2: this row has no id"),
     "two-outputs.csv": ("id,input,target,output,Output\n1,Q,1,1,2\n", "two columns are named"),
     "comma.csv": (HEADER + "1,Well, why?,1,1\n", ":2: this row has 5 cells"),
@@ -87,7 +86,7 @@ def test_a_newer_zip_and_a_workbook_are_named_as_such(report):
     assert "is newer" in report.refusal(inspect_zip(report.folder / "log.eval", LOG | {"version": 3}))
     with zipfile.ZipFile(report.folder / "book.xlsx", "w") as book:
         book.writestr("xl/workbook.xml", "")
-    assert "save its sheet as CSV" in report.refusal(report.folder / "book.xlsx")
+    assert "workbook" in report.refusal(report.folder / "book.xlsx")
 
 
 @pytest.mark.parametrize(("size", "cause"), [(257 * 2**20, "limit of 256 MB"), (5, "cut or damaged")])

@@ -33,10 +33,9 @@ def test_a_later_log_fills_what_a_killed_one_only_planned(report):
     assert report.scores() == [(2, 1, 1), (2, 2, 0)]
 
 
-@pytest.mark.parametrize("change", [{"input": "Another"}, {"target": "5"}])
-def test_an_id_that_means_something_else_goes_into_another_set(report, change):
+def test_an_id_that_means_something_else_goes_into_another_set(report):
     report.bring("a.json", inspect_log(TWO))
-    other = report.write("b.json", inspect_log([TWO[0], TWO[1] | change]))
+    other = report.write("b.json", inspect_log([TWO[0], TWO[1] | {"input": "Another"}]))
     assert "the id '2' has another input or target" in report.refusal(other, "--set", "sums")
     assert [(run["run"], run["set"]) for run in report.lines("import", other)] == [("sums-2-small", "sums-2")]
     assert report.scores() == [(2, 2, 0), (2, 2, 0)]

@@ -13,7 +13,7 @@ from kit.importers import cleaning, transcripts, values
 from kit.importers.tables import cells, paths
 from kit.importers.tables.paths import Column, Row
 from kit.importers.tables.roles import ArmColumns
-from kit.store.runs import Answer, Message, Reason, RecordedGrade
+from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
 
 T = TypeVar("T")
 
@@ -86,7 +86,7 @@ class Batch:
         stops = [stop.lower() in values.CUT_OFF for stop in self.texts("finish_reason")]
         seconds = self._read("seconds", cells.seconds) if "seconds" in roles else nothing
         costs = self._read("cost", cells.dollars) if "cost" in roles else nothing
-        usages = nothing
+        usages: Sequence[Usage | None] = nothing
         if roles.keys() & {"input_tokens", "output_tokens"}:
             counts = (self._read(role, cells.tokens) for role in ("input_tokens", "output_tokens"))
             usages = list(map(values.usage, *counts))
