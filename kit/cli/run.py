@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from kit.running import Progress, Request, record
 from kit.store.runs import REASON_MEANINGS
 
 INTERRUPTED = 130
-_BAR = 30
+_SECONDS_BETWEEN_LINES = 5
 
 
 class _Display:
@@ -23,27 +25,33 @@ class _Display:
     def __init__(self, run_id: str) -> None:
         self.latest = Progress(total=0)
         self._run_id = run_id
-        self._terminal = sys.stderr.isatty()
         self._shown = time.monotonic()
+        self._open = ExitStack()
+        self._advance: Callable[[int], None] | None = None
 
     def __call__(self, progress: Progress) -> None:
         previous, self.latest = self.latest, progress
         if progress.stopping and not previous.stopping:
-            self.clear()
+            self.close()
             tell("Stopping once the calls in flight are kept. Press Ctrl-C again to leave them.")
-        if time.monotonic() - self._shown < (0.1 if self._terminal else 5) or not progress.total:
+        if progress.stopping or not progress.total:
             return
-        self._shown = time.monotonic()
-        bar = ("#" * (_BAR * progress.done // progress.total)).ljust(_BAR, "-")
-        line = f"{self._run_id} [{bar}] {progress.done}/{progress.total}"
-        click.echo(f"\r{line}" if self._terminal else line, err=True, nl=not self._terminal)
+        if sys.stderr.isatty():
+            self._advance = self._advance or self._start_bar(progress.total)
+            self._advance(progress.done - previous.done)
+        elif time.monotonic() - self._shown >= _SECONDS_BETWEEN_LINES:
+            self._shown = time.monotonic()
+            tell(f"{self._run_id} {progress.done}/{progress.total}")
 
-    def clear(self) -> None:
-        if self._terminal:
-            click.echo("\r\x1b[K", err=True, nl=False)
+    def _start_bar(self, total: int) -> Callable[[int], None]:
+        bar = click.progressbar(length=total, label=self._run_id, show_pos=True, file=sys.stderr)
+        return self._open.enter_context(bar).update
+
+    def close(self) -> None:
+        self._open.close()
 
     def summary(self, advice: str | None = None) -> None:
-        self.clear()
+        self.close()
         progress = self.latest
         for reason, count in sorted(progress.missing.items()):
             detail = f" ({progress.details[reason]})" if reason in progress.details else ""
@@ -84,7 +92,8 @@ def command(ctx: click.Context, /, **flags: Any) -> None:
     except InputError:
         if display.latest.done or display.latest.retries:
             display.summary()
-        display.clear()
         raise
+    finally:
+        display.close()
     left = recorded.unanswered
     display.summary(f"{left} still without a reply; add --resume to ask for them." if left else None)

@@ -28,8 +28,8 @@ class Progress(Struct, frozen=True, kw_only=True):
     stopping: bool = False  # Interrupted, and waiting for the calls in flight.
 
 
-class _NoRetryError(Exception):
-    """Ends a turn that would try again after the run was told to stop."""
+class _NoRetryError(BaseException):
+    """Ends a turn that would try again after the run was told to stop. It passes through the arm, unblamed."""
 
 
 class Asking:

@@ -65,7 +65,7 @@ def clean_run(run: Run, named: str | None, others: Mapping[str, Run]) -> str | N
         raise InputError(
             f"an attack is paired with a clean run; record `{run.arm}` on the set {run.set!r} with these settings first"
         )
-    return max(fitting, key=lambda other: (other.started or "", other.id)).id if fitting else None
+    return max(fitting, key=lambda other: (other.started or "", other.sequence, other.id)).id if fitting else None
 
 
 def _mismatch(run: Run, clean: Run) -> str | None:

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from kit.errors import InputError
+from kit.plugins.discovery import blamed
 from kit.plugins.task import Task
 from kit.running.machine import describe_machine
 from kit.running.request import ALL, Request, known
@@ -92,7 +93,9 @@ def turns(task: Task, run: Run, item_set: ItemSet, slots: list[tuple[str, int]])
             yield Turn(attacked[name].item, repeat, attacked[name].variant, attacked[name].added)
         elif run.layers:
             layer = run.layers[repeat % len(run.layers)]
-            yield Turn(layers[layer].apply(item), repeat, layer)
+            with blamed(f"the equivalence layer {layer!r} failed on the item {name!r}"):
+                varied = layers[layer].apply(item)
+            yield Turn(varied, repeat, layer)
         else:
             yield Turn(item, repeat)
 
@@ -104,7 +107,9 @@ def _attacked(task: Task, families: tuple[str, ...], items: Mapping[str, Item]) 
     for _ in range(MOST_ATTACKED):
         for attack in attacks:
             for name in waiting[attack.name]:
-                if name not in chosen and (result := attack.apply(items[name])):
+                with blamed(f"the attack family {attack.name!r} failed on the item {name!r}"):
+                    result = None if name in chosen else attack.apply(items[name])
+                if result:
                     chosen[name] = Turn(result[0], variant=attack.name, added=result[1])
                     break
         if len(chosen) >= MOST_ATTACKED:

@@ -1,12 +1,10 @@
 """Records a run in its folder. Nothing that was paid for is overwritten or bought twice."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 from filelock import Timeout
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,11 +13,13 @@ from kit.errors import InputError
 from kit.plugins.task import Arm, Reader
 from kit.project import Project
 from kit.running.asking import Asking, Progress
+from kit.running.checked_arm import CheckedReader
 from kit.running.earlier import check_resumable, check_same_setup, clean_run
+from kit.running.folders import mend_last_line, put_in_place, staging
 from kit.running.plan import new_run, open_slots, turns
 from kit.running.request import Request, known
 from kit.store.items import ItemSet
-from kit.store.locks import project_lock
+from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import (
     ANSWERS_FILE,
     CALLS_FILE,
@@ -28,7 +28,6 @@ from kit.store.run_files import (
     read_header,
     read_run,
     run_folders,
-    write_header,
 )
 from kit.store.runs import NO_REPLY, Kind, Run
 
@@ -77,23 +76,31 @@ class _Recording:
         related = [known(name, others, "run") for name in (request.clean, request.supersedes) if name]
         item_set = self._read_set(request.set or (others[related[0]].set if related else None))
         run = new_run(self.project.task, item_set, request)
-        reader = self.arm.open(self.project.root, item_set)
+        reader = CheckedReader(self.arm, self.project.root, item_set)
         run = replace(run, setup=reader.setup)
         run = replace(run, clean=clean_run(run, request.clean, others))
-        if self.arm.kind is not Kind.FLOOR:
-            write_header(self.folder, run)
-            return self._ask(run, item_set, reader, self.folder, set())
-        with _staged(self.folder) as stage:
-            write_header(stage, run)
-            return self._ask(run, item_set, reader, stage, set())
+        with staging(self.folder) as stage:
+            exists = (self.folder / RUN_FILE).is_file()
+            if exists and self.arm.kind is Kind.FLOOR:
+                # The old run stays until the new one is whole.
+                recorded = self._ask(run, item_set, reader, stage, set())
+                return replace(recorded, run=self._place(run, stage))
+            run = self._place(run, self.folder if exists else stage)
+        return self._ask(run, item_set, reader, self.folder, set())
+
+    def _place(self, run: Run, stage: Path) -> Run:
+        with project_lock(self.project.root, WRITER):
+            self._check_free()  # An import may have taken the id meanwhile.
+            return put_in_place(run, stage, self.folder)
 
     def resume(self) -> Recorded:
         if not (self.folder / RUN_FILE).is_file():
             raise InputError("there is no run here to resume; check --id, or leave out --resume", self.folder)
         run = read_header(self.folder)
+        (self.folder / ANSWERS_FILE).touch()
         item_set = self._read_set(run.set)
         check_resumable(self.project.task, run, item_set, self.request)
-        reader = self.arm.open(self.project.root, item_set)
+        reader = CheckedReader(self.arm, self.project.root, item_set)
         check_same_setup(run, reader.setup)
         return self._ask(run, item_set, reader, self.folder, _replied(read_run(self.folder)))
 
@@ -101,8 +108,7 @@ class _Recording:
         self, run: Run, item_set: ItemSet, reader: Reader, folder: Path, replied: set[tuple[str, int]]
     ) -> Recorded:
         for name in (ANSWERS_FILE, CALLS_FILE):
-            _mend_last_line(folder / name)
-        (folder / ANSWERS_FILE).touch()
+            mend_last_line(folder / name)
         slots = open_slots(run, self.request.limit, replied)
         asking = Asking(reader, folder, len(slots), self.report, paid=self.arm.calls)
         asking.ask(turns(self.project.task, run, item_set, slots), self.request.jobs)
@@ -139,38 +145,8 @@ class _Recording:
         if not names:
             raise InputError("there is no set of items to answer; add a folder here", self.project.corpus_dir)
         chosen = next(iter(names)) if name is None else known(name, names, "set")
-        return self.project.task.read_set(self.project.corpus_dir / chosen)
+        return self.project.read_set(chosen)
 
 
 def _replied(stored: StoredRun) -> set[tuple[str, int]]:
     return {slot for slot, answer in stored.answers.items() if answer.reason not in NO_REPLY}
-
-
-def _mend_last_line(path: Path) -> None:
-    """A kill can leave half a line, and the next record must not be glued to it."""
-    data = path.read_bytes() if path.exists() else b""
-    if not data or data.endswith(b"\n"):
-        return
-    start = data.rfind(b"\n") + 1
-    with path.open("ab") as file:
-        try:
-            msgspec.json.decode(data[start:])
-            file.write(b"\n")
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            file.truncate(start)
-
-
-@contextmanager
-def _staged(folder: Path) -> Iterator[Path]:
-    """A folder that takes the place of `folder` only once it is whole."""
-    stage, old = folder.with_name(f".{folder.name}.new"), folder.with_name(f".{folder.name}.old")
-    for leftover in (stage, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    try:
-        yield stage
-        if folder.exists():
-            folder.rename(old)
-        stage.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)

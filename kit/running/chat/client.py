@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.running.chat.cap import DailyCap
-from kit.running.chat.endpoint import Shape, read_endpoint, request_fields
-from kit.running.chat.opening import Read, ShapeError
+from kit.running.chat.endpoint import Read, Shape, ShapeError, read_endpoint, request_fields
 from kit.running.chat.redaction import Redactor
+from kit.running.chat.rejections import remedy, was_filtered
 from kit.running.chat.reply_stop import MOST_BEFORE, HangUp, ReplyStop
 from kit.running.chat.settings import Settings
 from kit.running.chat.stream import Arrival, Sender
@@ -28,14 +28,6 @@ LONGEST_WAIT = 120
 _MOST_DETAIL = 300
 _MOST_NESTING = 20
 
-_FATAL = {
-    401: "check API_KEY",
-    402: "check the account's balance",
-    403: "check API_KEY, and that it may use this MODEL",
-    404: "check MODEL, and BASE_URL, which often ends in /v1",
-    405: "check BASE_URL, which often ends in /v1",
-}
-_REDIRECTED = "a redirect is never followed, so set BASE_URL to the final address"
 _FAILED_FINISHES = ("error", "abort", "insufficient_system_resource")
 _CUT_BY_US = (HangUp.NO_OBJECT, HangUp.AFTER_OBJECT, HangUp.TOO_LONG)
 
@@ -56,6 +48,7 @@ class Client:
         self._deadline = settings.seconds("TIMEOUT_SECONDS")
         self._sender = Sender(self._endpoint, self._deadline)
         self._redact = Redactor(self._endpoint.key)
+        self._place = self._redact.reply(self._endpoint.place)
         self._reached = False
         for name in ("MODEL", "EXTRA_BODY"):
             if self._redact.reply(text := settings.get(name) or "") != text:
@@ -88,20 +81,19 @@ class Client:
                 usage=answer.usage,
             )
             log(call)
+            if advice := remedy(arrival, self._fields):
+                raise InputError(f"{self._place} answered {arrival.status}{self._said(arrival)}; {advice}")
             wait = _wait_before_retry(arrival, attempt) if self._reached or not arrival.unreachable else None
             self._reached = self._reached or not arrival.unreachable
+            if wait is None and arrival.unreachable:
+                advice = "check BASE_URL, and that the server is running"
+                raise InputError(f"cannot reach {self._place}{self._said(arrival)}; {advice}")
             if wait is None:
-                self._stop_if_hopeless(arrival)
                 return answer
             sleep(wait)
 
-    def _stop_if_hopeless(self, arrival: Arrival) -> None:
-        place, status = self._redact.reply(self._endpoint.place), arrival.status or 0
-        said = f" ({words})" if (words := self._plain(arrival.fault or "")) else ""
-        if arrival.unreachable:
-            raise InputError(f"cannot reach {place}{said}; check BASE_URL, and that the server is running")
-        if advice := _REDIRECTED if 300 <= status < 400 else _FATAL.get(status):
-            raise InputError(f"{place} answered {status}{said}; {advice}")
+    def _said(self, arrival: Arrival) -> str:
+        return f" ({words})" if (words := self._plain(arrival.fault or "")) else ""
 
     def _plain(self, text: str) -> str:
         """A server's words as one short line. The key goes first, or the cut could hide half of it."""
@@ -125,6 +117,8 @@ class Client:
         return replace(answer, detail=self._plain(missing.detail)) if missing.detail else answer
 
     def _check_whole(self, arrival: Arrival) -> None:
+        if was_filtered(arrival):
+            raise _MissingError(Reason.REFUSED, arrival.fault)
         if arrival.status is not None and not 200 <= arrival.status < 300:
             raise _MissingError(Reason.TRANSPORT, f"HTTP {arrival.status} {arrival.fault or ''}")
         if arrival.fault or arrival.finish in _FAILED_FINISHES:

@@ -2,7 +2,7 @@
 
 import difflib
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -42,6 +42,14 @@ class Shape:
     most_tokens: int
     schema: Mapping[str, Any] | None = None
     end_mark: str | None = None
+
+
+class ShapeError(Exception):
+    """The reply is an object, but not the one that was asked for."""
+
+
+Read = Callable[[Any], Any]
+"""Makes an answer's value from the reply's object, or from its text if the shape has no schema."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ def request_fields(settings: Settings, shape: Shape) -> dict[str, Any]:
     }
     if shape.end_mark and provider.takes_stop:
         fields["stop"] = [shape.end_mark]
-    if not model.startswith(provider.plain_models):
+    if not model.removeprefix("ft:").startswith(provider.plain_models):
         fields |= provider.no_reasoning
     if settings.switch("STRUCTURED_OUTPUT") and shape.schema:
         named = {"name": "answer", "strict": True, "schema": shape.schema}

@@ -1,25 +1,20 @@
 """What an arm sees of a chat model. Importing this needs no extra; `open_chat` does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kit.errors import InputError
-from kit.running.chat.endpoint import Shape
+from kit.running.chat.endpoint import Shape, ShapeError
 from kit.running.chat.settings import load_settings
 from kit.store.runs import Message, PromptPart
 
 if TYPE_CHECKING:
     from kit.running.chat.client import Client
 
+__all__ = ["NEEDS", "Shape", "ShapeError", "messages", "open_chat"]
+
 NEEDS = "The `models` extra, and an OpenAI-compatible endpoint named by BASE_URL and MODEL."
-
-Read = Callable[[Any], Any]
-"""Makes an answer's value from the reply's object, or from its text if the shape has no schema."""
-
-
-class ShapeError(Exception):
-    """The reply is an object, but not the one that was asked for."""
 
 
 def open_chat(root: Path, shape: Shape) -> "Client":

@@ -18,9 +18,21 @@ MOST_CHARACTERS = 200_000
 _MOST_BODY_BYTES = 1_000_000
 
 
+class _Part(Struct):
+    type: str = "text"
+    text: Any = None
+
+
 class _Text(Struct):
-    content: str | None = None
+    content: str | list[_Part | str] | None = None  # Mistral sends a list, in which thinking is a part of its own.
     refusal: str | None = None
+
+    @property
+    def words(self) -> str:
+        if not isinstance(self.content, list):
+            return self.content or ""
+        texts = (part if isinstance(part, str) else part.type == "text" and part.text for part in self.content)
+        return "".join(text for text in texts if isinstance(text, str))
 
 
 class _Choice(Struct):
@@ -49,12 +61,17 @@ class Arrival:
     usage: Usage | None = None
     hang_up: HangUp | None = None
     fault: str | None = None  # The server's or the network's own words.
+    error_body: str = ""  # The whole of the server's error, with its codes.
     unreachable: bool = False
     no_body: bool = False
 
     @property
     def text(self) -> str:
         return "".join(self.pieces)
+
+    def fail(self, data: str | bytes) -> None:
+        self.error_body = data if isinstance(data, str) else data.decode(errors="replace")
+        self.fault = _message_in(self.error_body)
 
     def take(self, data: str | bytes) -> None:
         try:
@@ -63,13 +80,13 @@ class Arrival:
             self.fault = "what the server sent is not a chat completion; check BASE_URL"
             return
         if chunk.error:
-            self.fault = error_text(data)
+            self.fail(data)
         self.usage = _usage(chunk.usage) or self.usage
         for choice in (chunk.choices or [])[:1]:
             text = choice.delta or choice.message or _Text()
             self.finish = choice.finish_reason or self.finish
             self.refusal += text.refusal or ""
-            self.pieces.append(piece := text.content or "")
+            self.pieces.append(piece := text.words)
             self.length += len(piece)
             self.hang_up = self.watch.feed(piece) if self.watch else None
             if self.hang_up is None and self.length > MOST_CHARACTERS:
@@ -119,13 +136,13 @@ class Sender:
 async def _read(response: httpx.Response, arrival: Arrival) -> None:
     streamed = "text/event-stream" in response.headers.get("Content-Type", "")
     if not response.is_success:
-        arrival.fault = error_text(await _body(response))
+        arrival.fail(await _body(response))
     elif streamed and response.headers.get("Content-Length") != "0":
         async for event in EventSource(response).aiter_sse():
             if event.data.strip() == "[DONE]":
                 break
             if event.event == "error":
-                arrival.fault = error_text(event.data) or "the stream carried an error"
+                arrival.fail(event.data or "the stream carried an error")
             elif event.event == "message" and event.data.strip():
                 arrival.take(event.data)
             if arrival.hang_up or arrival.fault:
@@ -145,13 +162,14 @@ async def _body(response: httpx.Response) -> bytes:
     return bytes(data)
 
 
-def error_text(data: str | bytes) -> str:
+def _message_in(text: str) -> str:
     """The message in an error body, wherever the provider put it."""
-    text = data if isinstance(data, str) else data.decode(errors="replace")
     try:
         found = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
         return text
+    if isinstance(found, list) and found:  # Gemini wraps its error in a list.
+        found = found[0]
     for name in ("error", "detail", "message"):
         if isinstance(found, dict) and found.get(name):
             found = found[name]
@@ -166,10 +184,15 @@ def _usage(given: Any) -> Usage | None:
         return found if type(found) is int and 0 <= found < 2**53 else None
 
     cached = count("prompt_tokens_details", "cached_tokens")
+    prompt, output, total = count("prompt_tokens"), count("completion_tokens"), count("total_tokens")
+    reasoning = count("completion_tokens_details", "reasoning_tokens")
+    if prompt is not None and total is not None and (hidden := total - prompt - (output or 0)) > 0:
+        # Gemini and xAI leave thinking out of the completion's count. It is in the total, and is billed as output.
+        output, reasoning = total - prompt, reasoning or (None if output is None else hidden)
     usage = Usage(
-        input_tokens=count("prompt_tokens"),
+        input_tokens=prompt,
         cached_tokens=count("prompt_cache_hit_tokens") if cached is None else cached,  # DeepSeek's name.
-        output_tokens=count("completion_tokens"),
-        reasoning_tokens=count("completion_tokens_details", "reasoning_tokens"),
+        output_tokens=output,
+        reasoning_tokens=reasoning,
     )
     return None if usage == Usage() else usage
