@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from kit.store.runs import Kind, Run
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_LONGEST_PAUSE = timedelta(hours=12)
 
 _SETUP: dict[str, Callable[[Run], object]] = {
     "prompt": lambda run: run.setup.prompt,
@@ -18,7 +19,7 @@ _SETUP: dict[str, Callable[[Run], object]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     arm: str
     set: str
@@ -54,6 +55,21 @@ def histories_of(runs: Iterable[Run]) -> list[History]:
         while line and line[-1].id in replaced:
             line.pop()
     return [History(arm, name, task or None, tuple(line)) for (arm, name, task), line in sorted(lines.items()) if line]
+
+
+def rounds_of(histories: Sequence[History]) -> list[dict[History, Run]]:
+    """One arm's runs, night by night. A round ends where a set is run again, or after half a day with no run."""
+    homes = {run.id: history for history in histories for run in history.runs}
+    waiting = {history: iter(history.runs) for history in histories}
+    rounds: list[dict[History, Run]] = []
+    before = None
+    for history in (homes[run.id] for run in in_order(run for history in histories for run in history.runs)):
+        run = next(waiting[history])  # Each history keeps its own order, which other arms' dates may have settled.
+        moment = moment_of(run)
+        if not rounds or history in rounds[-1] or (moment and before and moment - before > _LONGEST_PAUSE):
+            rounds.append({})
+        rounds[-1][history], before = run, moment
+    return rounds
 
 
 def in_order(runs: Iterable[Run]) -> list[Run]:

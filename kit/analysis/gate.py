@@ -1,0 +1,99 @@
+"""The gate: each current run of a project against its baseline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+
+from kit import display
+from kit.analysis.baselines import walk
+from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_verdicts import GateRules, arm_lines
+from kit.analysis.history import History, histories_of
+from kit.analysis.pairing import RunScores, shared_items
+from kit.analysis.scored_run import ScoredRun
+from kit.errors import InputError
+from kit.project import Project
+from kit.stats.weighting import Weighting
+from kit.store.acceptances import Acceptance, add_acceptance, read_acceptances
+
+
+def gate_of(
+    project: Project, scored: Mapping[str, ScoredRun], baselines: Sequence[str] = (), margin: float | None = None
+) -> Gate:
+    """On scores alone. `baselines` stand in, this once, for those that the histories give."""
+
+    @lru_cache(maxsize=128)  # A baseline is asked for again and again.
+    def scores_of(run: str, grader: str | None) -> RunScores:
+        return RunScores.of(scored[run], grader if grader in scored[run].graders else None)
+
+    arms = histories_by_arm(project, scored)
+    histories = [history for some in arms.values() for history in some]
+    accepted = read_acceptances(project.root)
+    named = {run: name for name in baselines for run in _set_against(name, histories, scored)}
+    chosen = dict(_in_force(accepted, histories)) | named
+    rules = GateRules(Weighting(project.config.overall), margin, project.task.unit)
+    lines: list[GateLine] = []
+    used: dict[str, str] = {}
+    for arm, some in arms.items():
+        walked = walk(some, scores_of, chosen, rules.weighting)
+        lines += arm_lines(arm, some, walked, scores_of, rules)
+        used |= walked.baselines
+    notes = [f"The accepted run {one.run} is not in runs/, so it is no baseline." for one in accepted if one.run not in scored]
+    if named and (others := len(histories) - len(named)):
+        notes.append(f"The baseline that you named is not for every set and arm: {others:,} more kept their own.")
+    return Gate(lines=tuple(lines), margin=margin, notes=tuple(notes), accepted=accepted, baselines=used)
+
+
+def histories_by_arm(project: Project, scored: Mapping[str, ScoredRun]) -> dict[str, list[History]]:
+    """Without attempts that broke off and were replaced: those are no night of their own."""
+    replaced = {one.run.supersedes for one in scored.values()}
+    broken = {name for name in replaced if name and name in scored and None in scored[name].scores().values()}
+    arms = {}
+    for arm, group in groupby(histories_of(one.run for one in scored.values()), key=lambda history: history.arm):
+        some = [replace(one, runs=tuple(run for run in one.runs if run.id not in broken)) for one in group]
+        # An imported arm's name may quote its prompt, which is text.
+        hidden = some[0].runs[0].source and not project.config.publish_text
+        arms[some[0].runs[0].id if hidden else arm] = some
+    return arms
+
+
+def accept(project: Project, run: str, reason: str) -> Path:
+    """Makes `run` the baseline of its history, and returns the file that says so."""
+    wanted = project.run(run).run
+    if not reason.strip():
+        raise InputError("say why this run is to be the baseline, with --reason TEXT; the report publishes it")
+    histories = histories_of(stored.run for stored in project.runs.values())
+    history = next((one for one in histories if any(each.id == run for each in one.runs)), None)
+    if history is None:
+        raise InputError(f"{run} ({wanted.kind}) is an experiment or was superseded, so it cannot be a baseline")
+    at = datetime.now(UTC).isoformat(timespec="seconds")
+    return add_acceptance(project.root, Acceptance(run=run, reason=reason.strip(), at=at, current=history.current.id))
+
+
+def _in_force(accepted: Sequence[Acceptance], histories: Sequence[History]) -> Iterator[tuple[str, str]]:
+    """Each accepted run, after the run from which it is the baseline."""
+    homes = {run.id: history for history in histories for run in history.runs}
+    for one in accepted:
+        if one.run in homes:
+            yield (one.current if homes.get(one.current) is homes[one.run] else one.run), one.run
+
+
+def _set_against(name: str, histories: Sequence[History], scored: Mapping[str, ScoredRun]) -> list[str]:
+    """The current runs that a named baseline is for: its own arm's if that is a later one, or else the other arms'."""
+    baseline = scored[name]
+    home = next((one for one in histories if any(run.id == name for run in one.runs)), None)
+    beside = [one for one in histories if one.set == baseline.run.set and (not home or one.task == home.task)]
+    runs = [one.current.id for one in beside if one.current.id != name]
+    if home and home.current.id in runs:
+        runs = [home.current.id]
+    if not runs:
+        others = sorted({one.set for one in histories} - {baseline.run.set})
+        where = f"; the others are on another set ({display.listed(others[:5])})" if others else ""
+        raise InputError(f"the baseline {name} is the only current run on the set {baseline.run.set}{where}")
+    for run in runs:
+        if not shared_items(scored[run], baseline):
+            raise InputError(f"the run {run} and the baseline {name} share no item, so they cannot be compared")
+    return runs

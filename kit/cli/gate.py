@@ -1,0 +1,77 @@
+"""`kit gate`."""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from kit import display, gate_sentences
+from kit.analysis.gate import accept
+from kit.analysis.gate_lines import Gate
+from kit.assurance.gating import run_gate
+from kit.cli.gate_summary import summary_of
+from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.project import load_project
+
+
+@click.command("gate")
+@click.option("--baseline", "baselines", metavar="RUN", multiple=True, help="Compare with this run, this once.")
+@click.option("--margin", metavar="SHARE", type=float, help="Pass only a run shown to be at most this much worse.")
+@click.option(
+    "--markdown",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write a summary for a pull request.",
+)
+@click.option("--accept", "accepted", metavar="RUN", help="Make this run the baseline from now on.")
+@click.option("--reason", metavar="TEXT", help="Why, with --accept. The report publishes it.")
+@json_option
+@click.pass_context
+def command(
+    ctx: click.Context,
+    baselines: tuple[str, ...],
+    margin: float | None,
+    markdown: Path | None,
+    accepted: str | None,
+    reason: str | None,
+    as_json: bool,
+) -> None:
+    """Did we break it? Set each current run against its baseline, item by item.
+
+    Exit 1 if one is behind, or the lead run misses a term.
+    """
+    if reason is not None and accepted is None:
+        raise click.UsageError("--reason goes with --accept RUN")
+    if accepted is not None and (baselines or margin is not None):
+        raise click.UsageError("--accept sets the baseline; run the gate with --baseline or --margin afterwards")
+    project = load_project(ctx.obj)
+    if accepted is not None:
+        tell(f"{accepted} is the baseline. Commit {accept(project, accepted, reason or '')}, which says why.")
+    gate, scored = run_gate(project, baselines, margin)
+    for line in gate.lines:
+        for warning in scored[line.run].warnings if line.run else ():
+            tell(f"kit: {warning}")
+    if markdown:
+        markdown.parent.mkdir(parents=True, exist_ok=True)
+        markdown.write_text(summary_of(project, gate), encoding="utf-8")
+    if as_json:
+        for line in gate.lines:
+            print_json(line)
+    else:
+        _print_table(gate)
+    for sentence in (*gate_sentences.remarks(gate), gate_sentences.headline(gate)):
+        click.echo(textwrap.fill(printable(sentence), 110, subsequent_indent="  ", break_on_hyphens=False), err=as_json)
+    if any(line.baseline for line in gate.failing):
+        tell("If the change is meant, make its run the baseline: kit gate --accept RUN --reason TEXT")
+    ctx.exit(0 if gate.passes else 1)
+
+
+def _print_table(gate: Gate) -> None:
+    rows = [["Arm", "Set", "Run", "Baseline", "Verdict", "Points (95% interval)", "p", "Newly failed", "Newly passed"]]
+    for line in gate.lines:
+        names = line.arm[:40], line.title, line.run or "", line.baseline or "", gate_sentences.verdict(line)
+        counts = (display.number(len(items)) for items in (line.newly_failed, line.newly_passed))
+        figures = [gate_sentences.change(line), display.p_value(line.adjusted_p), *counts] if line.items else [""] * 4
+        rows.append([*names, *figures])
+    print_table(rows, left=5)
+    click.echo()
