@@ -12,14 +12,20 @@ def headline(gate: Gate) -> str:
         causes = [f"{who} did not hold against {'its baseline' if len(arms) == 1 else 'their baselines'}"] * bool(arms)
         causes += [f"the lead run misses {display.count(len(gate.missed_terms), 'term')}"] * bool(gate.missed_terms)
         return f"The gate fails: {', and '.join(causes)}."
+    if not runs:
+        return "The gate compared nothing: there is no run with a history."
     if not gate.compared:
         if any(line.baseline for line in runs):
             return "The gate compared nothing: no run is later than its baseline."
-        only = f"{runs[0].run} is the only run, and" if len(runs) == 1 else "each run is its arm's first on its set, and"
+        only = (
+            f"{runs[0].run} is the only run, and" if len(runs) == 1 else "each run is its arm's first on its set, and"
+        )
         return f"The gate compared nothing: {only} is the baseline for the next."
     rest = len(runs) - len(gate.compared)
     tail = f" Another {rest:,} had no earlier baseline to be compared with." * bool(rest)
-    return f"The gate passes: of {display.count(len(gate.compared), 'run')} compared, none is behind its baseline.{tail}"
+    return (
+        f"The gate passes: of {display.count(len(gate.compared), 'run')} compared, none is behind its baseline.{tail}"
+    )
 
 
 def remarks(gate: Gate) -> list[str]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from kit.errors import InputError
 from kit.plugins.discovery import Group, blamed, installed, load
 from kit.plugins.task import Grader, Task
@@ -66,7 +68,23 @@ class Project:
             item_set = self.task.read_set(self.corpus_dir / name)
             if not isinstance(item_set, ItemSet) or any(key != item.id for key, item in item_set.items.items()):
                 raise InputError(f"{what}: its reader must give an ItemSet, with each Item under its id")
-        return item_set
+        field = self.set_configs[name].cluster
+        return self._clustered(item_set, field) if field else item_set
+
+    def _clustered(self, item_set: ItemSet, field: str) -> ItemSet:
+        # A slice's label is shortened, and names what is absent, so the metadata comes first.
+        described = any(field in item.metadata for item in item_set.items.values())
+        fields = {name: (item.metadata if described else item.slices) for name, item in item_set.items.items()}
+        known = dict.fromkeys(label for item in item_set.items.values() for label in (*item.metadata, *item.slices))
+        if fields and field not in known:
+            cause = f"no item of the set {item_set.name!r} has a field {field!r} to cluster by"
+            raise self.config_error(f"{cause}; they have: {', '.join(list(known)[:20]) or 'none'}", f'"{field}"')
+        values = {name: labels.get(field) for name, labels in fields.items()}
+        items = {
+            name: replace(item, cluster=None if values[name] in (None, "") else str(values[name]))
+            for name, item in item_set.items.items()
+        }
+        return replace(item_set, items=items)
 
     @cached_property
     def runs(self) -> dict[str, StoredRun]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from kit.analysis.history import History, rounds_of
 from kit.analysis.pairing import Paired, RunScores, pair_up
 from kit.stats.levels import ALPHA
@@ -49,9 +51,12 @@ def check_against(scores_of: ScoresOf, run: str, baseline: str) -> Check:
         before = scores_of(baseline, now.grader)
     absent = [name for name in before.scores if name not in now.scores]
     left_out = (*absent, *(name for name in now.unasked if name in before.scores and name not in before.unasked))
-    shares_none = len(absent) == len(before.scores)
-    if absent and not shares_none:
-        now = replace(now, scores=now.scores | dict.fromkeys(absent))
+    if 0 < len(absent) < len(before.scores):
+        planned = now.run.planned | {name: before.run.planned[name] for name in absent}
+        revised = now.run.revised | {name: before.run.revised[name] for name in absent if name in before.run.revised}
+        whole = structs.replace(now.run, planned=planned, revised=revised)
+        scores, clusters = now.scores | dict.fromkeys(absent), {**before.clusters, **now.clusters}
+        now = replace(now, run=whole, scores=scores, clusters=clusters)
     paired = pair_up(now, before)
     return Check(now, before, paired, paired_difference([paired.planned]) if paired.items else None, left_out)
 

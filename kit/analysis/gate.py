@@ -41,7 +41,11 @@ def gate_of(
         walked = walk(some, scores_of, chosen, rules.weighting)
         lines += arm_lines(arm, some, walked, scores_of, rules)
         used |= walked.baselines
-    notes = [f"The accepted run {one.run} is not in runs/, so it is no baseline." for one in accepted if one.run not in scored]
+    notes = [
+        f"The accepted run {one.run} is not in runs/, so it is no baseline."
+        for one in accepted
+        if one.run not in scored
+    ]
     if named and (others := len(histories) - len(named)):
         notes.append(f"The baseline that you named is not for every set and arm: {others:,} more kept their own.")
     return Gate(lines=tuple(lines), margin=margin, notes=tuple(notes), accepted=accepted, baselines=used)

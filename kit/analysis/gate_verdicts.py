@@ -116,7 +116,7 @@ def _faults(check: Check, unit: str) -> Iterator[str]:
 
 def _notes(check: Check, unit: str) -> Iterator[str]:
     now, before = check.run, check.baseline
-    if changed := [name for name in setup_changes(before.run, now.run) if name != "items"]:
+    if changed := [name for name in setup_changes(before.run, now.run) if name != "corpus"]:
         yield f"Changed since the baseline: {display.listed(changed)}."
     if now.grader != before.grader:
         yield f"It is graded by {now.grader}, and its baseline by {before.grader}."

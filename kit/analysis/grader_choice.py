@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from kit.analysis.measures import PLACES
 from kit.errors import InputError
 from kit.plugins.discovery import Group, blamed, installed, load
 from kit.plugins.task import Grader
@@ -26,6 +27,13 @@ class RecordedGrader:
             return None
         low, high = self.scale
         return (high - score if self.source.lower_is_better else score - low) / (high - low)
+
+    def unshare(self, share: float | None) -> float | None:
+        """A share as a score on the source's own scale."""
+        if share is None or self.scale is None:
+            return None
+        low, high = self.scale
+        return round(low + (1 - share if self.source.lower_is_better else share) * (high - low), PLACES)
 
 
 AnyGrader = Grader | RecordedGrader

@@ -11,12 +11,16 @@ from kit.store.runs import Kind, Run
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _LONGEST_PAUSE = timedelta(hours=12)
 
-_SETUP: dict[str, Callable[[Run], object]] = {
-    "prompt": lambda run: run.setup.prompt,
-    "model": lambda run: (run.setup.model, run.setup.weights),
-    "settings": lambda run: (run.setup.settings, run.setup.streamed, run.repeats, run.layers, run.attacks),
-    "items": lambda run: (run.planned, run.revised),
+SETUP: dict[str, tuple[str, Callable[[Run], object]]] = {
+    "corpus": ("The planned items, and each one's input.", lambda run: (run.planned, run.revised)),
+    "prompt": ("Every part of the prompt, as sent.", lambda run: run.setup.prompt),
+    "model": ("The model's name, and its weights where known.", lambda run: (run.setup.model, run.setup.weights)),
+    "settings": (
+        "What was sent beside the prompt, the repeats, and any layer or attack.",
+        lambda run: (run.setup.settings, run.setup.streamed, run.repeats, run.layers, run.attacks),
+    ),
 }
+"""The parts of a run's setup. A change in one is a mark on the history, and does not start another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,8 @@ def rounds_of(histories: Sequence[History]) -> list[dict[History, Run]]:
     waiting = {history: iter(history.runs) for history in histories}
     rounds: list[dict[History, Run]] = []
     before = None
-    for history in (homes[run.id] for run in in_order(run for history in histories for run in history.runs)):
+    for place in in_order(run for one in histories for run in one.runs):
+        history = homes[place.id]
         run = next(waiting[history])  # Each history keeps its own order, which other arms' dates may have settled.
         moment = moment_of(run)
         if not rounds or history in rounds[-1] or (moment and before and moment - before > _LONGEST_PAUSE):
@@ -93,8 +98,7 @@ def moment_of(run: Run) -> datetime | None:
 
 
 def setup_changes(before: Run, after: Run) -> tuple[str, ...]:
-    """Which of prompt, model, settings and items differ."""
-    return tuple(name for name, value in _SETUP.items() if value(before) != value(after))
+    return tuple(name for name, (_, value) in SETUP.items() if value(before) != value(after))
 
 
 def _natural(name: str) -> list[tuple[str, int]]:

@@ -14,7 +14,7 @@ class Fact(Struct, frozen=True, kw_only=True):
 
 
 class Rate(Fact, frozen=True, kw_only=True):
-    """Passed over all planned items, with its 95% Wilson interval."""
+    """Passed over all planned items, with its 95% interval."""
 
     id: str  # Unique in a report.
     passed: float
@@ -26,9 +26,11 @@ class Rate(Fact, frozen=True, kw_only=True):
     decided: int
     decided_rate: float | None  # None when nothing was decided.
     coverage: float
-    standard_error: float | None = None  # Over items; only for fractional scores.
+    standard_error: float | None = None  # Over items; only for fractional scores with no clusters.
     clusters: int | None = None  # Where items share them,
     effective_items: float | None = None  # and the independent items that the interval takes them to be worth.
+    lower_is_better: bool = False  # In the source. The rate is turned round, so that higher is better here too,
+    source_mean: float | None = None  # and this is the mean of the decided items on the source's own scale.
 
 
 class Standing(StrEnum):
@@ -73,6 +75,8 @@ class GraderScore(Fact, frozen=True, kw_only=True):
     own: Rate | None = None  # The arm's own answer, where the task has a station.
     reported: float | None = None  # The source tool's own total, as a share.
     disagreements: int | None = None  # Items that this grader and the headline grade differently.
+    pass_at: tuple[float, ...] = ()  # For a headline with repeats, and k from 1: the chance that any of k tries pass,
+    pass_all: tuple[float, ...] = ()  # and that all do.
 
 
 class SliceScore(Fact, frozen=True, kw_only=True):

@@ -1,12 +1,12 @@
 """Lines two runs up, item by item."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from kit.analysis.scored_run import ItemScores, ScoredRun
+from kit.analysis.scored_run import ItemScores, ScoredRun, graded_items
 from kit.stats.paired import Pairs
-from kit.store.runs import Run
+from kit.store.runs import Reason, Run
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,19 @@ class RunScores:
     grader: str
     scores: ItemScores
     clusters: Mapping[str, str]
+    unasked: Collection[str] = ()  # Planned, with no record of any try.
+    no_answer: bool = False  # Every answer is missing, and not merely for want of a grade.
 
     @classmethod
     def of(cls, scored: ScoredRun, grader: str | None = None) -> "RunScores":
-        return cls(scored.run, grader or scored.headline, scored.scores(grader), {})
+        scores, reasons = scored.scores(grader), scored.columns.reasons
+        unasked = {
+            name: None
+            for name in (scores if Reason.NOT_RUN in reasons else ())
+            if all(reasons[slot] is Reason.NOT_RUN for slot in scored.slots(name))
+        }
+        no_answer = all(reasons) and Reason.UNGRADED not in reasons
+        return cls(scored.run, grader or scored.headline, scores, scored.clusters, unasked, no_answer)
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class Paired:
 
 def pair_up(a: RunScores, b: RunScores) -> Paired:
     names, revised = _shared(a.run, b.run)
+    if len(a.scores) < len(a.run.planned) or len(b.scores) < len(b.run.planned):  # A grader of some items only.
+        names = [name for name in names if name in a.scores and name in b.scores]
     first, second = (list(map(run.scores.__getitem__, names)) for run in (a, b))
     by_item: Counter[tuple[float, float, int]] = Counter()
     decided = by_item.copy()
@@ -54,7 +65,11 @@ def pair_up(a: RunScores, b: RunScores) -> Paired:
 
 def shared_items(a: ScoredRun, b: ScoredRun) -> list[str]:
     """Items that both runs planned, in one version. Across two sets, their inputs must agree as well as their ids."""
-    return _shared(a.run, b.run)[0]
+    names = _shared(a.run, b.run)[0]
+    for run in (a, b):
+        if only := graded_items(run.graders[run.headline]):
+            names = list(filter(set(only).__contains__, names))
+    return names
 
 
 def _shared(a: Run, b: Run) -> tuple[list[str], int]:

@@ -1,31 +1,45 @@
 """Items' scores to a rate with its interval."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Mapping
+
+from msgspec.structs import replace
 
 from kit.analysis.measures import PLACES, Rate
-from kit.stats.paired import mean_and_error, wilson
+from kit.stats.descriptive import mean_and_error
+from kit.stats.shares import Share, clustered_share
 
 
-def rate_of(name: str, scores: Collection[float | None]) -> Rate:
-    decided = [score for score in scores if score is not None]
+def rate_of(name: str, scores: Mapping[str, float | None], clusters: Mapping[str, str] | None = None) -> Rate:
+    """An item with no cluster stands alone."""
+    decided = [score for score in scores.values() if score is not None]
     passed, items = math.fsum(decided), len(scores)
-    low, high = wilson(passed, items)
-    error = None if is_binary(decided) else mean_and_error([score or 0.0 for score in scores])[1]
+    totals: dict[object, tuple[float, int]] = {}
+    if clusters:
+        for item, score in scores.items():
+            cluster = clusters.get(item, (item,))
+            total, size = totals.get(cluster, (0.0, 0))
+            totals[cluster] = total + (score or 0.0), size + 1
+    if 0 < len(totals) < items:
+        share = clustered_share(list(totals.values()))
+        rate = rate_from(name, share, passed, len(decided))
+        return replace(rate, clusters=len(totals), effective_items=round(share.effective_items, PLACES))
+    rate = rate_from(name, Share(passed / items, items, items), passed, len(decided))
+    error = None if set(decided) <= {0, 1} else mean_and_error([score or 0.0 for score in scores.values()])[1]
+    return rate if error is None else replace(rate, standard_error=round(error, PLACES))
+
+
+def rate_from(name: str, share: Share, passed: float, decided: int) -> Rate:
+    low, high = share.interval
     return Rate(
         id=name,
         passed=int(passed) if passed.is_integer() else round(passed, PLACES),
-        items=items,
-        errors=items - len(decided),
-        rate=round(passed / items, PLACES),
+        items=share.items,
+        errors=share.items - decided,
+        rate=round(share.mean, PLACES),
         low=round(low, PLACES),
         high=round(high, PLACES),
-        decided=len(decided),
-        decided_rate=round(passed / len(decided), PLACES) if decided else None,
-        coverage=round(len(decided) / items, PLACES),
-        standard_error=None if error is None else round(error, PLACES),
+        decided=decided,
+        decided_rate=round(passed / decided, PLACES) if decided else None,
+        coverage=round(decided / share.items, PLACES),
     )
-
-
-def is_binary(scores: Iterable[float | None]) -> bool:
-    return set(scores) <= {0, 1, None}

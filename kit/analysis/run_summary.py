@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.measures import PLACES, GraderScore, MissingAnswers, SliceScore, TallyTotal
 from kit.analysis.rates import rate_of
-from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.analysis.stream import Noted
 from kit.analysis.summaries import Breach, Cause, RunFacts
 from kit.excerpts import cut
@@ -96,7 +96,16 @@ def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
         pairs = Counter((headline.get(item), score) for item, score in scored.scores(name).items())
         disagreements = sum(items for (a, b), items in pairs.items() if a != b and None not in (a, b))
     own = scored.rate(name, own=True) if task.station else None
-    return GraderScore(grader=name, final=scored.rate(name), own=own, reported=reported, disagreements=disagreements)
+    pass_at, pass_all = scored.chances() if name == scored.headline and scored.run.repeats > 1 else ((), ())
+    return GraderScore(
+        grader=name,
+        final=scored.rate(name),
+        own=own,
+        reported=reported,
+        disagreements=disagreements,
+        pass_at=pass_at,
+        pass_all=pass_all,
+    )
 
 
 def _causes(task: Task, scored: ScoredRun) -> tuple[Cause, ...]:
@@ -128,14 +137,14 @@ def causes_by_item(task: Task, scored: ScoredRun) -> dict[str, str]:
 
 
 def _slices(scored: ScoredRun) -> dict[str, tuple[SliceScore, ...]]:
-    grouped: defaultdict[str, defaultdict[str, list[float | None]]] = defaultdict(lambda: defaultdict(list))
+    grouped: defaultdict[str, defaultdict[str, ItemScores]] = defaultdict(lambda: defaultdict(dict))
     for name, score in scored.scores().items():
         for label, value in item.slices.items() if (item := scored.items.get(name)) else ():
-            grouped[label][value].append(score)
+            grouped[label][value][name] = score
     prefix = f"{scored.run.id}/{scored.headline}"
     return {
         label: tuple(
-            SliceScore(value=value, score=rate_of(f"{prefix}/{label}={value}", values[value]))
+            SliceScore(value=value, score=rate_of(f"{prefix}/{label}={value}", values[value], scored.clusters))
             for value in sorted(values)
         )
         for label, values in grouped.items()

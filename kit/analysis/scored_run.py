@@ -8,13 +8,15 @@ from functools import cached_property
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.grading import Trial, after_station
-from kit.analysis.measures import Rate, Spend
+from kit.analysis.measures import PLACES, Rate, Spend
 from kit.analysis.rates import rate_of
 from kit.analysis.stream import NO_RECORD, Column, Noted
 from kit.plugins.task import Task, Unread
+from kit.stats.tries import any_and_all
 from kit.store.items import Item
 from kit.store.run_files import StoredRun, answers_at
 from kit.store.runs import Reason, Revision, Run
@@ -83,11 +85,20 @@ class ScoredRun:
         return _tries(self.run, self.columns.scores[name], self.graders[name])
 
     def rate(self, grader: str | None = None, *, own: bool = False) -> Rate:
-        name = f"{self.run.id}/{grader or self.headline}{'/own' if own else ''}"
-        return rate_of(name, self.scores(grader, own=own).values())
+        name = grader or self.headline
+        rate = rate_of(f"{self.run.id}/{name}{'/own' if own else ''}", self.scores(name, own=own), self.clusters)
+        recorded = self.graders[name]
+        if isinstance(recorded, RecordedGrader) and recorded.source.lower_is_better:
+            return replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
+        return rate
 
-    @property
-    def clusters(self) -> dict[str, str]:
+    def chances(self, grader: str | None = None) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """For k from 1: that any, and that all, of k tries at an item get full marks."""
+        some, every = any_and_all((tries.count(1), len(tries)) for tries in self.tries(grader).values())
+        return tuple(round(chance, PLACES) for chance in some), tuple(round(chance, PLACES) for chance in every)
+
+    @cached_property
+    def clusters(self) -> Mapping[str, str]:
         """The cluster of each planned item that has one."""
         found = ((name, self.items.get(name)) for name in self.run.planned)
         return {name: item.cluster for name, item in found if item and item.cluster is not None}
@@ -128,18 +139,18 @@ def item_scores(run: Run, column: Column, grader: AnyGrader) -> ItemScores:
     if run.repeats > 1:
         return {name: mean_score(tries) for name, tries in _tries(run, column, grader).items()}
     scores = dict(zip(run.planned, column, strict=True))
-    only = _graded_items(grader)
+    only = graded_items(grader)
     return {name: scores[name] for name in only if name in scores} if only else scores
 
 
 def _tries(run: Run, column: Column, grader: AnyGrader) -> dict[str, Column]:
     firsts = zip(run.planned, range(0, len(column), run.repeats), strict=True)
     tries = {name: column[first : first + run.fewer_repeats.get(name, run.repeats)] for name, first in firsts}
-    only = _graded_items(grader)
+    only = graded_items(grader)
     return {name: tries[name] for name in only if name in tries} if only else tries
 
 
-def _graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
+def graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
     return grader.source.items if isinstance(grader, RecordedGrader) else None
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from kit.analysis.measures import PLACES, Price, Spend
-from kit.stats.paired import percentile
+from kit.stats.descriptive import percentile
 from kit.store.config import OffPeak, RateCard
 from kit.store.run_files import unlisted
 from kit.store.runs import Answer, Call, Kind, Run, Usage

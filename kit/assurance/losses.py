@@ -45,7 +45,8 @@ def losses(scope: Scope, run: ScoredRun) -> list[Loss]:
         )
 
     def rate(trials: dict[str, tuple[Trial, ...]]) -> Rate:
-        return rate_of(run.run.id, [mean_score([trial.scores[0] for trial in each]) for each in trials.values()])
+        scores = {name: mean_score([trial.scores[0] for trial in each]) for name, each in trials.items()}
+        return rate_of(run.run.id, scores)
 
     def without(what: str, lose: Lose) -> Loss:
         def regraded(name: str, trial: Trial) -> Trial:

@@ -1,5 +1,6 @@
 """Facts about the measurement itself: the clauses' results, and the monitoring board."""
 
+from kit.analysis.gate_lines import Gate
 from kit.analysis.measures import Fact
 from kit.findings.finding import Finding, Verdict
 
@@ -91,9 +92,9 @@ class Band(Fact, frozen=True, kw_only=True):
 
 class HistoryRow(Fact, frozen=True, kw_only=True):
     run: str
-    previous: str | None  # The run before it of the same arm, kind and set.
+    previous: str | None  # The run before it in its history.
     differing: tuple[str, ...]  # Guards that do not match that run's.
-    change: float | None  # None when there is nothing that it may be differenced with.
+    change: float | None  # None for a first run, or where a guard differs.
 
 
 class HistoryBlock(Fact, frozen=True, kw_only=True):
@@ -124,8 +125,14 @@ class Monitoring(Fact, frozen=True, kw_only=True):
     history: tuple[HistoryBlock, ...] = ()
     deviations: tuple[Deviation, ...] = ()
     ripples: tuple[Ripple, ...] = ()
-    differenced: int = 0  # Pairs of runs whose guards match.
-    broken_bands: int = 0
+    differenced: int = 0  # Runs that were set against a baseline.
+    broken_bands: int = 0  # Lines of the gate that fail, and times outside their band.
+    gate: Gate = Gate()  # On scores. The terms are among the clauses.
+
+    @property
+    def slower(self) -> tuple[Deviation, ...]:
+        """The deviations in time, which follow the gate's."""
+        return self.deviations[len(self.gate.failing) :]
 
 
 class Assurance(Fact, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ import textwrap
 import click
 import msgspec
 
-from kit import display
+from kit import display, gate_sentences
 from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
@@ -18,7 +18,7 @@ from kit.project import load_project
 
 
 @click.command("assure")
-@click.option("--strict", is_flag=True, help="Exit 1 on a blocking failure or a broken band.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a blocking failure, a failing gate or a slower arm.")
 @click.option("--freeze", "freezing", is_flag=True, help="First record today's replay, for A-9 and A-13.")
 @json_option
 @click.pass_context
@@ -43,14 +43,15 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
             print_json(msgspec.to_builtins(finding) | {"blocking": finding.blocking})
     else:
         _print(assurance)
-    for one in assurance.monitoring.deviations:
+    board = assurance.monitoring
+    for one in board.slower:
         tell(
-            f"Outside its band ({one.band}): {one.figure.lower()} was {one.was} in {one.before}, "
-            f"and is {one.now} in {one.after}."
+            f"Outside its band ({one.band}): median time was {one.was} in {one.before}, and is {one.now} in {one.after}."
         )
-    broken = assurance.monitoring.broken_bands
-    tell(f"{display.count(assurance.blocking, 'blocking failure')}, {display.count(broken, 'broken band')}.")
-    ctx.exit(1 if strict and (assurance.blocking or broken) else 0)
+    for sentence in (*gate_sentences.remarks(board.gate), gate_sentences.headline(board.gate)) if scored else ():
+        tell(sentence)
+    tell(f"{display.count(assurance.blocking, 'blocking failure')}.")
+    ctx.exit(1 if strict and (assurance.blocking or board.broken_bands) else 0)
 
 
 def _print(assurance: Assurance) -> None:

@@ -60,4 +60,6 @@ def _rest(more: int, what: str) -> str:
 def _text(text: str, most: int = 600) -> str:
     """Text that stays text. A word joiner after each @ keeps a pull request from calling anyone."""
     line = " ".join(text[: most * 10].split())
-    return display.markdown_text(printable(line if len(line) <= most else f"{line[: most - 1]}…")).replace("@", "@\u2060")
+    return display.markdown_text(printable(line if len(line) <= most else f"{line[: most - 1]}…")).replace(
+        "@", "@\u2060"
+    )

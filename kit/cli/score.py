@@ -3,12 +3,15 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import asdict
 
 from kit import display
+from kit.analysis.measures import Rate
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.project import Project, load_project
+from kit.sentences import turned_round
 
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
 
@@ -30,21 +33,10 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         for warning in run.warnings:
             tell(f"kit: {warning}")
         score = run.rate()
+        if score.lower_is_better:
+            tell(f"kit: {name}: {turned_round(score)}")
         if as_json:
-            about = {"run": name, "arm": run.run.arm, "set": run.run.set, "kind": run.run.kind}
-            figures = (
-                "items",
-                "passed",
-                "errors",
-                "low",
-                "high",
-                "rate",
-                "decided_rate",
-                "coverage",
-                "standard_error",
-            )
-            graders = {"grader": run.headline, "graders": list(run.graders)}
-            print_json(about | {figure: getattr(score, figure) for figure in figures} | graders)
+            print_json(_record(run, score))
         counts = map(display.number, (score.passed, score.items, score.errors))
         shares = display.percent(score.rate), display.interval(score.low, score.high)
         rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, display.percent(score.decided_rate)])
@@ -52,6 +44,17 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:
         print_table(rows, left=3)
+
+
+def _record(run: ScoredRun, score: Rate) -> dict[str, object]:
+    about = {"run": run.run.id, "arm": run.run.arm, "set": run.run.set, "kind": run.run.kind}
+    figures = {name: figure for name, figure in asdict(score).items() if name != "id"}
+    pass_at, pass_all = run.chances()
+    return (
+        about
+        | figures
+        | {"grader": run.headline, "graders": list(run.graders), "pass_at": pass_at, "pass_all": pass_all}
+    )
 
 
 def _with_grader(project: Project, grader: str) -> dict[str, ScoredRun]:

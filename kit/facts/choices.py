@@ -7,7 +7,9 @@ from kit import display
 from kit.analysis.measures import Rate
 from kit.analysis.summaries import Results, RunFacts
 from kit.findings.finding import Choice
-from kit.stats.paired import ALPHA, Z, unpaired_p, wilson
+from kit.stats.levels import ALPHA, Z
+from kit.stats.paired import unpaired_p
+from kit.stats.shares import wilson
 
 _MATERIAL = 0.01  # An alternative that moves a figure by a point or more is shown in full.
 _KIT = "Evidence Kit's scoring rules"
@@ -103,24 +105,24 @@ def _grader(results: Results, lead: RunFacts) -> Iterator[Choice]:
 
 
 def _independence(results: Results, lead: RunFacts) -> Iterator[Choice]:
-    subjects = results.sets[lead.set].subjects
-    if subjects and subjects < lead.score.items:
-        low, high = wilson(lead.score.rate * subjects, subjects)
+    score = lead.score
+    if score.clusters:
+        low, high = wilson(score.passed, score.items)
         yield Choice(
             topic="What counts as one observation",
-            chosen=f"Each of the {display.number(lead.score.items)} items",
-            alternative=f"Each of the {display.number(subjects)} distinct subjects",
-            reason="Each item is answered and graded alone. Items that share a subject are not independent, though.",
+            chosen=f"Each of the {display.number(score.clusters)} clusters",
+            alternative=f"Each of the {display.number(score.items)} items",
+            reason="Items that share a subject tend to pass or fail together, so they tell less than their number.",
             source=_KIT,
-            chosen_result=f"interval {display.interval(lead.score.low, lead.score.high)}",
+            chosen_result=f"interval {display.interval(score.low, score.high)}",
             alternative_result=f"interval {display.interval(low, high)}",
-            material=lead.score.low - low >= _MATERIAL,
+            material=low - score.low >= _MATERIAL,
         )
 
 
 def _interval(results: Results, lead: RunFacts) -> Iterator[Choice]:
     score = lead.score
-    reach = Z * math.sqrt(score.rate * (1 - score.rate) / score.items)
+    reach = Z * math.sqrt(score.rate * (1 - score.rate) / (score.effective_items or score.items))
     low, high = max(0.0, score.rate - reach), min(1.0, score.rate + reach)
     yield Choice(
         topic="The interval",
@@ -143,7 +145,7 @@ def _pairing(results: Results, lead: RunFacts) -> Iterator[Choice]:
             chosen="An exact paired test",
             alternative="An unpaired test of two rates",
             reason="Both answered the same items, and only those on which they differ say which is better.",
-            source="McNemar (1947)",
+            source="Fisher (1935), flipping the sign of each cluster" if pair.clusters else "McNemar (1947)",
             chosen_result=f"p: {display.p_value(pair.p)}",
             alternative_result=f"p: {display.p_value(p)}",
             material=(p < ALPHA) != (pair.p < ALPHA),

@@ -10,7 +10,7 @@ from kit.analysis.summaries import Results, RunFacts
 from kit.facts.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
 from kit.plugins.story import Stage
 from kit.project import Project
-from kit.stats.paired import percentile
+from kit.stats.descriptive import percentile
 from kit.store.runs import Kind
 
 _MOST_FEATURED = 12

@@ -44,6 +44,7 @@ def read_set(folder: Path) -> ItemSet:
             input=question.input,
             key=question.target,
             digest=digest(question.input),
+            metadata=question.metadata,
             cluster=None if question.cluster is None else str(question.cluster),
             slices={field: _label(question.metadata.get(field)) for field in sliced},
         )

@@ -6,13 +6,10 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
-from kit.stats.descriptive import mean_and_error, percentile
 from kit.stats.levels import ALPHA, Z
 from kit.stats.shares import wilson
 from kit.stats.sign_flips import sign_flip_p
 from kit.stats.weighting import Weighting
-
-__all__ = ["ALPHA", "Z", "mean_and_error", "percentile", "wilson"]
 
 Pairs = Mapping[tuple[float, float, int], int]
 """One set's clusters, counted by A's total score, B's, and their number of items. A lone item is a cluster of one."""

@@ -54,6 +54,10 @@ def clustered_share(clusters: Sequence[tuple[float, int]]) -> Share:
         sum(total > 0 for total, _ in clusters), sum(total < size for total, size in clusters), items / greatest
     )
     effect = seen * (greatest / seen) ** (_DOUBT / (_DOUBT + telling))
+    # A miss must not lift the lower bound over that of a perfect score, nor a pass drop the upper under that of 0.
+    perfect = wilson(items / greatest, items / greatest)[0]
+    if (beyond := max(mean, 1 - mean) - perfect) > 0:
+        effect = max(effect, min(greatest, items * beyond**2 / (Z * Z * perfect * (1 - perfect))))
     return Share(mean, items, items / effect)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kit.store.files import pretty_json, replace_file
-from kit.store.locks import project_lock
+from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record
 from kit.store.staging import refuse_links_out
@@ -32,7 +32,7 @@ def read_acceptances(root: Path) -> tuple[Acceptance, ...]:
 
 def add_acceptance(root: Path, acceptance: Acceptance) -> Path:
     path = _path(root)
-    with project_lock(root, "_write"):
+    with project_lock(root, WRITER):
         refuse_links_out(root, root / "runs")
         accepted = (*read_acceptances(root), acceptance)
         path.parent.mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from kit.assurance.scope import lacking, observed, verdict_of
 from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
 from kit.plugins.probes import Limit
 from kit.plugins.task import Grader
-from kit.stats.paired import wilson
+from kit.stats.shares import wilson
 from kit.store.items import Item
 
 

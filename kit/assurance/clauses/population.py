@@ -9,7 +9,7 @@ from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
-from kit.stats.paired import wilson
+from kit.stats.shares import wilson
 from kit.store.runs import Reason
 
 
@@ -58,22 +58,23 @@ def selection(scope: Experiments) -> Iterator[Finding]:
 def subjects(scope: Experiments) -> Iterator[Finding]:
     if not (lead := scope.lead):
         return
-    known = scope.project.sets[lead.set].items
-    items = [known[name] for name in scope.scored[lead.id].run.planned if name in known]
-    distinct = {item.cluster for item in items}
-    if None in distinct or not items:
+    run, score = scope.scored[lead.id], lead.score
+    if not run.clusters:
+        items = [run.items[name] for name in run.run.planned if name in run.items]
         inputs = len({item.digest if item.input else item.id for item in items})
         title = (
             f"The {scope.count(len(items))} have between 1 and {inputs:,} distinct subjects; the source does not say."
         )
-        yield observed(title, f"1 to {inputs:,} subjects", detail="The interval treats them all as independent.")
+        detail = "The interval treats them all as independent. If they are not, name a `cluster` under [[sets]]."
+        yield observed(title, f"1 to {inputs:,} subjects", detail=detail)
         return
-    wide = display.interval(*wilson(lead.score.rate * len(distinct), len(distinct)))
+    distinct = score.clusters or score.items
     yield observed(
-        f"The {scope.count(len(items))} behind the headline have {len(distinct):,} independent subjects.",
-        f"{len(distinct):,} subjects",
-        detail=f"The interval is {display.interval(lead.score.low, lead.score.high)}. "
-        f"With subjects as the count it would be {wide}." * (len(distinct) < len(items)),
+        f"The {scope.count(score.items)} behind the headline have {distinct:,} independent subjects.",
+        f"{distinct:,} subjects",
+        detail=f"The interval, {display.interval(score.low, score.high)}, counts each subject as a cluster. Were all "
+        f"{scope.unit}s independent, it would be {display.interval(*wilson(score.passed, score.items))}."
+        * bool(score.clusters),
     )
 
 
