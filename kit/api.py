@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from kit.analysis.gate import accept
+from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
+from kit.analysis.history import History, histories_of
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
 from kit.analysis.scoring import score_runs
+from kit.assurance.gating import run_gate
 from kit.building import Built, build
 from kit.errors import InputError
 from kit.importers import Imported, Options, import_logs
@@ -18,7 +22,10 @@ from kit.project import Project, load_project
 __all__ = [
     "Built",
     "Comparison",
+    "Gate",
+    "GateLine",
     "Grader",
+    "History",
     "Imported",
     "InputError",
     "Options",
@@ -26,10 +33,13 @@ __all__ = [
     "Project",
     "Rate",
     "SideBySide",
+    "accept",
     "add_grader",
     "build",
     "compare",
     "compare_arms",
+    "gate",
+    "history",
     "import_logs",
     "load_project",
     "rank",
@@ -55,6 +65,16 @@ def compare_arms(project: Project, a: str, b: str, *, grader: str | None = None)
 def rank(project: Project, *sets: str, grader: str | None = None) -> list[Place]:
     """A place for each arm, the best first: as on the board, or on the named sets."""
     return [place for ranking in rankings_of(project, sets, grader) for place in ranking.places]
+
+
+def history(project: Project) -> list[History]:
+    """The runs of each arm on each set, the oldest first. `score` gives their scores."""
+    return histories_of(stored.run for stored in project.runs.values())
+
+
+def gate(project: Project, *, baseline: str | None = None, margin: float | None = None) -> Gate:
+    """Each current run against its baseline, and the terms. `passes` is the verdict."""
+    return run_gate(project, [] if baseline is None else [baseline], margin)[0]
 
 
 def add_grader(

@@ -17,15 +17,11 @@ def headline(gate: Gate) -> str:
     if not gate.compared:
         if any(line.baseline for line in runs):
             return "The gate compared nothing: no run is later than its baseline."
-        only = (
-            f"{runs[0].run} is the only run, and" if len(runs) == 1 else "each run is its arm's first on its set, and"
-        )
-        return f"The gate compared nothing: {only} is the baseline for the next."
-    rest = len(runs) - len(gate.compared)
-    tail = f" Another {rest:,} had no earlier baseline to be compared with." * bool(rest)
-    return (
-        f"The gate passes: of {display.count(len(gate.compared), 'run')} compared, none is behind its baseline.{tail}"
-    )
+        only = f"{runs[0].run} is the only run" if len(runs) == 1 else "each run is its arm's first on its set"
+        return f"The gate compared nothing: {only}, and is the baseline for the next."
+    compared, rest = len(gate.compared), len(runs) - len(gate.compared)
+    held = f"none of {compared:,} runs is" if compared > 1 else f"{gate.compared[0].run} is not"
+    return f"The gate passes: {held} behind its baseline." + f" Another {rest:,} had no earlier one." * bool(rest)
 
 
 def remarks(gate: Gate) -> list[str]:

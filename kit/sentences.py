@@ -17,8 +17,17 @@ def score_sentence(label: str, score: Rate, unit: str) -> str:
     )
 
 
+def turned_round(score: Rate) -> str:
+    mean = "" if score.source_mean is None else f", where its mean is {score.source_mean:.4g}"
+    return f"Lower is better in the source{mean}. The score here is turned round, so that higher is better."
+
+
 def coverage_words(score: Rate, unit: str) -> str:
     """The end of a sentence that gives a score."""
+    return _coverage(score, unit) + f" {turned_round(score)}" * score.lower_is_better
+
+
+def _coverage(score: Rate, unit: str) -> str:
     if not score.errors:
         return ", with an answer for every one (coverage 100%)."
     if score.decided_rate is None:

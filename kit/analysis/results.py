@@ -18,7 +18,7 @@ from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
 from kit.project import Project
-from kit.stats.paired import percentile
+from kit.stats.descriptive import percentile
 from kit.stats.weighting import Weighting
 from kit.store.items import ItemSet
 from kit.store.runs import Kind

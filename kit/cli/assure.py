@@ -45,9 +45,7 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
         _print(assurance)
     board = assurance.monitoring
     for one in board.slower:
-        tell(
-            f"Outside its band ({one.band}): median time was {one.was} in {one.before}, and is {one.now} in {one.after}."
-        )
+        tell(f"Median time is outside its band ({one.band}): {one.was} in {one.before}, {one.now} in {one.after}.")
     for sentence in (*gate_sentences.remarks(board.gate), gate_sentences.headline(board.gate)) if scored else ():
         tell(sentence)
     tell(f"{display.count(assurance.blocking, 'blocking failure')}.")

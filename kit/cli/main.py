@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "kit.cli.score",
     "rank": "kit.cli.rank",
     "compare": "kit.cli.compare",
+    "gate": "kit.cli.gate",
     "build": "kit.cli.building",
     "assure": "kit.cli.assure",
     "audit": "kit.cli.audit",

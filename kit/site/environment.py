@@ -5,7 +5,7 @@ from importlib.metadata import version
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
-from kit import display, sentences
+from kit import display, gate_sentences, sentences
 from kit.site import charts, markup, noise_chart
 from kit.version import __version__
 
@@ -42,4 +42,5 @@ def environment() -> Environment:
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": display.interval, "chart": charts, "say": sentences, "version": __version__}
     jinja.globals["noise_chart"] = noise_chart
+    jinja.globals["gate_says"] = gate_sentences
     return jinja

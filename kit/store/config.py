@@ -27,6 +27,7 @@ class SetConfig(Section, frozen=True, kw_only=True):
     name: str
     about: str = ""
     blind: bool | None = None  # Whether the arms' authors were kept from the items. None: not declared.
+    cluster: str | None = None  # A field of the items. Those that agree in it are not independent.
 
 
 class OffPeak(Section, frozen=True, kw_only=True):

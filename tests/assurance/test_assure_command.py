@@ -49,14 +49,14 @@ def test_strict_exits_1_on_a_blocking_failure(quiz):
     assert (result.exit_code, "T-1 (MAJOR)" in result.stdout) == (1, True)
 
 
-def test_strict_exits_1_on_a_broken_band_and_the_board_shows_it(quiz):
+def test_strict_exits_1_on_a_failing_gate_and_the_board_shows_it(quiz):
     quiz.add_run("first", HALF, arm="a")
     quiz.add_run("second", "w" * 20, arm="a")
     result = kit(quiz, "assure", "--strict")
     assert result.exit_code == 1
-    assert "was 10 of 20 in first, and is 0 of 20 in second" in result.stderr
+    assert "It is 50.0 points behind its baseline" in result.stderr
     assert kit(quiz, "build").exit_code == 0
-    assert "The latest runs break 1 band." in (quiz.root / "site/11-guardrails.html").read_text(encoding="utf-8")
+    assert "The gate fails: a did not hold" in (quiz.root / "site/11-guardrails.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("text", ['{"format": 2}', '{"format": 1, "runs": ', '{"format": 1, "runs": []}', ""])

@@ -124,7 +124,7 @@ def test_a_mean_that_drops_missing_items_is_caught(quiz, monkeypatch):
     assert quiz.failures("A-11") == []
 
     def dropping(name, scores, *more):
-        return rate_of(name, [score for score in scores if score is not None] or [0])
+        return rate_of(name, {item: score for item, score in scores.items() if score is not None} or {"": 0})
 
     for module in ("kit.analysis.scored_run", "kit.assurance.losses"):
         monkeypatch.setattr(f"{module}.rate_of", dropping)
