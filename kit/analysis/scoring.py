@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader, in_order, named_apart, replayed_graders
 from kit.analysis.grading import credit
+from kit.analysis.headline import led_by_form
 from kit.analysis.scored_run import Columns, ScoredRun, item_scores
 from kit.analysis.spending import Metered, spend_of
 from kit.analysis.stream import NO_RECORD, Column, Streamed, grade_stream
@@ -66,7 +67,11 @@ def _lacks_scale(scored: ScoredRun) -> bool:
 
 def grade_runs(project: Project, runs: Sequence[StoredRun], grader: str | None = None) -> dict[str, ScoredRun]:
     """Grades every planned answer. `grader` is the headline of each run that has it."""
-    wanted, suiting = grader or project.config.grader, cache(partial(replayed_graders, project))
+    wanted = grader or project.config.grader
+
+    @cache
+    def suiting(set_name: str, named: str | None) -> list[Grader]:
+        return led_by_form(project, set_name, replayed_graders(project, set_name, named), runs)
 
     def job(stored: StoredRun) -> _Job:
         run = stored.run

@@ -36,6 +36,7 @@ class Grader:
     applies: Callable[[Any], bool] = lambda key: key is not None  # Whether it suits a key like this.
     read: Callable[[Any, Any], str | Unread] | None = None  # Given answer and key: the part that `grade` compares.
     cannot: str = ""  # What it cannot check.
+    leads_on_prose: bool = False  # Whether it leads a set on which `read` has to pick most answers out of prose.
 
 
 class Reader(Protocol):

@@ -175,6 +175,7 @@ GRADERS = (
         use="Arithmetic and counting, where the working comes before the answer.",
         applies=_every_target(is_number),
         read=read_number,
+        leads_on_prose=True,
         cannot="Units, numbers written as words, rounding, or whether the working is sound.",
     ),
     Grader(
@@ -189,6 +190,7 @@ GRADERS = (
         use="Multiple choice with lettered options.",
         applies=_every_target(letter_of),
         read=read_letter,
+        leads_on_prose=True,
         cannot="Whether the letter was reasoned or guessed, or agrees with the words beside it.",
     ),
     Grader(
