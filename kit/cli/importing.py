@@ -23,6 +23,7 @@ from kit.project import load_project
 @click.option("--set", "set_name", metavar="NAME", help="The set to add to. Default: found from the items.")
 @click.option("--model", metavar="NAME", help="What to call the model. Default: what the log says.")
 @click.option("--encoding", metavar="NAME", default=Options.encoding, help="Of text files. Default: UTF-8.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the one that holds a table.")
 @click.option("--at", metavar="DATE", help="When the logs that have no date were run, as in 2025-03-31.")
 @click.option("--supersedes", metavar="RUN", multiple=True, help="A run that this import replaces. Needs --reason.")
 @click.option("--reason", metavar="TEXT", help="Why it is replaced.")
@@ -35,6 +36,7 @@ def command(
     set_name: str | None,
     model: str | None,
     encoding: str,
+    sheet: str | None,
     at: str | None,
     supersedes: tuple[str, ...],
     reason: str | None,
@@ -45,7 +47,7 @@ def command(
     A PATH is a file or a folder, from the current folder. The format is told from the content.
     """
     project = load_project(root)
-    options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason)
+    options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason, sheet)
     results = import_logs(project, paths, options, tell=tell)
     if as_json:
         for result in results:

@@ -46,6 +46,10 @@ class Archive:
                 raise InputError(f"{name} is packed with neither zstd nor deflate", path)
 
     @property
+    def unpacked_size(self) -> int:
+        return sum(member.file_size for member in self._members.values())
+
+    @property
     def names(self) -> list[str]:
         return list(self._members)
 

@@ -163,7 +163,7 @@ def records(path: Path, shape: type[T], encoding: str = UTF8) -> Iterator[tuple[
         read = msgspec.json.Decoder(shape).decode
         with open_bytes(path) as file:
             # Plain lines go straight to msgspec. From the first that is anything else, the stream takes over.
-            while line := file.readline(_WINDOW):
+            while line := file.readline(min(_LARGEST_WINDOW, LARGEST_RECORD)):
                 try:
                     if not line.startswith(b"{") or not line.endswith(b"\n") or _too_deep(line):
                         break

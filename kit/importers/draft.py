@@ -39,6 +39,7 @@ class Options:
     at: str | None = None  # Dates the logs that have no date.
     supersedes: str | Sequence[str] = ()  # Runs that this import replaces,
     reason: str | None = None  # and why.
+    sheet: str | None = None  # Of a workbook.
 
     @property
     def mapped(self) -> dict[str, list[str]]:

@@ -1,23 +1,27 @@
 """Any table file as rows with their line numbers. The container is told from the content."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from kit.errors import InputError
+from kit.importers.archive import ZIP_START
+from kit.importers.decoding import records
 from kit.importers.opening import UTF8, open_bytes, open_text
-from kit.importers.tables import delimited, json_rows
+from kit.importers.tables import delimited, json_rows, parquet, workbooks
 from kit.importers.tables.names import known_columns
 from kit.importers.tables.paths import Row
 
 MOST_COLUMNS = 1_000
 BATCH = 2_000
+OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+SAVE_AS_XLSX = "this is an old, protected or OpenDocument file; if it is a workbook, save its sheet as CSV or .xlsx"
 
 _HELD_BYTES = 24 * 2**20
 _DELIMITED_SUFFIXES = {".csv", ".tsv"}
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_LINES_SUFFIXES = {".jsonl", ".ndjson"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Table:
     columns: list[str]
     line: int  # Of the header.
     rows: Callable[[], Iterator[tuple[int, Row]]]  # Each call starts from the top.
+    other_sheets: Sequence[str] = ()
 
     def batches(self) -> Iterator[tuple[tuple[int, ...], tuple[Row, ...]]]:
         """Line numbers and rows, some at a time."""
@@ -44,21 +49,33 @@ def read_rows(path: Path, encoding: str = UTF8, expected: Collection[str] = ()) 
     return open_table(path, encoding, expected).rows()
 
 
-def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = ()) -> Table:
+def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (), sheet: str | None = None) -> Table:
     if not path.is_file():
         raise InputError("not a plain file" if path.exists() else "no such file", path)
     rate = partial(known_columns, expected=expected)
+    with open_bytes(path) as file:
+        start = file.read(4)
+    if start == ZIP_START:
+        chosen, others = workbooks.choose_sheet(path, sheet, rate)
+        _within_limit(chosen.header, path, chosen.line)
+        cells = workbooks.rows(path, chosen)
+        return Table(path, chosen.header, chosen.line, lambda: _by_name(chosen.header, cells), others)
+    if start == parquet.START:
+        _within_limit(columns := parquet.columns(path), path, 1)
+        return Table(path, columns, 1, partial(parquet.rows, path))
+    if start == OLD_WORKBOOK:
+        raise InputError(SAVE_AS_XLSX, path)
     if is_json(path, encoding):
-        rows = _held(path, partial(json_rows.rows, path, encoding))
+        rows = _held(path, partial(json_rows.rows, path, encoding, rate))
         return Table(path, _columns_of(path, rows()), 1, rows)
     layout = delimited.find_layout(path, encoding, rate)
     _within_limit(layout.header, path, layout.line)
+    rows = _held(path, lambda: _by_name(layout.header, delimited.rows(path, layout, encoding)))
+    return Table(path, layout.header, layout.line, rows)
 
-    def by_name() -> Iterator[tuple[int, Row]]:
-        for line, row in delimited.rows(path, layout, encoding):
-            yield line, dict(zip(layout.header, row, strict=True))
 
-    return Table(path, layout.header, layout.line, _held(path, by_name))
+def _by_name(header: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, Row]]:
+    return ((line, dict(zip(header, row, strict=True))) for line, row in rows)
 
 
 def stem(path: Path) -> str:
@@ -70,16 +87,20 @@ def is_named_delimited(path: Path) -> bool:
 
 
 def is_named_table(path: Path) -> bool:
-    return _unpacked(path).suffix.lower() in _DELIMITED_SUFFIXES | _JSON_SUFFIXES
+    return _unpacked(path).suffix.lower() in {*_DELIMITED_SUFFIXES, *_LINES_SUFFIXES, ".json"}
 
 
 def looks_like_rows(path: Path, encoding: str, expected: Collection[str]) -> bool:
     """Whether a JSON file holds several objects, or one with the columns of a table."""
+    rate = partial(known_columns, expected=expected)
     try:
-        first = [row for _, row in islice(json_rows.rows(path, encoding), 2)]
+        first = list(islice(records(path, Row, encoding), 1))
     except InputError:
         return False
-    return len(first) > 1 or any(known_columns(list(row), expected) >= 2 for row in first)
+    if not first or rate(list(first[0][1])) >= 2 or _unpacked(path).suffix.lower() in _LINES_SUFFIXES:
+        return bool(first)
+    found = [row for _, row in islice(json_rows.rows(path, encoding, rate), 2)]
+    return len(found) > 1 or any(rate(list(row)) >= 2 for row in found)
 
 
 def _unpacked(path: Path) -> Path:

@@ -1,11 +1,63 @@
-"""The rows of JSON Lines, or of a JSON array."""
+"""The rows of JSON Lines, of a JSON array, or of one object that holds a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+from kit.errors import InputError
 from kit.importers.decoding import records
-from kit.importers.tables.paths import Row
+from kit.importers.tables.names import USUAL
+from kit.importers.tables.paths import Row, plain
+
+Rate = Callable[[Sequence[str]], int]
 
 
-def rows(path: Path, encoding: str) -> Iterator[tuple[int, Row]]:
-    return ((line, row) for line, row in records(path, Row, encoding) if row)
+def rows(path: Path, encoding: str, rate: Rate) -> Iterator[tuple[int, Row]]:
+    """Inside one object, a row's number stands in for its line."""
+    found = records(path, Row, encoding)
+    first = list(islice(found, 2))
+    if len(first) == 1 and (inside := _inside(first[0][1], rate, path)) is not None:
+        return enumerate(inside, 1)
+    return (each for each in chain(first, found) if each[1])
+
+
+def _inside(whole: Row, rate: Rate, path: Path) -> list[Row] | None:
+    """The rows of an object, in the shapes that scripts and data frames write. None where it is a row itself."""
+    simple = {name: cell for name, cell in whole.items() if not isinstance(cell, dict | list)}
+    if not whole or any(plain(name) in USUAL["input"] + USUAL["output"] for name in simple):
+        return None
+    names, data = whole.get("columns"), whole.get("data")
+    if isinstance(names, list) and isinstance(data, list) and _have_length(data, len(names)):
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    if not simple and rate(list(whole)) >= 2 and (turned := _by_column(whole)) is not None:
+        return turned
+    lists = {name: cell for name, cell in whole.items() if _is_rows(cell) and rate(list(cell[0])) >= 2}
+    if len(lists) > 1:
+        cause = f"it holds several tables, under {', '.join(map(repr, islice(lists, 10)))}"
+        raise InputError(f"{cause}; make them one list, with a `model` or `set` in each row", path)
+    if lists:
+        # Totals stand beside the rows too, and would pass for each row's own score.
+        above = {name: cell for name, cell in simple.items() if plain(name) in USUAL["model"] + USUAL["date"]}
+        return [above | row for row in next(iter(lists.values()))]
+    if not all(isinstance(cell, dict) for cell in whole.values()):
+        return None
+    in_all = set.intersection(*map(set, whole.values()))
+    return [{"id": name} | row for name, row in whole.items()] if rate(["id", *in_all]) >= 2 else None
+
+
+def _is_rows(cell: Any) -> bool:
+    return isinstance(cell, list) and bool(cell) and all(isinstance(row, dict) for row in cell)
+
+
+def _have_length(lists: list[Any], length: int) -> bool:
+    return all(isinstance(each, list) and len(each) == length for each in lists)
+
+
+def _by_column(whole: Row) -> list[Row] | None:
+    held = list(whole.values())
+    if all(isinstance(column, dict) and column.keys() == held[0].keys() for column in held):
+        return [{name: column[key] for name, column in whole.items()} for key in held[0]]
+    if _have_length(held, len(held[0])):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*held, strict=True)]
+    return None

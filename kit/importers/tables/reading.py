@@ -10,11 +10,11 @@ from kit.errors import InputError
 from kit.importers import cleaning
 from kit.importers.draft import UNNAMED_SET, Draft, Found, Intake, Options, Origin
 from kit.importers.opening import NotTextError
-from kit.importers.tables import cells, delimited, files, repeats
+from kit.importers.tables import cells, delimited, files, parquet, repeats, workbooks
 from kit.importers.tables.answers import Batch
 from kit.importers.tables.names import known_columns, lower_is_better
 from kit.importers.tables.roles import ArmColumns, Roles, find_roles
-from kit.plugins.format import Candidate, Format
+from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.qa.items import Question
 from kit.store.runs import Setup, SourceGrader
 
@@ -23,6 +23,10 @@ _REPEATS = ", or name the column that tells its rows apart, with --map repeat=, 
 
 def is_table(file: Candidate) -> bool:
     path, options = file.path, file.options
+    if workbooks.MEMBER in file.members or file.start.startswith(parquet.START):
+        return True
+    if "content.xml" in file.members or file.start.startswith(files.OLD_WORKBOOK):
+        raise OtherKindError(files.SAVE_AS_XLSX, path)
     if file.members or not file.start:
         return False
     try:
@@ -36,13 +40,15 @@ def is_table(file: Candidate) -> bool:
 
 def read(path: Path, intake: Intake) -> Found:
     options = intake.options
-    table = files.open_table(path, options.encoding, _expected(options))
+    table = files.open_table(path, options.encoding, _expected(options), options.sheet)
     roles = find_roles(table, options.mapped)
     if options.set and "set" not in options.mapped and "set" in roles.first.roles:
         roles.drop("set")
     reader = _Reader(path, intake, roles, repeats.settle(table, roles, set(options.mapped)))
     if "id" not in roles.first.roles:
         roles.notes.append("with no id column, items are numbered")
+    if table.other_sheets:
+        roles.notes.append(f"not read: the sheets {', '.join(map(repr, table.other_sheets))}; --sheet names one")
     if roles.notes:
         intake.tell(f"  {'; '.join(roles.notes)}")
     for lines, rows in table.batches():
@@ -104,7 +110,8 @@ class _Reader:
         for (name, date, _), run in self._runs.items():
             planned[name, date] |= run.draft.questions
         arms = _arm_names({model for _, _, model in self._runs})
-        stem = files.stem(self._path)
+        sheet = self._intake.options.sheet
+        stem = sheet or files.stem(self._path)
         for (name, date, model), run in sorted(self._runs.items(), key=lambda each: each[0][1]):
             if "id" not in run.columns.roles and 2 * len(run.draft.questions) <= len(planned[name, date]):
                 self._check_shared(model, run, (name, date))
@@ -116,7 +123,7 @@ class _Reader:
                     arm=arms[model] or stem,
                     dataset=name or (stem if model else UNNAMED_SET),
                     own_set=bool(name),
-                    part=model,
+                    part=f"{sheet.casefold()}/{model}" if sheet else model,
                     started=run.started,
                     one_of_dates=bool(date),
                     setup=Setup(model=arms[model] or None),

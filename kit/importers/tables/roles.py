@@ -218,8 +218,9 @@ class _Search:
         if not roles & {"id", "input", "messages"}:
             raise self._error("no `id` or `input` column", InputError if "output" in roles else NoRepliesError)
         if not roles & {"output", "model"} and not self.mapped and (raters := _RATERS & self.free.keys()):
-            cause = f"its column {self.free[min(raters)]!r} makes this a sheet of labels, and no run's results"
-            raise self._error(cause, NoRepliesError)
+            name = self.free[min(raters)]
+            cause = f"its column {name!r} makes this a sheet of labels; to import a run for each, add"
+            raise NoRepliesError(f"{cause} {hints.flag('model', name)}", self.table.path, self.table.line)
         names = [plain(name) for name in self.table.columns]
         for top, *_ in (*columns.roles.values(), *columns.scores.values()):
             twins = self.table.columns.count(top) if self.starred else names.count(plain(top))

@@ -1,0 +1,131 @@
+"""The rows of a workbook's sheet, with each cell as the text that it shows."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from kit.errors import InputError
+from kit.importers.archive import open_archive
+from kit.importers.opening import check_expansion
+from kit.importers.tables.delimited import MOST_TITLE_ROWS
+
+MEMBER = "xl/workbook.xml"
+MOST_UNPACKED = 128 * 2**20
+MOST_CELLS = 5_000_000
+"""Blank ones count, as one far cell in each row would otherwise cost hours."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    header: list[str]
+    line: int
+    known: int  # How many of its columns have a role.
+
+
+def choose_sheet(path: Path, wanted: str | None, rate: Callable[[Sequence[str]], int]) -> tuple[Sheet, list[str]]:
+    """The sheet that is most like a table of answers, and the names of the others that hold anything."""
+    with open_workbook(path, data_only=True) as book:
+        names = [sheet.title for sheet in book.worksheets]
+        chosen = [
+            sheet
+            for sheet in book.worksheets
+            if (sheet.title.casefold() == wanted.casefold() if wanted else sheet.sheet_state == "visible")
+        ]
+        sheets = [found for sheet in chosen if (found := _layout(sheet, path, rate))]
+    if not sheets:
+        cause = f"it has no sheet {wanted!r} with anything in it" if wanted else "its sheets are empty or hidden"
+        raise InputError(f"{cause}; its sheets are {', '.join(map(repr, names))}", path)
+    best = max(sheets, key=lambda sheet: sheet.known)
+    if best.known > 1 and (rivals := [each.name for each in sheets if each.known == best.known])[1:]:
+        cause = f"the sheets {', '.join(map(repr, rivals))} each hold a table"
+        raise InputError(f"{cause}; import one at a time, with --sheet NAME", path)
+    return best, [sheet.name for sheet in sheets if sheet is not best]
+
+
+def rows(path: Path, sheet: Sheet) -> list[tuple[int, list[str]]]:
+    """Each row under the header that is not blank, with its number."""
+    found, blank, width = [], False, len(sheet.header)
+    with open_workbook(path, data_only=True) as book:
+        for line, row in _filled_rows(book[sheet.name], path):
+            if line > sheet.line and [cell.strip() for cell in row[:width]] != sheet.header and any(row[:width]):
+                found.append((line, row[:width] + [""] * (width - len(row))))
+                blank |= "" in found[-1][1]
+    if blank or not found:
+        _check_formulas(path, sheet)
+    return found
+
+
+@contextmanager
+def open_workbook(path: Path, *, data_only: bool) -> Iterator[Any]:
+    """With `data_only`, a formula gives the value that was saved with it."""
+    import openpyxl
+
+    with open_archive(path) as archive:
+        check_expansion(archive.unpacked_size, path.stat().st_size, path, MOST_UNPACKED)
+        archive.check_limits()
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            yield openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
+    except InputError:
+        raise
+    except Exception as error:  # The library raises whatever its parsers do.
+        raise InputError(f"the workbook is damaged ({str(error)[:80]}); open it and save it again", path) from error
+
+
+def _layout(sheet: Any, path: Path, rate: Callable[[Sequence[str]], int]) -> Sheet | None:
+    top = [(line, [cell.strip() for cell in row]) for line, row in islice(_filled_rows(sheet, path), MOST_TITLE_ROWS)]
+    found = [Sheet(sheet.title, header, line, rate(header)) for line, header in top]
+    return max(found, key=lambda each: (each.known, 0 if each.known else sum(map(bool, each.header))), default=None)
+
+
+def _cells(sheet: Any, path: Path) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # Some writers state a wrong size.
+    seen = 0
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        seen += len(row) or 1
+        if seen > MOST_CELLS:
+            raise InputError(f"the sheet spans more cells than the limit of {MOST_CELLS:,}; save it as CSV", path, line)
+        yield line, row
+
+
+def _filled_rows(sheet: Any, path: Path) -> Iterator[tuple[int, list[str]]]:
+    for line, cells in _cells(sheet, path):
+        row = ["" if cell.value is None else _shown(cell) for cell in cells]
+        while row and not row[-1].strip():
+            row.pop()
+        if row:
+            yield line, row
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return value.replace("_x000D_", "\r").replace("\r\n", "\n")
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat()
+    if not isinstance(value, int | float):
+        return str(value)
+    if cell.number_format.endswith("%"):
+        return f"{value * 100:.13g}%"
+    text = str(value) if isinstance(value, int) else f"{value:.15g}"
+    return text.zfill(len(cell.number_format)) if re.fullmatch("0+", cell.number_format) else text
+
+
+def _check_formulas(path: Path, sheet: Sheet) -> None:
+    """A program that writes a formula saves no value with it, and the cell would pass for a blank one."""
+    with open_workbook(path, data_only=False) as written, open_workbook(path, data_only=True) as saved:
+        both = zip(_cells(written[sheet.name], path), _cells(saved[sheet.name], path), strict=True)
+        for (line, formulas), (_, values) in both:
+            for formula, cell in zip(formulas[: len(sheet.header)], values, strict=False):
+                if line > sheet.line and formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+                    cause = f"the formula in {formula.coordinate} has no saved value"
+                    raise InputError(f"{cause}; open the workbook in a spreadsheet program and save it", path, line)
