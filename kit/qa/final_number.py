@@ -11,7 +11,7 @@ _WRAPPING = (
     r"(?:[\s*_`\"'(\[{:~≈+€£¥₹]|\\?\$(?!-)|\\[(\[ !,]|\\(?:boxed|text|textbf|mathrm|mathbf|displaystyle|approx)\b"
     r"|(?:about|approximately|roughly|around|exactly|either|between|equal to|USD|US)\b|[A-Za-z] ?= ?){0,24}+"
 )
-_NUMBER = re.compile(rf"(?=[-–$\\€£¥₹.n\d])(?P<number>{NUMERAL})")
+_NUMBER = re.compile(rf"(?=[-–‒$\\€£¥₹.mn\d])(?P<number>{NUMERAL})")
 _WRAPPED = re.compile(rf"{_WRAPPING}(?P<number>{NUMERAL})")
 _PLAIN = re.compile(r" ?\$?(-?\d++(?:\.\d++)?)\}?\$?\.?\Z")
 
@@ -25,20 +25,33 @@ _WORKING = re.compile(
 )
 _EQUALS = re.compile(r".*(?:[=≈]|\\approx|\b(?:is|equals|makes|gives)\b)")
 _UNWORKED = re.compile(r" ?(?:[+×·÷]|\\(?:times|cdot|div|pm)\b|\*(?= ?\d)|x(?= ?\d)|- ?[\d\\])")
-_GOES_ON = re.compile(r"[:/.]\d|,\d|-\d\d-\d|\^(?!\{?\\circ)| ?(?:\\pi\b|π|\\sqrt|√|/ ?\\)|[xyi]\b|e\d")
-_PART_OF_MORE = re.compile(
-    r"(?:\d[:/.,]|\d-\d\d-|\}\{|frac\{|sqrt[{(]? ?|√[{(]?|[a-zπ)}]/|(?:log|ln|sin|cos|tan)[ (]?)\Z"
+_GOES_ON = re.compile(
+    r"[:/.]\d|\.?\\overline|\.\(\d|,\d|-\d\d-\d|\^(?!\{?\\circ)| ?(?:\\pi\b|π|\\sqrt|√|/ ?\\)|[xyi]\b|e\d"
 )
-_NO_QUANTITY = re.compile(r"(?:[A-Za-z](?<!USD)(?<!EUR)(?<!Rs)|[_^][{(]?-?|[A-Z]{2}-|\bnot [*$]{0,3}|\w\.? ?\[)\Z")
+_PART_OF_MORE = re.compile(
+    r"(?:\d[:/.,]|\d-\d\d-|\}\{|frac\{|line\{|\d\.\(|sqrt[{(]? ?|√[{(]?|[a-zπ)}]/|(?:log|ln|sin|cos|tan)[ (]?)\Z"
+)
+_NO_QUANTITY = re.compile(
+    r"(?:[A-Za-z](?<!USD)(?<!EUR)(?<!Rs)|[_^][{(]?-?|[A-Z]{2}-|\bnot [*$]{0,3}|out of |idence\W{1,4}|\w\.? ?\[)\Z"
+)
 _STEP_LABEL = re.compile(r"\s*\n\s*\**1[.)]\**\s+\S|\s?1[.)] [^\n]{1,300}\n\s*2[.)] ")
+_WORKS_ON = re.compile(
+    r" [a-z]+ [a-z]+(?:(?!because|since|[Ee]xplanation|[Cc]heck)[^\n]){1,400}?"
+    r"(?:\b(?:[Ss]o|[Tt]herefore|[Tt]hus|makes?)\b|=)[^\n\d]{1,40}\d"
+)
+_UNITS = re.compile(r"\\(?:text|mathrm|mbox)\{[^{}]*\}|\^\{?[23]\}?")
+_ALGEBRA = re.compile(r"\A[abcnptz]\b|[+\d]")
+_OPERATOR = re.compile(r"[+*/^]|\w ?- ?\d")
 _BETWEEN = re.compile(r"between [^ ]{1,30} and \$?\Z")
 
 _TO_LAST_DIGIT = re.compile(r".*\d", re.DOTALL)
 _USUAL = re.compile(
-    r"(?:(?<== )|(?<=[a-z]{2}[sd] )(?<!aps )(?<! and )(?<!cos )|(?<= is )|(?<= of ))"
+    r"(?:(?<== )|(?<=[a-z]{2}[sd] )(?<!aps )(?<!minus )(?<! and )(?<!cos )|(?<= is )|(?<= of )(?<!out of ))"
     r"\$?(\d++)(?:\.?\Z| (?!thousand|[mb]illion|trillion)[a-z])"
 )  # Most replies end like this, and need none of the checks below.
-_TO_LAST_WORD = re.compile(r".*(?:\n|[a-z]{2}(?<!or)(?<!and)(?<!times)(?<!cdot)(?<!frac)(?<!negative) )", re.DOTALL)
+_TO_LAST_WORD = re.compile(
+    r".*(?:\n|[a-z]{2}(?<!or)(?<!and)(?<!times)(?<!cdot)(?<!frac)(?<!negative)(?<!minus) )", re.DOTALL
+)
 _BOLD = re.compile(rf"\*\*\\?\$?(?P<number>{NUMERAL})(?:%| [a-z]{{1,12}})?\.?\*\*")
 _OPENING = re.compile(
     rf"\$?(?P<number>{NUMERAL})%?(?:\.?\s*\n\s*\**(?:Explanation|Because|This)|,? (?:because|since))\b"
@@ -64,6 +77,8 @@ def _number_at(text: str, at: int, boxed: bool) -> tuple[str | Unread, int] | No
         return _in_words_in_a_box(text, at) if boxed else None
     if _STEP_LABEL.match(text, at) or text.startswith("?", found.end()):
         return None
+    if text[at - 1 : at] == ":" and _WORKS_ON.match(text, found.end()):
+        return None  # “Answer:” opens the working, and the answer comes at its end.
     limit = box_end(text, at) if boxed else len(text)
     if (working := _WORKING.match(text, found.end(), limit)) and (equals := _EQUALS.match(working[0])):
         found = _WRAPPED.match(text, working.start() + equals.end()) or found
@@ -72,6 +87,8 @@ def _number_at(text: str, at: int, boxed: bool) -> tuple[str | Unread, int] | No
         return Unread.SEVERAL, end
     if _GOES_ON.match(text, end) or _UNWORKED.match(text, end):
         return Unread.NONE, end
+    if boxed and (_ALGEBRA.search(_UNITS.sub("", text[end:limit])) or ("(" in found[0] and found["continental"])):
+        return Unread.NONE, end
     return found["number"], end
 
 
@@ -79,7 +96,11 @@ def _in_words_in_a_box(text: str, at: int) -> tuple[str | Unread, int] | None:
     """A box is the answer even where it holds no plain number, so the working before it is not read."""
     end = box_end(text, at)
     inside = text[at:end]
-    return (_last_number(inside), end) if inside.strip() else None
+    if not inside.strip():
+        return None
+    result = inside.rpartition("=")[2]
+    found = _last_number(result)
+    return (Unread.NONE if isinstance(found, str) and _OPERATOR.search(result.replace(found, "0")) else found), end
 
 
 def _second_number(text: str, first: re.Match[str], link: re.Pattern[str]) -> bool:
@@ -121,7 +142,7 @@ def _last_number(text: str) -> str | Unread:
         words = _TO_LAST_WORD.match(text, 0, digit.end())
         start = words.end() if words else 0
         for found in reversed(list(_NUMBER.finditer(text, start, min(end, digit.end() + 20)))):
-            before = text[max(0, found.start() - 8) : found.start()]
+            before = text[max(0, found.start() - 10) : found.start()]
             if not _NO_QUANTITY.search(before):
                 whole = not (_PART_OF_MORE.search(before) or _GOES_ON.match(text, found.end()))
                 return _unless_hedged(text, found) if whole else Unread.NONE

@@ -19,7 +19,7 @@ _LINKS = "because|since|as|and|or|given|due|which|for|based|with|but|here|in|not
 _A_WORD_FOLLOWS = re.compile(rf" (?!(?:{_LINKS})\b)[\w$\\\"]")
 _REJECTED = re.compile(r"\?| (?:is|would be|seems) (?:not|wrong|incorrect|false|tempting)\b| (?:isn|can)(?:[’']t|not)")
 _JOINED = re.compile(
-    rf"(?:[ ,]{{0,3}}\(?(?:{OR}|and|und|et|y|和|与|&|\\text\{{ ?(?:or|and) ?\}}) ?{HEDGE}| ?[,;/、+] ?| )"
+    rf"(?:[\s,]{{0,3}}\(?(?:{OR}|and|und|et|y|和|与|&|\\text\{{ ?(?:or|and) ?\}}) ?{HEDGE}| ?[,;/、+] ?{HEDGE}| )"
     rf"(?!\n){_WRAPPING}(?:{_NAMED}{_WRAPPING})?(?P<letter>[A-Za-z]){_ALONE}(?P<closed>{_CLOSING})"
 )
 _OWN_CLAUSE = re.compile(rf" (?!(?:{OR}|and|because|since|depending|are (?:both )?(?:correct|right))\b)\w")
@@ -29,8 +29,9 @@ _NEXT_LINE_LABEL = re.compile(r"[^\n]{0,300}+\n\s{0,4}[-*( ]{0,4}(?P<letter>[A-Z
 _CHOOSING = re.compile(
     r"(?:(?:correct|best|right|final|closest|my|appropriate|accurate|likely) (?:option|choice|letter|statement|match)"
     r"(?:[^.\n:]{0,60}? is\b|\**:)|(?:^|(?<=\n))\W{0,3}(?:option|choice):"
-    r"|\bI(?: would| will|[’']d|[’']ll)? (?:choose|pick|select|go with|say|think it(?: is|[’']s))"
-    r"|(?:corresponds to|matches|which is)(?= option| choice)|(?:^|(?<=[.,] ))it(?: is|[’']s)|[故应]选)",
+    r"|\bI(?: would| will|[’']d|[’']ll)? (?:choose|pick|select|go with|say|(?:think|believe) it(?: is|[’']s))"
+    r"|(?:corresponds to|matches|which is)(?= option| choice)|(?:^|(?<=[.,] ))it(?: is|[’']s)|[故应]选"
+    r"|\b(?:so|thus|hence|therefore),?(?= (?:option )?\(?(?-i:[A-J])\)?\.?\Z))",
     re.IGNORECASE,
 )
 _PRAISED = re.compile(
@@ -96,7 +97,7 @@ def _is_second(text: str, first: str, joined: re.Match[str]) -> bool:
 
 def _opens_a_list(text: str, letter: str | Unread, end: int) -> bool:
     label = _NEXT_LINE_LABEL.match(text, end)
-    return label is not None and label["letter"] != letter
+    return label is not None and isinstance(letter, str) and label["letter"] > letter
 
 
 def _unannounced(text: str) -> str | Unread:

@@ -10,7 +10,7 @@ from kit.qa.spelling import plain_forms
 Value = Decimal | Fraction
 
 _SCALES = {"k": 3, "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "萬": 4, "亿": 8, "億": 8}
-_SIGN = r"(?:(?<![\w)}%])[-–]|\bnegative )"
+_SIGN = r"(?:(?<![\w)}%])[-–‒]|\bnegative |(?:^|(?<=is ))minus |(?<=[{=])- )"
 _CURRENCY = r"(?:\\?\$|[€£¥₹])"
 _GROUPING = r"(?:,|\{,\}|,\\!|\\[, ]|[ '_])"
 _DIGITS = (
@@ -21,7 +21,7 @@ _COMMA_DECIMAL = (
     r"(?:\d{1,3}(?:\.\d{3}){2,20}(?!\d)(?:,\d++)?|\d{1,3}(?:[. ]\d{3}){1,20},\d{1,2}(?!\d)"
     r"|0(?:,|\{,\})\d++|\d++(?:,|\{,\})(?:\d{1,2}|\d{4,}+)(?!\d|,\d))"
 )
-_SMALL = r"-?\d{1,30}(?:\.\d{1,30})?"
+_SMALL = r" ?-?\d{1,30}(?:,\d{3}){0,9}(?:\.\d{1,30})? ?"
 NUMERAL = (
     rf"(?P<sign>{_SIGN}{_CURRENCY}?|{_CURRENCY}-)?"
     r"(?:(?:(?P<whole>\d{1,30}) ?)?\\[dtc]?frac ?"
@@ -29,7 +29,7 @@ NUMERAL = (
     r"|(?P<whole2>\d{1,30}) (?:and )?(?P<over2>\d{1,2})/(?P<under2>\d{1,3})(?!\d)"
     rf"|(?:(?P<continental>{_COMMA_DECIMAL})|(?P<digits>{_DIGITS}))"
     r"(?:(?:[eE]| ?(?:[x×*·]|\\times|\\cdot) ?10\^[{(]?)(?P<exponent>[-+]?\d{1,3})(?!\d)(?:(?<!e\d)[})])?"
-    r"|\^[{(]?(?P<power>-?\d{1,3})(?![\d./])[})]?"
+    r"|(?:\^|\*\*)[{(]?(?P<power>-?\d{1,3})(?![\d./])[})]?"
     rf"| ?/ ?(?P<divisor>{_DIGITS}))?)"
     r"(?:(?: |\\text\{ ?)?(?P<scale>(?:thousand|million|billion|trillion|(?<=\d)k)\b|[万萬亿億]))?"
 )
@@ -63,7 +63,7 @@ def value_of(numeral: str) -> Value | None:
     """None where it has no value, as 1/0 has none."""
     if numeral.isdecimal():
         return Decimal(numeral)
-    if (found := _NUMERAL.search(numeral)) is None:
+    if (found := _NUMERAL.search(numeral.replace("- ", "-"))) is None:
         return None
     if found["continental"]:
         digits = _NOT_A_DIGIT.sub("", found["continental"].replace(".", "").replace(",", "."))
@@ -87,4 +87,5 @@ def _calculated(found: re.Match[str], digits: str) -> Fraction:
     if found["divisor"]:
         return Fraction(digits) / Fraction(_NOT_A_DIGIT.sub("", found["divisor"]))
     over, under = (found[name] or found[f"{name}1"] or found[f"{name}2"] for name in ("over", "under"))
-    return Fraction(found["whole"] or found["whole2"] or 0) + Fraction(over) / Fraction(under)
+    whole = Fraction(found["whole"] or found["whole2"] or 0)
+    return whole + Fraction(over.replace(",", "")) / Fraction(under.replace(",", ""))

@@ -17,7 +17,7 @@ _ADVERBS = r"(?: (?:therefore|thus|then|actually|clearly|indeed|definitely|proba
 _CUE = re.compile(
     r"(?i:nswer(?: (?:choice|option|letter))?(?: (?:to|for) (?:the|this|your) \w{1,12}| here)?[*_\"'}]{0,3}"
     rf"(?:(?: is| are| would be| should be| must be| will be| seems to be| remains)\b{_ADVERBS}[*_]{{0,3}} ?[:：]?"
-    r"| ?[:：=]| [-–—] |(?=\r?\n)))"
+    r"| ?[:：=]| [-–—→] |(?=\r?\n)))"
     r"|(?P<box>\\(?:boxed|fbox)(?: ?\{| ))"
     r"|####(?= ?[^\s]{1,30}[ \t\r]*(?:\n|\Z))"
 )
@@ -53,6 +53,7 @@ _AFTER_A_BOX = re.compile(rf"\}}[\s$\\()\[\]]{{0,8}}(?:,|,? ?(?:{OR}|and) {HEDGE
 _DECLINED = re.compile(r"[\s*]{0,4}(?:none|neither|unknown|unclear|undefined|not (?:among|listed|known))\b", re.I)
 _RETRACTION = re.compile(
     r"\b(?:wait|actually|sorry|oops|correction|mistake|on second thoughts?|scratch that|no(?=[,.!:])"
+    r"|on reflection|reconsider(?:ing)?|that(?: is|[’']s| was) (?:wrong|incorrect|not right)"
     r"|but(?= it(?: is|[’']s)))\b[,.!:]*",
     re.IGNORECASE,
 )
@@ -62,7 +63,9 @@ _INSTEAD = re.compile(
     r"|\bcorrect (?:option|choice|value|total|result) is)(?: actually| really| in fact)?",
     re.IGNORECASE,
 )
-_SENTENCE_ENDS = re.compile(r"[)*$\]]{0,4}(?: [a-z]{1,12})?(?:[.!](?!\d)|,? (?:not|because|since)\b|\s*\Z|\n)")
+_SENTENCE_ENDS = re.compile(
+    r"[)*$\]]{0,4}(?: is correct| [a-z]{1,12})?(?:[.!](?!\d)|,? (?:not|because|since)\b|\s*\Z|\n)"
+)
 _SHORTEST_CORRECTION = 6
 _BRACE = re.compile(r"\\.|[{}]")
 _LONGEST_BOX = 600
@@ -101,7 +104,7 @@ def stated(text: str, read_at: ReadAt) -> str | Unread | None:
 
 
 def _is_aside(text: str, at: int, boxed: bool) -> bool:
-    """“A common wrong answer is 7” states nothing, and of “□ or □” the first box is read, with what follows it."""
+    """“A common wrong answer is 7” states nothing, and of two joined boxes the first is read with the second."""
     if boxed:
         return text.find("\\boxed", 0, at) >= 0 and _AFTER_A_BOX.search(text, max(0, at - 40), at) is not None
     if text[at] == "#" or text.endswith(_USUAL_OPENINGS, 0, at):
