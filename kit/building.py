@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from kit.analysis.scoring import score_runs
 from kit.facts.report import VERSIONS_FILE
+from kit.facts.set_items import project_items
 from kit.facts.writing import report_of, write_facts
 from kit.project import Project
 from kit.site.pages import render_site
@@ -70,12 +71,12 @@ def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[st
         report = report_of(project, scored)
         progress("writing the facts")
         facts = new_output(folder / "build")
-        write_facts(project, scored, report, facts)
+        items = project_items(project, scored, report.results)
+        write_facts(project, items, report, facts)
         (facts / VERSIONS_FILE).write_bytes(pretty_json(_versions()))
         warnings = tuple(warning for run in scored.values() for warning in run.warnings)
-        del scored
         progress("writing the pages")
-        return render_site(facts, new_output(folder / "site")), warnings
+        return render_site(report, items, facts, new_output(folder / "site")), warnings
     finally:
         if collecting:
             gc.enable()

@@ -8,9 +8,12 @@ import msgspec
 _INLINE_IMAGE = re.compile(r"data:[\w.+/-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
 
 
+def without_images(text: str) -> str:
+    return _INLINE_IMAGE.sub("[inline image cut]", text) if ";base64," in text else text
+
+
 def cut(text: str, most: int) -> str:
-    if ";base64," in text:
-        text = _INLINE_IMAGE.sub("[inline image cut]", text)
+    text = without_images(text)
     return text if len(text) <= most else f"{text[:most]} [cut: {len(text) - most:,} more characters]"
 
 

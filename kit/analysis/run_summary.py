@@ -177,13 +177,20 @@ def _total(at: int, tally: Tally, scored: ScoredRun) -> TallyTotal:
 
 
 def _outcomes(task: Task, scored: ScoredRun) -> dict[str, dict[str, int]]:
+    table = items_by_outcome(task, scored)
+    return {right: {given: len(items) for given, items in row.items()} for right, row in table.items()}
+
+
+def items_by_outcome(task: Task, scored: ScoredRun) -> dict[str, dict[str, list[str]]]:
+    """Each answer's item, by the key's verdict and then by the one given."""
     if task.outcome is None:
         return {}
-    table: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    table: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
     with blamed(f"the task {task.name!r} cannot tell a key's outcome"):
         keyed = {name: task.outcome(item.key) for name, item in scored.items.items()}
     known = set(keyed.values())
     for item, noted in _noted(scored):
         given = noted.outcome if noted else None
-        table[keyed[item.id] or NO_OUTCOME][NO_OUTCOME if given is None else given if given in known else "other"] += 1
+        column = NO_OUTCOME if given is None else given if given in known else "other"
+        table[keyed[item.id] or NO_OUTCOME].setdefault(column, []).append(item.id)
     return {right: dict(sorted(table[right].items())) for right in sorted(table)}

@@ -1,105 +1,155 @@
-"""Each item with its key, every run's answer, and what differed."""
+"""An item with its key, and what a run made of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.grading import Trial
 from kit.analysis.measures import PLACES
-from kit.analysis.scored_run import ScoredRun
-from kit.excerpts import as_text, cut
-from kit.facts.rows import Attempt, ItemResult, ItemRow, Line
-from kit.plugins.task import Task
-from kit.project import Project
+from kit.analysis.scored_run import ScoredRun, mean_score
+from kit.excerpts import as_text, without_images
+from kit.facts.conversation import conversation
+from kit.facts.rows import Attempt, ItemResult, ItemRow, Line, OwnAnswer
+from kit.plugins.discovery import blamed
+from kit.plugins.task import Remark, Task, Unread
 from kit.store.items import Item
-from kit.store.runs import Kind
-
-_LONGEST_INPUT = 10_000
-_LONGEST_TEXT = 4_000
-_ROOM_FOR_ANSWERS = 40_000  # Characters an item, shared by its answers, so that it fits on one page.
-_MOST_ATTEMPTS = 10
-_MOST_MESSAGES = 30
+from kit.store.runs import Answer, Kind
 
 
-def item_rows(project: Project, set_name: str, runs: list[ScoredRun]) -> Iterator[ItemRow]:
-    publish = project.config.publish_text
-    most_attempts = max(1, min(_MOST_ATTEMPTS, 200 // max(1, len(runs))))
-    shown = sum(min(run.run.repeats, most_attempts) for run in runs)
-    room = min(_LONGEST_TEXT, _ROOM_FOR_ANSWERS // (3 * max(1, shown)))
-    scores = [(run, [(name, run.scores(name)) for name in run.graders]) for run in runs]
-    items = project.sets[set_name].items
-    streams = [run.trials(filter(run.run.planned.__contains__, items)) for run in runs]
-    for name, item in items.items():
-        results = {}
-        for (run, by_grader), stream in zip(scores, streams, strict=True):
-            if name not in run.run.planned:
-                continue
-            _, trials = next(stream)
-            score = by_grader[0][1].get(name)
-            results[run.run.id] = ItemResult(
-                score=score and round(score, PLACES),
-                grades={
-                    grader: other and round(other, PLACES)
-                    for grader, graded in by_grader
-                    if (other := graded.get(name)) != score
-                },
-                attempts=tuple(
-                    [
-                        _attempt(project.task, run, item, trial, room) if publish else _bare(trial)
-                        for trial in trials[:most_attempts]
-                    ]
-                ),
-                more_attempts=max(0, len(trials) - most_attempts),
-            )
-        yield ItemRow(
-            id=name,
-            input=cut(item.input, _LONGEST_INPUT) if publish else None,
-            key=_key_lines(project.task, item.key) if publish else (),
-            slices=item.slices,
-            results=results,
-        )
+def item_row(task: Task, item: Item, results: dict[str, ItemResult], *, publish: bool) -> ItemRow:
+    if not publish:
+        return ItemRow(id=item.id, slices=item.slices, results=results)
+    with blamed(f"the task {task.name!r} cannot show item {item.id!r}"):
+        given, key = _lines(task.describe(item)), _key_lines(task, item.key)
+    return ItemRow(id=item.id, input=without_images(item.input), given=given, key=key, slices=item.slices, results=results)
 
 
 def _key_lines(task: Task, key: Any) -> tuple[Line, ...]:
-    if key is None:
-        return ()
-    if task.fields:
-        return tuple(Line(cut(field, 80), cut(as_text(value), 1_000)) for field, value in task.fields(key).items())
-    return (Line("Target", cut(as_text(key), _LONGEST_TEXT)),)
+    fields = {} if key is None else (task.fields and task.fields(key)) or {"Target": key}
+    return tuple([Line(field, without_images(as_text(value))) for field, value in fields.items()])
 
 
-def _bare(trial: Trial) -> Attempt:
-    score = trial.scores[0]
-    variant = trial.answer.variant if trial.answer else None
-    return Attempt(score=score and round(score, PLACES), reason=trial.reason, variant=variant)
+def _lines(remarks: Iterable[Remark]) -> tuple[Line, ...]:
+    return tuple([Line(remark.label, remark.text) for remark in remarks])
 
 
-def _attempt(task: Task, run: ScoredRun, item: Item, trial: Trial, room: int) -> Attempt:
-    answer, final, score = trial.answer, trial.final, trial.scores[0]
-    if answer is None:
-        return _bare(trial)
-    lines = [Line("Added", cut(answer.added, room))] if answer.added else []
+def _rounded(score: float | None) -> float | None:
+    return score if score in (0.0, 1.0, None) else round(score or 0.0, PLACES)
+
+
+class RunResults:
+    """One run's results, a few items at a time."""
+
+    def __init__(self, scored: ScoredRun, *, publish: bool) -> None:
+        self.scored, self.task, self.publish = scored, scored.task, publish
+        self._graders = list(scored.graders)
+        self._limited = {
+            name: frozenset(grader.source.items)
+            for name, grader in scored.graders.items()
+            if isinstance(grader, RecordedGrader) and grader.source.items
+        }
+
+    def of(self, items: list[str]) -> Iterator[tuple[str, ItemResult]]:
+        """`items` are ones that the run planned. Their answers are read from the disk."""
+        scored = self.scored
+        with blamed(f"the task {self.task.name!r} cannot show an answer of the run {scored.run.id}"):
+            for name, trials in scored.trials(items, raw=not self.publish):
+                scores = trials[0].scores
+                if len(trials) > 1:
+                    scores = tuple(map(mean_score, map(list, zip(*[trial.scores for trial in trials], strict=True))))
+                score = scores[0]
+                grades = {grader: _rounded(other) for grader, other in zip(self._graders, scores, strict=True) if other != score}
+                unasked = tuple([grader for grader, only in self._limited.items() if name not in only]) if self._limited else ()
+                attempts = [self._attempt(name, slot, trial) for slot, trial in enumerate(trials, scored.slots(name).start)]
+                yield name, ItemResult(
+                    score=_rounded(score),
+                    grades={grader: other for grader, other in grades.items() if grader not in unasked} if unasked else grades,
+                    attempts=tuple(attempts),
+                    unasked=unasked,
+                    revised=self._revised(name) if scored.run.revised and self.publish else (),
+                )
+
+    def _revised(self, name: str) -> tuple[Line, ...]:
+        version = self.scored.version(name)
+        if version is None:
+            return ()
+        key = "none" if version.target is None else as_text(version.target)
+        return Line("Input", without_images(version.input)), Line("Key", key)
+
+    def _attempt(self, name: str, slot: int, trial: Trial) -> Attempt:
+        task, answer, final, score = self.task, trial.answer, trial.final, _rounded(trial.scores[0])
+        if answer is None or not self.publish:
+            return Attempt(score=score, reason=trial.reason, variant=answer.variant if answer else None)
+        shown, own = None, None
+        lines: tuple[Line, ...] = ()
+        remarks: tuple[Line, ...] = ()
+        if final is not None:
+            key = self.scored.items[name].key
+            shown = task.show(final)
+            if key is not None and (differences := task.explain(final, key)):
+                lines = _lines(differences)
+            # The repeats of a right answer say nothing that the plain run does not.
+            if (found := task.remarks(final)) and (score != 1 or self.scored.run.kind is not Kind.REPEAT):
+                remarks = _lines(found)
+            if task.station:
+                own = self._own(answer, key, _rounded(trial.own[0]))
+        elif answer.value is not None:  # It is stale, and can still be read.
+            shown = as_text(answer.value)
+        taken = answer.grades.get(self._graders[0])
+        if taken and taken.answer is not None:  # The headline took another answer than the log's first grader did.
+            shown = taken.answer
+        reading = self.scored.columns.readings[slot]
+        return Attempt(
+            score=score,
+            reason=trial.reason,
+            variant=answer.variant,
+            answer=shown and without_images(shown),
+            own=own,
+            read=reading if isinstance(reading, str) and reading != shown else None,
+            unread=reading.value if isinstance(reading, Unread) else None,
+            lines=lines,
+            notes=_notes(answer, shown),
+            remarks=remarks,
+            reply=without_images(answer.reply) if answer.reply else None,
+            messages=conversation(answer.messages) if answer.messages else (),
+        )
+
+    def _own(self, answer: Answer, key: Any, score: float | None) -> OwnAnswer:
+        whole = as_text(answer.value)
+        try:
+            shown, lines = self.task.show(answer.value), () if key is None else _lines(self.task.explain(answer.value, key))
+        except (TypeError, ValueError, LookupError, AttributeError):
+            # A task promises only to show what its station returns, and an arm may give anything.
+            shown, lines = whole, ()
+        return OwnAnswer(score=score, answer=shown, lines=lines, whole=None if answer.reply or shown == whole else whole)
+
+
+def _notes(answer: Answer, shown: str | None) -> tuple[Line, ...]:
+    notes = [Line("Added to the input", answer.added)] if answer.added else []
     if answer.detail:
-        lines.append(Line("Why", cut(answer.detail, room)))
+        notes.append(Line("Why" if answer.reason else "Ended in an error", answer.detail))
+    differing = any([grade.answer is not None for grade in answer.grades.values()])
     for grader, grade in answer.grades.items():
-        if grade.explanation and grade.explanation != final:
-            lines.append(Line(f"{cut(grader, 80)} says", cut(grade.explanation, room // len(answer.grades))))
-    shown, remarks = None, []
-    if final is not None:
-        shown = task.show(final)
-        lines += [Line(remark.label, cut(remark.text, 600)) for remark in task.explain(final, item.key)]
-        if run.run.kind is not Kind.REPEAT or score != 1:
-            remarks = [Line(remark.label, cut(remark.text, 600)) for remark in task.remarks(final)[:20]]
-    messages = answer.messages[: min(_MOST_MESSAGES, room // 40)]
-    talk = [Line(cut(message.role, 40), cut(message.text, room // len(messages))) for message in messages]
-    if len(answer.messages) > len(messages):
-        talk.append(Line("…", f"[cut: {len(answer.messages) - len(messages):,} more messages]"))
-    return Attempt(
-        score=score and round(score, PLACES),
-        reason=trial.reason,
-        variant=answer.variant,
-        answer=shown and cut(shown, room),
-        lines=tuple(lines),
-        remarks=tuple(remarks),
-        reply=cut(answer.reply, room) if answer.reply else None,
-        messages=tuple(talk),
-    )
+        if differing and (taken := as_text(answer.value) if grade.answer is None else grade.answer) != shown:
+            notes.append(Line(f"{grader} took as the answer", taken))
+        if grade.explanation and grade.explanation != answer.value:
+            notes.append(Line(f"{grader} says", grade.explanation))
+    return tuple(notes)
+
+
+def searchable(scored: ScoredRun, trials: tuple[Trial, ...]) -> tuple[str, ...]:
+    """An item's first answer as it is shown, and then all else that its replies hold."""
+    texts: list[str] = []
+    for trial in trials:
+        answer = trial.answer
+        if answer is None:
+            continue
+        taken = answer.grades.get(scored.headline)
+        shown = (taken and taken.answer) or (None if trial.final is None else scored.task.show(trial.final))
+        texts.append(shown or answer.reply or ("" if answer.value is None else as_text(answer.value)))
+        if answer.reply and shown:
+            texts.append(answer.reply)
+        for message in answer.messages:
+            calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
+            texts += filter(None, (message.text, message.thinking, message.error, *calls))
+    return tuple(map(without_images, texts if len(texts) < 3 else (texts[0], "\n".join(texts[1:]))))

@@ -30,7 +30,7 @@ def featured_runs(results: Results) -> list[RunFacts]:
 
 
 def last_run(results: Results) -> RunFacts | None:
-    observed = [run for run in results.runs.values() if run.main and (run.spend.seconds or run.spend.input_tokens)]
+    observed = [run for run in results.runs.values() if run.spend.seconds or run.spend.input_tokens]
     return max(
         observed,
         key=lambda run: (run.spend.calls > 0, run.kind is not Kind.FLOOR, run.started or ""),

@@ -1,4 +1,6 @@
-"""Facts about single items: a line each of `build/items/<set>.jsonl`."""
+"""Facts about single items: a line each of `build/items/<set>.jsonl`. No text in them is cut."""
+
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -6,12 +8,38 @@ from kit.store.runs import Reason
 
 
 class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    """There may be 100,000 of these, so they leave out what they can."""
+    """There may be a million of these, so they leave out what they can."""
 
 
 class Line(Row, frozen=True, kw_only=False):
     label: str
     text: str
+
+
+class ToolUse(Row, frozen=True, kw_only=True):
+    name: str
+    arguments: str
+    result: str | None = None  # None: the conversation holds no result for it.
+    error: str | None = None  # Its kind. `result` holds the message.
+
+
+class Turn(Row, frozen=True, kw_only=True):
+    """A message, with the results of the tools that it called."""
+
+    label: str  # The role.
+    text: str
+    thinking: str | None = None
+    calls: tuple[ToolUse, ...] = ()
+    error: str | None = None  # Of a tool's result that answers no call.
+
+
+class OwnAnswer(Row, frozen=True, kw_only=True):
+    """What the arm itself gave, before the station."""
+
+    score: float | None
+    answer: str | None
+    lines: tuple[Line, ...] = ()  # What differed from the key.
+    whole: str | None = None  # Where there is no raw reply to show.
 
 
 class Attempt(Row, frozen=True, kw_only=True):
@@ -20,25 +48,37 @@ class Attempt(Row, frozen=True, kw_only=True):
     score: float | None
     reason: Reason | None = None
     variant: str | None = None
-    answer: str | None = None
-    lines: tuple[Line, ...] = ()  # What differed from the key, or the scorer's explanation.
+    answer: str | None = None  # After the station, where the task has one.
+    own: OwnAnswer | None = None
+    read: str | None = None  # What a grader read out of the answer,
+    unread: str | None = None  # or why it could not.
+    lines: tuple[Line, ...] = ()  # What differed from the key.
+    notes: tuple[Line, ...] = ()  # What the run recorded beside the answer, such as a scorer's explanation.
     remarks: tuple[Line, ...] = ()  # The task's own account of the answer.
     reply: str | None = None  # The raw reply, where the answer was read out of it.
-    messages: tuple[Line, ...] = ()
+    messages: tuple[Turn, ...] = ()
 
 
 class ItemResult(Row, frozen=True, kw_only=True):
     score: float | None  # By the headline grader, averaged over repeats. None: no gradable answer.
     grades: dict[str, float | None] = {}  # Those of the other graders that differ from it.
-    attempts: tuple[Attempt, ...]
-    more_attempts: int = 0
+    attempts: tuple[Attempt, ...] = ()
+    unasked: tuple[str, ...] = ()  # The run's graders that were not set to grade this item.
+    revised: tuple[Line, ...] = ()  # Its input or key in this run, where the set's is another.
+
+    def failing(self, graders: Iterable[str]) -> list[str]:
+        """Those of its run's graders that gave less than full marks."""
+        scores = ((name, self.grades.get(name, self.score)) for name in graders if name not in self.unasked)
+        return [name for name, score in scores if score is not None and score < 1]
 
 
 class ItemRow(Row, frozen=True, kw_only=True):
-    """Text is None when it is not published. Text that was cut says so at its end."""
+    """Text is None when it is not published."""
 
     id: str
     input: str | None = None
+    given: tuple[Line, ...] = ()  # To an arm, beside the input.
     key: tuple[Line, ...] = ()
     slices: dict[str, str] = {}
     results: dict[str, ItemResult] = {}  # By run.
+    gone: bool = False  # A run planned it, and it has left the set since.

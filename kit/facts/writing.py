@@ -12,16 +12,17 @@ from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
 from kit.facts.grids import item_grid
-from kit.facts.item_rows import item_rows
+from kit.facts.report_file import write_report
+from kit.facts.set_items import ProjectItems
 from kit.facts.placeholders import figures_of
 from kit.facts.prose import filled_config, read_own_prose, read_story
-from kit.facts.report import FACTS_VERSION, REPORT_FILE, Report, SettingFacts
+from kit.facts.report import CALLS_FOLDER, FACTS_VERSION, ITEMS_FOLDER, Report, SettingFacts
 from kit.facts.shots import shot_facts, shots_folder
 from kit.facts.source_code import module_facts
 from kit.facts.steps import GROUPS, STEPS, steps_of
 from kit.project import Project
 from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
-from kit.store.files import pretty_json, write_lines
+from kit.store.parts import json_lines, write_parts
 from kit.store.run_files import EVIDENCE_FOLDER, read_calls
 
 _PROSE_PAGES = ("board", *(step.slug for step in STEPS))
@@ -76,15 +77,13 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     return replace(report, steps=steps_of(report))
 
 
-def write_facts(project: Project, scored: dict[str, ScoredRun], report: Report, folder: Path) -> None:
-    (folder / REPORT_FILE).write_bytes(pretty_json(report))
-    for name, facts in report.results.sets.items():
-        others = [run for run in scored.values() if run.run.set == name and run.run.id not in facts.ranking]
-        runs = [*(scored[run] for run in facts.ranking), *others]
-        write_lines(_file(folder, "items", f"{name}.jsonl"), item_rows(project, name, runs))
-    for name, run in scored.items():
-        if run.columns.spend.calls:
-            write_lines(_file(folder, "calls", f"{name}.jsonl"), read_calls(run.stored, (), []))
+def write_facts(project: Project, items: ProjectItems, report: Report, folder: Path) -> None:
+    write_report(report, folder)
+    for name, rows in items.sets.items():
+        write_parts(_file(folder, ITEMS_FOLDER, f"{name}.jsonl"), json_lines(rows.download()))
+        for run, scored in rows.runs.items():
+            if scored.columns.spend.calls:
+                write_parts(_file(folder, CALLS_FOLDER, f"{run}.jsonl"), json_lines(read_calls(scored.stored, (), [])))
     for entry in report.shots:
         shutil.copyfile(shots_folder(project) / entry.shot.file, _file(folder, SHOTS_FOLDER, entry.shot.file))
 

@@ -1,12 +1,26 @@
-"""The stylesheet, joined from the parts in `site_templates/styles/`."""
+"""The stylesheet and the scripts, joined from their parts in `site_templates/`."""
 
+import re
 from importlib.resources import files
 
 _FIRST = ("frame.css", "text.css", "tables.css", "results.css", "charts.css")  # What the other parts refine.
 _LAST = "print.css"
+_EXPLORER = ("data.js", "query.js", "rows.js", "controls.js")
+_COMMENT = re.compile(r"/\*.*?\*/\n?", re.DOTALL)
+_NEEDLESS_SPACE = re.compile(r'("[^"\n]*")|(?<=[{;:,]) +| +(?=[{}])|;(?= *})|^ +', re.MULTILINE)
 
 
 def stylesheet() -> str:
+    """Without comments and needless spaces, since it counts towards the first page's 60 KB."""
     parts = {part.name: part for part in files("site_templates").joinpath("styles").iterdir()}
     others = sorted(name for name in parts if name.endswith(".css") and name not in (*_FIRST, _LAST))
-    return "".join(parts[name].read_text("utf-8") for name in (*_FIRST, *others, _LAST))
+    joined = "".join(parts[name].read_text("utf-8") for name in (*_FIRST, *others, _LAST))
+    return _NEEDLESS_SPACE.sub(lambda found: found[1] or "", _COMMENT.sub("", joined))
+
+
+def scripts() -> dict[str, str]:
+    templates = files("site_templates")
+    return {
+        "site.js": templates.joinpath("site.js").read_text("utf-8"),
+        "explore.js": "\n".join(templates.joinpath("explorer", name).read_text("utf-8") for name in _EXPLORER),
+    }

@@ -1,13 +1,23 @@
-"""The facts as CSV, safe to open in a spreadsheet."""
+"""The facts as files to download. CSV is safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import io
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+
+import msgspec
 
 from kit.analysis.measures import Comparison
 from kit.analysis.summaries import Results
-from kit.site.items import Listed
+from kit.facts.report import ITEMS_FOLDER, LONG_LISTS_FILE, REPORT_FILE
+from kit.facts.set_items import SetItems
+from kit.site.review_files import review_json, review_markdown
+from kit.site.writer import Writer
+from kit.store.parts import parts_of, write_parts
 
+_ROWS_A_WRITE = 500
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _RATE_COLUMNS = ("passed", "items", "errors", "rate", "low", "high", "decided_rate", "coverage")
 
@@ -19,11 +29,21 @@ def cell(value: object) -> object:
     return value
 
 
+def _as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    # With every text quoted, a spreadsheet that splits on semicolons still finds no formula inside a cell.
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _write_cells(path: Path, rows: Iterator[Sequence[object]]) -> None:
+    """The first row is the header. Every text has been through `cell`."""
+    head = _as_csv([next(rows)])
+    write_parts(path, iter(lambda: _as_csv(islice(rows, _ROWS_A_WRITE)), b""), head)
+
+
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        # With every text quoted, a spreadsheet that splits on semicolons still finds no formula inside a cell.
-        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([cell(value) for value in row] for row in rows)
+    _write_cells(path, ([cell(value) for value in row] for row in rows))
 
 
 def score_rows(results: Results) -> Iterable[Sequence[object]]:
@@ -47,10 +67,36 @@ def comparison_rows(results: Results) -> Iterable[Sequence[object]]:
         yield [getattr(pair, column) for column in columns]
 
 
-def item_rows(items: list[Listed]) -> Iterable[Sequence[object]]:
-    labels = list(dict.fromkeys(label for item in items for label in item.slices))
-    yield ("item", "run", "score", "missing", *labels)
-    for item in items:
-        slices = [item.slices.get(label) for label in labels]
-        for run, mark in item.marks.items():
-            yield (item.id, run, mark.score, mark.reason if mark.score is None else None, *slices)
+def _item_cells(items: SetItems) -> Iterator[Sequence[object]]:
+    labels = list(items.facts.slices)
+    yield ("item", "run", "score", "missing", *map(cell, labels))
+    columns = [(run, items.scores(run), items.reasons(run)) for run in items.runs]
+    for name in items.names:
+        shown, slices = cell(name), [cell(items.slices(name).get(label)) for label in labels]
+        for run, scores, reasons in columns:
+            if name in scores:
+                yield (shown, run, scores[name], reasons.get(name) if scores[name] is None else None, *slices)
+
+
+def write_item_grades(writer: Writer, items: SetItems) -> None:
+    _write_cells(writer.path(writer.links.data(items.facts.name, "csv")), _item_cells(items))
+
+
+def copy_facts(writer: Writer, facts: Path) -> None:
+    for part in (facts / REPORT_FILE, *parts_of(facts / LONG_LISTS_FILE)):
+        shutil.copyfile(part, writer.path(f"data/{part.name}"))
+    for name in writer.items.sets:
+        first = writer.path(writer.links.data(name, "jsonl"))
+        for part in parts_of(facts / ITEMS_FOLDER / f"{name}.jsonl"):
+            shutil.copyfile(part, first.with_stem(first.stem + part.stem.removeprefix(name)))
+
+
+def write_summaries(writer: Writer) -> None:
+    report = writer.report
+    write_csv(writer.path("data/scores.csv"), score_rows(report.results))
+    write_csv(writer.path("data/comparisons.csv"), comparison_rows(report.results))
+    review = {"review.md": review_markdown(report.review), "review.json": review_json(report.review)}
+    for name, text in review.items():
+        writer.file(name, text.encode())
+    # A browser will not download a file from a page on disk, so site.js saves these copies.
+    writer.file("review-files.js", b"window.reviewFiles = %b;\n" % msgspec.json.encode(review))

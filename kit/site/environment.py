@@ -7,6 +7,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 
 from kit import display, gate_sentences, sentences
 from kit.site import charts, markup, noise_chart
+from kit.site.answers import item_name
 from kit.version import __version__
 
 _JINJA = version("jinja2")
@@ -39,6 +40,7 @@ def environment() -> Environment:
     jinja.filters |= {name: getattr(display, name) for name in _FORMATS}
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
+    jinja.filters["item_name"] = item_name
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": display.interval, "chart": charts, "say": sentences, "version": __version__}
     jinja.globals["noise_chart"] = noise_chart

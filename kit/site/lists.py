@@ -1,144 +1,122 @@
 """The pages that list the rows behind a figure: a set's items, a run's, a pair's disagreements, and calls."""
 
-from collections.abc import Iterable
-from html import escape
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
 
 from kit import display
 from kit.analysis.measures import Comparison
-from kit.analysis.summaries import RunFacts, SetFacts
-from kit.site.item_html import ItemHtml, mark
-from kit.site.items import Listed, Mark
+from kit.analysis.summaries import RunFacts
+from kit.facts.set_items import SetItems
+from kit.site.answers import item_name
 from kit.site.writer import Writer
 from kit.store.files import read_lines
-from kit.store.runs import Call, Usage
+from kit.store.runs import Call
 
-_MOST_RUN_COLUMNS = 8
+_MOST_RUN_COLUMNS = 8  # With more runs, a set's list says how many passed.
 _MOST_SLICE_COLUMNS = 2
 _MOST_TO_LIST_WHOLE = 1_000  # Above it, a run's page leaves the items that every grader passed to the set's list.
+_IDS_A_PAGE = 4_000
+_MOST_SIDE_BY_SIDE = {True: 100, False: 10}  # In each direction, by whether the project is small.
+_GLIMPSE = 70
 
 
 class Lists:
-    """The lists over one set's items."""
+    def __init__(self, writer: Writer) -> None:
+        self.writer, self.to, self.runs = writer, writer.links, writer.report.results.runs
+        self._rows: Any = writer.jinja.get_template("parts/rows.html").module
+        macros: Any = writer.jinja.get_template("macros.html").module
+        self._mark: Callable[..., Markup] = cache(macros.mark)
+        # A small project lists an item once for each run, and the first cells are the same each time.
+        self._start = cache(self._first_cells) if writer.items.small else self._first_cells
 
-    def __init__(self, writer: Writer, facts: SetFacts, items: list[Listed]) -> None:
-        self.writer, self.facts, self.items = writer, facts, items
-        self.runs = writer.report.results.runs
-        sliced = list(facts.slices)[:_MOST_SLICE_COLUMNS]
-        self.headings = [
-            writer.report.unit.capitalize(),
-            *(display.upper_first(label[:80]) for label in sliced),
-        ]
-        # The first cells are the same in every list, so they are made once.
-        self.starts = {
-            item.id: f'<tr><th scope="row" class="{"text" if item.glimpse else "id text"}"><a href="{item.link}">'
-            f"{escape(ItemHtml.name(item.id))}</a>"
-            + (f"<small>{escape(item.glimpse)}</small></th>" if item.glimpse else "</th>")
-            + "".join([f'<td class="text">{escape(item.slices.get(label, ""))}</td>' for label in sliced])
-            for item in items
-        }
+    def _first_cells(self, items: SetItems, name: str) -> Markup:
+        # The end of a question says more than a shared preamble does.
+        text = "" if self.writer.report.story.fixed_width else " ".join(items.input(name)[-2 * _GLIMPSE :].split())
+        glimpse = text if len(text) <= _GLIMPSE else f"…{text[-_GLIMPSE:]}"
+        return Markup(self._rows.start(items, name, self.to.item(items.facts.name, name), glimpse))
 
-    def _row(self, item: Listed, cells: Iterable[str]) -> str:
-        return f"{self.starts[item.id]}{''.join([f'<td>{cell}</td>' for cell in cells])}</tr>"
+    def _headings(self, items: SetItems, *more: str) -> list[str]:
+        labels = [display.upper_first(label[:80]) for label in list(items.facts.slices)[:_MOST_SLICE_COLUMNS]]
+        return [self.writer.report.unit.capitalize(), *labels, *more]
 
-    def _marks(self, item: Listed, runs: Iterable[str]) -> list[str]:
-        found = [item.marks.get(run) for run in runs]
-        return [mark(each.score, each.reason) if each else '<span class="label">not planned</span>' for each in found]
-
-    def write_set(self) -> None:
-        runs = self.facts.ranking[:_MOST_RUN_COLUMNS]
-        self.writer.paged(
-            self.writer.links.listing(self.facts.name),
-            "items",
-            f"Items of {self.facts.name}",
-            "pages/listing.html",
-            (self._row(item, self._marks(item, runs)) for item in self.items),
-            set=self.facts,
-            headings=[*self.headings, *(self.runs[run].label for run in runs)],
+    def write_set(self, items: SetItems) -> None:
+        facts = items.facts
+        shown = facts.ranking if len(facts.ranking) <= _MOST_RUN_COLUMNS else ()
+        columns, unplanned = [(items.scores(run), items.reasons(run)) for run in shown], self._rows.unplanned()
+        rows = (
+            (
+                self._start(items, name),
+                [self._mark(scores[name], why.get(name)) if name in scores else unplanned for scores, why in columns],
+                passes,
+            )
+            for name, passes in zip(items.names[: facts.items], items.passes, strict=False)
         )
+        headings = self._headings(items, *([self.runs[run].label for run in shown] or ["#Current runs that passed"]))
+        path, title = self.to.listing(facts.name), f"Items of {facts.name}"
+        self.writer.paged(path, "items", title, "pages/listing.html", self._rows.of_a_set(rows), set=facts, headings=headings)
 
     def write_run(self, run: RunFacts) -> None:
-        whole = run.score.items <= _MOST_TO_LIST_WHOLE
-        marked = [(item, item.marks[run.id]) for item in self.items if run.id in item.marks]
-        shown = [(item, each) for item, each in marked if whole or each.score != 1 or each.grades]
-        shown.sort(key=lambda entry: (entry[1].score == 1, entry[1].score is None, not entry[1].grades))
+        items, small = self.writer.items.sets[run.set], self.writer.items.small
+        whole = small and run.score.items <= _MOST_TO_LIST_WHOLE
         others = len(run.grades) > 1
         self.writer.paged(
-            self.writer.links.run(run.id),
+            self.to.run(run.id),
             "run",
             f"Run {run.id}",
             "pages/run.html",
-            (
-                self._row(item, [self._varied(run, each), *([self._other_graders(run, each)] if others else [])])
-                for item, each in shown
-            ),
+            self._table_of(items, run, whole=whole) if small else self._failures_of(items, run),
+            1_000 if small else _IDS_A_PAGE,
             run=run,
             whole=whole,
-            headings=[
-                *self.headings,
-                "Result",
-                *(
-                    ["Fields that failed" if self.writer.report.has_station else "Graders that differ"]
-                    if others
-                    else []
-                ),
-            ],
+            headings=self._headings(items, "Result", *(["Graders that it fails"] if others else [])),
         )
 
-    @staticmethod
-    def _varied(run: RunFacts, each: Mark) -> str:
-        variant = f"<small>{escape(each.variant)}</small>" if each.variant and run.repeats == 1 else ""
-        return mark(each.score, each.reason) + variant
+    def _table_of(self, items: SetItems, run: RunFacts, *, whole: bool) -> str:
+        rows = items.rows(range(len(items.names)))
+        results = [(row.id, row.results[run.id]) for row in rows if run.id in row.results]
+        shown = [(name, result) for name, result in results if whole or result.score != 1 or result.grades]
+        shown.sort(key=lambda entry: (entry[1].score == 1, entry[1].score is None, not entry[1].grades))
+        return str(
+            self._rows.of_a_run(
+                (
+                    self._start(items, name),
+                    self.to.item(run.set, name, run.id),
+                    self._mark(result.score, result.attempts[0].reason),
+                    result.attempts[0].variant if run.repeats == 1 else None,
+                    result.failing(run.grades) if len(run.grades) > 1 else None,
+                )
+                for name, result in shown
+            )
+        )
 
-    def _other_graders(self, run: RunFacts, each: Mark) -> str:
-        if not self.writer.report.has_station:
-            named = [f"{escape(name[:40])} {mark(score)}" for name, score in each.grades.items()]
-            return f'<span class="text">{", ".join(named[:6])}</span>' if named else ""
-        failed = [name for name in list(run.grades)[1:] if each.grades.get(name, each.score) not in (1, None)]
-        return "all" if len(failed) == len(run.grades) - 1 else escape(", ".join(failed))
+    def _failures_of(self, items: SetItems, run: RunFacts) -> str:
+        failures = [(name, score is None) for name, score in items.scores(run.id).items() if score != 1]
+        failures.sort(key=lambda failure: failure[1])
+        address = self.to.items[run.set].of
+        return str(self._rows.ids((item_name(name), address(name, run.id), missing) for name, missing in failures))
 
     def write_pair(self, pair: Comparison) -> None:
-        def gap(item: Listed) -> float:
-            a, b = item.marks.get(pair.a), item.marks.get(pair.b)
-            return (a.score or 0) - (b.score or 0) if a and b else 0
-
         a, b = self.runs[pair.a], self.runs[pair.b]
-        differing = sorted(filter(gap, self.items), key=lambda item: -gap(item))
+        items, most = self.writer.items.sets[a.set], _MOST_SIDE_BY_SIDE[self.writer.items.small]
+        better, worse = items.differing(a.id, b.id)
+        places = better[:most] + worse[:most]
+        rows = [self.writer.answers.side_by_side(items, row, (a.id, b.id)) for row in items.rows(places, (a.id, b.id))]
         self.writer.paged(
-            self.writer.links.pair(pair),
+            self.to.pair(pair),
             "pair",
             f"{a.label} against {b.label}",
             "pages/pair.html",
-            (self._row(item, self._marks(item, (pair.a, pair.b))) for item in differing),
+            "".join(rows),
             pair=pair,
-            headings=[*self.headings, a.label, b.label],
+            better=len(better),
+            worse=len(worse),
+            shown=len(places),
         )
 
-
-def write_calls(writer: Writer, run: RunFacts, source: Path) -> None:
-    def row(call: Call) -> str:
-        link, name = writer.links.item(run.set, call.item), escape(ItemHtml.name(call.item))
-        usage = call.usage or Usage()
-        tokens = (usage.input_tokens, usage.cached_tokens, usage.output_tokens)
-        words = [
-            call.at[:19].replace("T", " "),
-            str(call.status or "none"),
-            call.reason or "usable",
-            call.stop or "none",
-        ]
-        figures = [
-            str(call.attempt),
-            f"{call.seconds:.2f}",
-            *("unknown" if n is None else display.number(n) for n in tokens),
-        ]
-        return (
-            '<tr><th scope="row" class="id text">'
-            + (f'<a href="{link}">{name}</a>' if link else name)
-            + "</th>"
-            + "".join(f'<td class="id">{escape(word[:80])}</td>' for word in words)
-            + "".join(f'<td class="num">{figure}</td>' for figure in figures)
-            + "</tr>"
-        )
-
-    rows = (row(call) for _, call in read_lines(source, Call))
-    writer.paged(writer.links.calls(run.id), "calls", f"Calls of {run.id}", "pages/calls.html", rows, run=run)
+    def write_calls(self, run: RunFacts, sources: list[Path]) -> None:
+        rows = self._rows.calls(run, (call for source in sources for _, call in read_lines(source, Call)))
+        self.writer.paged(self.to.calls(run.id), "calls", f"Calls of {run.id}", "pages/calls.html", str(rows), run=run)

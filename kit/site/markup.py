@@ -2,14 +2,20 @@
 
 import re
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from pygments.lexer import Lexer
 
 _TICKED = re.compile(r"`([^`]+)`")
+_LONGEST_COLOURED = 20_000  # Characters. Some lexers slow down badly on long input.
+_TOKEN = Markup('<span class="{}">{}</span>')
+_COLOURS = {"Keyword": "k", "Operator.Word": "k", "Name.Tag": "k", "Name.Function": "nf", "Name.Class": "nf"}
+_COLOURS |= {"Literal": "s", "Comment": "c"}
 
 
 @cache
@@ -53,11 +59,30 @@ def ticks(text: str) -> Markup:
 
 
 def python(source: str) -> Markup:
-    from pygments import highlight
-    from pygments.formatters.html import HtmlFormatter
-    from pygments.lexers.python import PythonLexer
+    return Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(coloured(source.strip("\n").rstrip(), "python"))
 
-    coloured = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True))
-    # Names, operators and punctuation take no colour, and would treble the page.
-    plain = re.sub(r'<span class="(?:n|o|p|w|nb|bp)">([^<]*)</span>', r"\1", coloured)
-    return Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(Markup(plain.rstrip()))
+
+@cache
+def _lexer(language: str) -> "Lexer | None":
+    from pygments.lexers import LEXERS, get_lexer_by_name  # type: ignore[attr-defined]
+
+    # Only Pygments' own, so that a lexer from some other installed package cannot change the site.
+    known = any(language in aliases for _, _, aliases, _, _ in LEXERS.values())
+    return get_lexer_by_name(language) if known else None
+
+
+def coloured(code: str, language: str) -> Markup:
+    """Code with its keywords, literals and comments marked. Its text is unchanged."""
+    lexer = _lexer(language.lower()) if language and len(code) <= _LONGEST_COLOURED else None
+    tokens = [(kind, text) for _, kind, text in lexer.get_tokens_unprocessed(f"{code}\n")] if lexer else []
+    if "".join(text for _, text in tokens) != f"{code}\n":
+        return escape(code)
+    runs = [(name, "".join(text for _, text in run)) for name, run in groupby(tokens, lambda token: _colour(token[0]))]
+    runs[-1] = (runs[-1][0], runs[-1][1][:-1])
+    return Markup().join([_TOKEN.format(name, text) if name and text.strip() else text for name, text in runs])
+
+
+@cache
+def _colour(kind: object) -> str:
+    """Names, operators and punctuation take no colour, and would treble the page."""
+    return next((name for start, name in _COLOURS.items() if str(kind).startswith(f"Token.{start}")), "")

@@ -1,74 +1,138 @@
-"""Every page of the site, from the facts in `build/`."""
+"""Every page of the site, from the facts. The work is cut into jobs, which run on all cores."""
 
 import shutil
-from importlib.resources import files
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from kit.facts.report import REPORT_FILE, Report
-from kit.facts.rows import ItemRow
+from kit.facts.report import CALLS_FOLDER, Report
+from kit.facts.set_items import ProjectItems, SetItems
+from kit.parallel import on_cores
 from kit.site import downloads
-from kit.site.assets import stylesheet
-from kit.site.items import write_items
-from kit.site.lists import Lists, write_calls
+from kit.site.assets import scripts, stylesheet
+from kit.site.explorer_data import ExplorerData, Listing, write_index
+from kit.site.item_addresses import ItemAddresses, PageStart
+from kit.site.item_pages import Chapter, chapters_of, each_item_is_alone, write_chapter
+from kit.site.lists import Lists
 from kit.site.page_table import PAGES
+from kit.site.paging import batches
 from kit.site.printing import as_chapter
-from kit.site.review_files import review_json, review_markdown
 from kit.site.urls import ROOT
 from kit.site.writer import Writer
 from kit.store.evidence import SHOTS_FOLDER
-from kit.store.files import read_json
+from kit.store.parts import parts_of
+
+Result = TypeVar("Result")
+
+_BYTES_A_JOB = 4_000_000
+_BYTES_A_PAGE = 50_000  # The text that takes as long to write as one page's frame and tables.
+_LEAST_BYTES_FOR_CORES = 2_000_000
 
 
-def render_site(facts: Path, site: Path) -> int:
-    """Writes the site, and returns the number of pages."""
-    writer = Writer(read_json(facts / REPORT_FILE, Report), site)
-    samples = _write_rows(writer, facts)  # First, because other pages link to the items.
-    _write_report(writer, samples)
-    _write_downloads(writer, facts)
+def render_site(report: Report, items: ProjectItems, facts: Path, site: Path) -> int:
+    """Writes the site, and returns the number of pages. `facts` is the folder that `write_facts` filled."""
+    writer = Writer(report, items, site)
+    downloads.copy_facts(writer, facts)
+    _write_items(writer)  # First, because other pages link to the items.
+    _write_the_rest(writer, facts)
+    writer.file("style.css", stylesheet().encode())
+    for name, script in scripts().items():
+        writer.file(name, script.encode())
+    for entry in report.shots:
+        shutil.copyfile(facts / SHOTS_FOLDER / entry.shot.file, writer.path(f"{SHOTS_FOLDER}/{entry.shot.file}"))
     return writer.pages
 
 
-def _write_rows(writer: Writer, facts: Path) -> dict[str, ItemRow | None]:
-    results, samples = writer.report.results, {}
-    sets = {}
-    for name, item_set in results.sets.items():
-        source = facts / "items" / f"{name}.jsonl"
-        sets[name], samples[name] = write_items(writer, item_set, source)
-        shutil.copyfile(source, writer.path(writer.links.data(name, "jsonl")))
-        downloads.write_csv(writer.path(writer.links.data(name, "csv")), downloads.item_rows(sets[name]))
-        lists = Lists(writer, item_set, sets.pop(name))
-        lists.write_set()
-        for run in results.runs.values():
-            if run.set == name:
-                lists.write_run(run)
-                if run.spend.calls:
-                    write_calls(writer, run, facts / "calls" / f"{run.id}.jsonl")
-        for pair in (*results.comparisons, *results.side_comparisons):
-            if results.runs[pair.a].set == name:
-                lists.write_pair(pair)
-    return samples
+def _run(writer: Writer, jobs: list[Callable[[], Result]]) -> Iterator[Result]:
+    """Brings back what a worker adds to its copy of the writer."""
+
+    def work(job: Callable[[], Result]) -> tuple[Result, int, dict[str, list[str]]]:
+        before = writer.pages, writer.links.lists
+        writer.pages, writer.links.lists = 0, {}
+        done = job(), writer.pages, writer.links.lists
+        writer.pages, writer.links.lists = before
+        return done
+
+    weight = sum(items.weight for items in writer.items.sets.values())
+    for result, pages, lists in on_cores(work, jobs, worthwhile=weight >= _LEAST_BYTES_FOR_CORES):
+        writer.pages += pages
+        writer.links.lists |= lists
+        yield result
 
 
-def _write_report(writer: Writer, samples: dict[str, ItemRow | None]) -> None:
+def _write_items(writer: Writer) -> None:
+    sets, alone = writer.items.sets.values(), each_item_is_alone(writer)
+
+    def write(chapters: list[Chapter]) -> list[tuple[str, list[PageStart]]]:
+        return [(chapter.items.facts.name, write_chapter(writer, chapter)) for chapter in chapters]
+
+    def write_grades() -> list[tuple[str, list[PageStart]]]:
+        for items in sets:
+            downloads.write_item_grades(writer, items)
+        return []
+
+    weighed = ((each, each.weight + _BYTES_A_PAGE) for items in sets for each in chapters_of(items, alone=alone))
+    starts: defaultdict[str, list[PageStart]] = defaultdict(list)
+    for written in _run(writer, [write_grades, *(partial(write, some) for some in batches(weighed, _BYTES_A_JOB))]):
+        for name, found in written:
+            starts[name] += found
+    for items in sets:
+        writer.links.items[items.facts.name] = ItemAddresses(items, starts[items.facts.name], alone=alone)
+
+
+def _write_the_rest(writer: Writer, facts: Path) -> None:
+    lists, runs = Lists(writer), writer.report.results.runs
+    Listings = tuple[list[Listing], list[Listing]]
+
+    def write(job: int, subjects: list[tuple[SetItems, str | None]]) -> Listings:
+        data, set_listings, run_listings = ExplorerData(writer, job), [], []
+        for items, run in subjects:
+            if run is None:
+                lists.write_set(items)
+                set_listings.append(data.add_set(items))
+                continue
+            lists.write_run(runs[run])
+            if runs[run].spend.calls:
+                lists.write_calls(runs[run], parts_of(facts / CALLS_FOLDER / f"{run}.jsonl"))
+            run_listings.append(data.add_run(items, run))
+        data.close()
+        return set_listings, run_listings
+
+    def write_summaries() -> Listings:
+        _write_report(writer)
+        downloads.write_summaries(writer)
+        return [], []
+
+    def write_pairs() -> Listings:
+        for pair in writer.pairs:
+            lists.write_pair(pair)
+        return [], []
+
+    jobs = [partial(write, job, some) for job, some in enumerate(batches(_subjects(writer), _BYTES_A_JOB), 1)]
+    sets_found: list[Listing] = []
+    runs_found: list[Listing] = []
+    for set_listings, run_listings in _run(writer, [write_summaries, write_pairs, *jobs]):
+        sets_found += set_listings
+        runs_found += run_listings
+    write_index(writer, sets_found, runs_found)
+
+
+def _subjects(writer: Writer) -> Iterable[tuple[tuple[SetItems, str | None], int]]:
+    """Each set, and each run on it, with its weight."""
+    for items in writer.items.sets.values():
+        yield (items, None), items.weight - sum(items.weights.values()) + _BYTES_A_PAGE
+        yield from (((items, run), weight + _BYTES_A_PAGE) for run, weight in items.weights.items())
+
+
+def _write_report(writer: Writer) -> None:
     chapters: list[tuple[str, str]] = []
     for kind in PAGES:
         for page in kind.pages(writer.report, writer.links):
-            content = writer.render(f"pages/{kind.name}.html", samples=samples, **page.context)
+            content = writer.render(f"pages/{kind.name}.html", **page.context)
             writer.page(page.path, page.kind or kind.name, page.title, content)
             if page.printed:
                 chapters.append((page.title, as_chapter(content, f"part{len(chapters) + 1}")))
     content = writer.render("pages/print.html", chapters=chapters)
     writer.page(f"{ROOT}print.html", "print", "For printing", content)
-
-
-def _write_downloads(writer: Writer, facts: Path) -> None:
-    report = writer.report
-    writer.file("style.css", stylesheet().encode())
-    writer.file("site.js", files("site_templates").joinpath("site.js").read_bytes())
-    for entry in report.shots:
-        shutil.copyfile(facts / SHOTS_FOLDER / entry.shot.file, writer.path(f"{SHOTS_FOLDER}/{entry.shot.file}"))
-    shutil.copyfile(facts / REPORT_FILE, writer.path(f"data/{REPORT_FILE}"))
-    downloads.write_csv(writer.path("data/scores.csv"), downloads.score_rows(report.results))
-    downloads.write_csv(writer.path("data/comparisons.csv"), downloads.comparison_rows(report.results))
-    writer.file("review.md", review_markdown(report.review).encode())
-    writer.file("review.json", review_json(report.review).encode())

@@ -1,14 +1,20 @@
 """Where each page lives. A template links with `@/path`, and one function makes that relative."""
 
 import re
-from collections.abc import Iterable
-from urllib.parse import quote, urlencode
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
 
-from kit.analysis.measures import Comparison
+import msgspec
+
+from kit.analysis.measures import Comparison, Rate
+from kit.analysis.summaries import RunFacts
+from kit.site.item_addresses import ItemAddresses
 from kit.facts.report import Step
 from kit.store.files import digest
 
 ROOT = "@/"
+_LONGEST_LIST_IN_AN_ADDRESS = 120
 _SAFE = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
 
 
@@ -37,9 +43,16 @@ def numbered(path: str, page: int) -> str:
 class Links:
     """The address of everything that a page may link to."""
 
-    def __init__(self, steps: tuple[Step, ...]) -> None:
+    def __init__(
+        self, steps: tuple[Step, ...], runs: Mapping[str, RunFacts] | None = None, pairs: Iterable[Comparison] = ()
+    ) -> None:
+        """`pairs` are those that have a page."""
+        self._runs = runs or {}
+        self._pairs = {(pair.a, pair.b) for pair in pairs}
+        self._rates: dict[str, dict[str, dict[str, Any]]] = {}
+        self.lists: dict[str, list[str]] = {}  # Of items, too long for an address; the explorer's data gets them.
         self._steps = {step.slug: f"{ROOT}{step.number}-{step.slug}.html" for step in steps}
-        self.items: dict[str, dict[str, str]] = {}  # By set and id; filled as the item pages are written.
+        self.items: dict[str, ItemAddresses] = {}  # By set, once its pages are written.
 
     def step(self, name: str) -> str:
         return self._steps[name]
@@ -54,6 +67,8 @@ class Links:
         return f"{ROOT}graders/{slug(name)}.html"
 
     def pair(self, pair: Comparison) -> str:
+        if (pair.a, pair.b) not in self._pairs:
+            return self.explore(run=pair.a, against=pair.b)
         return f"{ROOT}pairs/{slug(pair.a)}~vs~{slug(pair.b)}.html"
 
     def results(self, set_name: str) -> str:
@@ -62,15 +77,45 @@ class Links:
     def listing(self, set_name: str) -> str:
         return f"{ROOT}items/{slug(set_name)}/index.html"
 
-    def item(self, set_name: str | None, name: str | None) -> str | None:
-        return self.items.get(set_name or "", {}).get(name or "")
+    def document(self, name: str) -> str:
+        return f"{ROOT}documents/{slug(name)}.html"
+
+    def item(self, set_name: str | None, name: str | None, run: str | None = None) -> str | None:
+        """An item, or one run's answer to it."""
+        addresses = self.items.get(set_name or "")
+        return addresses.of(name, run) if addresses and name is not None else None
 
     def explore(self, *, slice: Iterable[tuple[str, str]] = (), items: Iterable[str] = (), **keys: str | None) -> str:
         """The explorer, showing the items that a query keeps. docs/publishing.md lists the keys."""
         pairs = [(key, value) for key, value in keys.items() if value is not None]
         pairs += [("slice", f"{name}:{value}") for name, value in slice]
-        pairs += [("item", name) for name in items]
-        return f"{ROOT}explore.html?{urlencode(pairs, quote_via=quote, safe=':')}".removesuffix("?")
+        names = sorted(set(items))
+        if sum(len(name) + len("&item=") for name in names) <= _LONGEST_LIST_IN_AN_ADDRESS:
+            pairs += [("item", name) for name in names]
+        else:
+            pairs.append(("list", digest(msgspec.json.encode(names))))
+            self.lists[pairs[-1][1]] = names
+        query = "&".join([f"{key}={quote(value, safe=':')}" for key, value in pairs])
+        return f"{ROOT}explore.html?{query}" if query else f"{ROOT}explore.html"
+
+    def rate(self, score: Rate, result: str | None = None) -> str | None:
+        """The items behind one of a run's own rates, or those of them with this result. None for any other rate."""
+        run = self._runs.get(score.id.partition("/")[0])
+        if run and run.id not in self._rates:
+            self._rates[run.id] = dict(_queries(run))
+        keys = self._rates[run.id].get(score.id) if run else None
+        return None if run is None or keys is None else self.explore(run=run.id, result=result, **keys)
 
     def data(self, set_name: str, suffix: str) -> str:
         return f"{ROOT}data/items-{slug(set_name)}.{suffix}"
+
+
+def _queries(run: RunFacts) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each rate's id, with the explorer's keys for it."""
+    for name, grade in run.grades.items():
+        keys = {} if name == run.grader else {"grader": name}
+        yield grade.final.id, keys
+        if grade.own:
+            yield grade.own.id, keys | {"stage": "own"}
+    for label, parts in run.slices.items():
+        yield from ((part.score.id, {"slice": [(label, part.value)]}) for part in parts)

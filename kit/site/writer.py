@@ -1,6 +1,7 @@
-"""Puts a page in its frame and on the disk, and splits what is too long for one page."""
+"""Puts a page in its frame and on the disk."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,56 +9,27 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from kit.facts.report import Report
+from kit.facts.set_items import ProjectItems
+from kit.site import passages
 from kit.site.environment import environment
+from kit.site.answers import Answers, item_name
+from kit.site.paging import BREAK, PAGE_BUDGET, Pager, batches, size_of
 from kit.site.page_table import menu
 from kit.site.urls import ROOT, Links, numbered, relative
+from kit.store.parts import parts_of
 
-T = TypeVar("T")
-
-PAGE_BUDGET = 300_000
-"""Bytes of rows on one page, which leaves room under the limit of 500 KB for what stands around them."""
-
-
-class Pager(Struct, frozen=True):
-    """A page's place among those of one list."""
-
-    path: str
-    number: int
-    pages: int
-
-    def to(self, number: int) -> str:
-        return numbered(self.path, number)
-
-    @property
-    def near(self) -> list[int]:
-        """The pages worth a link: the ends, the neighbours, and steps of ten and a hundred."""
-        steps = (self.number + step for step in (-100, -10, -2, -1, 0, 1, 2, 10, 100))
-        return sorted({1, self.pages, *(number for number in steps if 1 <= number <= self.pages)})
-
-
-def batches(rows: Iterable[tuple[T, str]], most: int) -> Iterator[list[tuple[T, str]]]:
-    """Rows with their HTML, at most `most` of them and one page's worth at a time."""
-    batch: list[tuple[T, str]] = []
-    size = 0
-    for row, html in rows:
-        length = len(html) if html.isascii() else len(html.encode())
-        if batch and (len(batch) >= most or size + length > PAGE_BUDGET):
-            yield batch
-            batch, size = [], 0
-        batch.append((row, html))
-        size += length
-    if batch:
-        yield batch
+_MOST_PAIR_PAGES = 200
 
 
 class Writer:
-    def __init__(self, report: Report, site: Path) -> None:
-        self.report = report
-        self.site = site
-        self.links = Links(report.steps)
-        self.pages = 0
-        self.jinja = environment()
+    def __init__(self, report: Report, items: ProjectItems, site: Path) -> None:
+        self.report, self.items, self.site = report, items, site
         results = report.results
+        self.pairs = (*results.comparisons, *results.side_comparisons)[:_MOST_PAIR_PAGES]
+        self.links = Links(report.steps, results.runs, self.pairs)
+        self.pages = 0
+        self._folders: set[Path] = set()
+        self.jinja = environment()
         self.jinja.filters["run"] = results.runs.__getitem__
         self.jinja.globals |= {
             "report": report,
@@ -69,7 +41,20 @@ class Writer:
             "featured": [results.runs[name] for name in report.featured],
             "to": self.links,
             "menu": menu(report, self.links),
+            "set_items": items.sets,
+            "small": items.small,
+            # Colouring takes a second a megabyte, and trebles the text.
+            "pieces": partial(passages.pieces, colour=items.small),
+            "readers": {run: each.columns.reader for one in items.sets.values() for run, each in one.runs.items()},
+            "parts": self._parts,
+            "in_columns": passages.in_columns,
+            "stretches": passages.stretches,
+            "text_files": partial(passages.text_files, write=self.file),
         }
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.jinja)
 
     def render(self, template: str, **context: Any) -> str:
         return self.jinja.get_template(template).render(context)
@@ -81,17 +66,24 @@ class Writer:
         self.file(name, relative(html, name).encode() + b"\n")
         self.pages += 1
 
-    def paged(self, path: str, kind: str, title: str, template: str, rows: Iterable[str], **context: Any) -> None:
-        """A page with a long list, which goes on over as many more pages as it needs."""
-        pages = [[html for _, html in batch] for batch in batches(((None, row) for row in rows), 1_000)] or [[]]
+    def paged(self, path: str, kind: str, title: str, template: str, rows: str, most: int = 1_000, **context: Any) -> None:
+        """A page with a long list, which goes on over as many more pages as it needs. Each row ends in `BREAK`."""
+        weighed = ((row, size_of(row)) for row in rows.split(BREAK)[:-1])
+        pages = list(batches(weighed, PAGE_BUDGET, most)) or [[]]
         for number, batch in enumerate(pages, 1):
             pager = Pager(path, number, len(pages))
-            content = self.render(template, rows=Markup("\n".join(batch)), pager=pager, **context)
+            content = self.render(template, rows=Markup("".join(batch)), pager=pager, **context)
             self.page(numbered(path, number), kind, title if number == 1 else f"{title}, page {number}", content)
+
+    def _parts(self, link: str) -> list[str]:
+        """The addresses of a download that is already written. A large one has several."""
+        return [f"{link.rpartition('/')[0]}/{part.name}" for part in parts_of(self.path(link))]
 
     def path(self, link: str) -> Path:
         path = self.site / link.removeprefix(ROOT)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.parent not in self._folders:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._folders.add(path.parent)
         return path
 
     def file(self, link: str, data: bytes) -> None:

@@ -1,0 +1,136 @@
+"""The explorer's data, in files small enough that a query loads little that it does not need.
+
+Each is a script, since a page opened from disk may not fetch. `site_templates/explorer/data.js` reads them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from kit.facts.set_items import SetItems
+from kit.site.paging import batches
+from kit.site.urls import ROOT
+from kit.site.writer import Writer
+
+_BYTES_A_FILE = 600_000
+_LONGEST_SEARCHED = 1_000_000  # Characters of one text, so that no file passes the limit on size.
+_UNPLANNED = -1
+
+Listing = dict[str, Any]
+"""What the index says of a set or a run: enough to name it, and to find its data."""
+
+
+def _write(writer: Writer, name: str, entries: Iterable[bytes]) -> None:
+    writer.file(f"{ROOT}explore/{name}.js", b"kitData([%b]);\n" % b",\n".join(entries))
+
+
+class _Files:
+    """Fills one file after another, so that thousands of small runs do not make thousands of files."""
+
+    def __init__(self, writer: Writer, name: str) -> None:
+        self._writer, self._name, self._number = writer, name, 1
+        self._entries: list[bytes] = []
+        self._size = 0
+
+    def add(self, key: str, value: object) -> str:
+        """Returns the name of the file that will hold it."""
+        entry = msgspec.json.encode([key, value])
+        if self._size + len(entry) > _BYTES_A_FILE:
+            self.flush()
+        self._entries.append(entry)
+        self._size += len(entry)
+        return f"{self._name}-{self._number}"
+
+    def flush(self) -> None:
+        if self._entries:
+            _write(self._writer, f"{self._name}-{self._number}", self._entries)
+            self._entries, self._size, self._number = [], 0, self._number + 1
+
+
+class ExplorerData:
+    """The files of one job. Scores and text are kept apart, since most queries need little text."""
+
+    def __init__(self, writer: Writer, job: int) -> None:
+        self._writer = writer
+        self._scores, self._texts = _Files(writer, f"scores-{job}"), _Files(writer, f"text-{job}")
+
+    def close(self) -> None:
+        self._scores.flush()
+        self._texts.flush()
+
+    def add_set(self, items: SetItems) -> Listing:
+        name, addresses = items.facts.name, self._writer.links.items[items.facts.name]
+        slices = [items.slices(item) for item in items.names]
+        columns = {
+            "ids": items.names,
+            "size": items.facts.items,
+            "slices": [{"name": label} | _coded([each.get(label) for each in slices]) for label in items.facts.slices],
+            "passes": [each.passed for each in items.passes],
+            "arms": [each.planned for each in items.passes],
+            "alone": addresses.alone,
+            "pages": [(place, order, path.removeprefix(ROOT)) for place, order, path in addresses.starts],
+        }
+        text = self._add_texts(f"text/{name}", items.questions())
+        return {"name": name, "file": self._scores.add(f"set/{name}", columns), "text": text}
+
+    def add_run(self, items: SetItems, run: str) -> Listing:
+        facts, causes = self._writer.report.results.runs[run], items.causes(run)
+        columns = {
+            "grades": [(grader, _column(items, items.scores(run, grader))) for grader in facts.grades],
+            "own": [
+                (grader, _column(items, items.scores(run, grader, own=True)))
+                for grader, grade in facts.grades.items()
+                if grade.own
+            ],
+            "causes": _coded(list(map(causes.get, items.names))),
+        }
+        return {
+            "id": run,
+            "label": facts.label,
+            "set": facts.set,
+            "order": self._writer.links.items[facts.set].orders[run],
+            "file": self._scores.add(f"run/{run}", columns),
+            "text": self._add_texts(f"replies/{run}", items.replies(run)),
+        }
+
+    def _add_texts(self, key: str, by_place: Iterable[tuple[str, ...]]) -> list[tuple[int, str]]:
+        """Returns the first place and the file of each stretch."""
+        stretches, start = [], 0
+        for batch in batches(map(_weighed, by_place), _BYTES_A_FILE):
+            stretches.append((start, self._texts.add(f"{key}/{start}", batch)))
+            start += len(batch)
+        return stretches
+
+
+def _weighed(texts: tuple[str, ...]) -> tuple[tuple[str, ...], int]:
+    size = sum(map(len, texts))
+    return (texts if size <= _LONGEST_SEARCHED else tuple(text[:_LONGEST_SEARCHED] for text in texts)), size + 3
+
+
+def _column(items: SetItems, scores: Mapping[str, float | None]) -> list[float | None]:
+    shorter: dict[float | None, float | None] = {0.0: 0, 1.0: 1}
+    column = [scores.get(name, _UNPLANNED) for name in items.names]
+    return list(map(shorter.get, column, column))
+
+
+def _coded(labels: list[str | None]) -> dict[str, Any]:
+    values = sorted(label for label in set(labels) if label is not None)
+    codes: dict[str | None, int] = {None: -1} | {value: code for code, value in enumerate(values)}
+    return {"values": values, "codes": list(map(codes.__getitem__, labels))}
+
+
+def write_index(writer: Writer, sets: list[Listing], runs: list[Listing]) -> None:
+    """Last of all, since any page may add a list of items."""
+    report, lists = writer.report, writer.links.lists
+    size = sum(len(name) + 3 for names in lists.values() for name in names)
+    digits = sum(size > _BYTES_A_FILE * 16**at for at in range(2))
+    files: defaultdict[str, list[bytes]] = defaultdict(list)
+    for name in sorted(lists):
+        files[name[:digits]].append(msgspec.json.encode([f"list/{name}", lists[name]]))
+    for prefix, entries in files.items():
+        _write(writer, f"lists-{prefix}", entries)
+    index = {"unit": report.unit, "text": report.publish_text, "station": report.has_station, "lists": list(files)}
+    listed = {"sets": sets, "runs": sorted(runs, key=lambda run: run["id"])}
+    _write(writer, "index", [msgspec.json.encode(["index", index | listed])])

@@ -1,0 +1,128 @@
+"""The item pages: input, key, and each run's answer. What does not fit on a page goes on over the next."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
+
+from markupsafe import Markup
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kit.facts.rows import ItemRow
+from kit.facts.set_items import SetItems
+from kit.site.answers import Answers, item_name
+from kit.site.paging import BREAK, PAGE_BUDGET, batches, size_of, unbroken
+from kit.site.item_addresses import BEFORE_THE_ANSWERS, PageStart, anchor_prefix
+from kit.site.urls import ROOT, numbered, slug, slugs
+from kit.site.writer import Writer
+
+_MOST_FOR_A_PAGE_EACH = 500
+_ITEMS_A_PAGE = 100
+_BYTES_A_READ = 4_000_000
+_ANSWER = re.compile(r'<div class="answer" id="([^"]+)"')
+_LINK_TO_AN_ANSWER = re.compile(r' href="#([^"]+)"')
+
+
+class Chapter(Struct, frozen=True):
+    """Items that start on a page of their own, whose address does not depend on how long the others are."""
+
+    items: SetItems
+    places: range
+    path: str
+    before: str | None
+    after: str | None
+    alone: bool
+
+    @property
+    def weight(self) -> int:
+        return self.items.weight * len(self.places) // len(self.items.names)
+
+
+class _Page(Struct, frozen=True):
+    places: range
+    order: int  # Of the first run whose answer may start on it.
+    html: str
+
+
+def each_item_is_alone(writer: Writer) -> bool:
+    return writer.report.totals.items <= _MOST_FOR_A_PAGE_EACH
+
+
+def chapters_of(items: SetItems, *, alone: bool) -> list[Chapter]:
+    folder, count = f"{ROOT}items/{slug(items.facts.name)}", len(items.names)
+    step = 1 if alone else _ITEMS_A_PAGE
+    spans = [range(start, min(count, start + step)) for start in range(0, count, step)]
+    names = [f"item-{name}" for name in slugs(items.names)] if alone else [f"page-{n + 1}" for n in range(len(spans))]
+    paths = [f"{folder}/{name}.html" for name in names]
+    around = zip(spans, paths, [None, *paths], [*paths[1:], None], strict=False)
+    return [Chapter(items, span, path, before, after, alone) for span, path, before, after in around]
+
+
+def write_chapter(writer: Writer, chapter: Chapter) -> list[PageStart]:
+    """Returns where each of its pages starts."""
+    names, starts = chapter.items.names, []
+    for number, (page, following) in enumerate(pairwise(chain(_pages(writer.answers, chapter), [None])), 1):
+        assert page is not None
+        first, last, path = page.places[0], page.places[-1], numbered(chapter.path, number)
+        title = item_name(names[first]) if chapter.alone else _span(writer.report.unit, first + 1, last + 1)
+        continued = page.order != BEFORE_THE_ANSWERS
+        content = writer.render(
+            "pages/item.html",
+            set=chapter.items.facts,
+            title=title,
+            body=Markup(page.html),
+            continued=item_name(names[first]) if continued else None,
+            goes_on=following is not None and following.order != BEFORE_THE_ANSWERS,
+            before=numbered(chapter.path, number - 1) if number > 1 else chapter.before,
+            after=numbered(chapter.path, number + 1) if following else chapter.after,
+        )
+        writer.page(path, "item", f"{title}, continued" if continued else title, content)
+        starts.append((first, page.order, path))
+    return starts
+
+
+def _span(unit: str, first: int, last: int) -> str:
+    return f"{unit.capitalize()} {first:,}" if first == last else f"{unit.capitalize()}s {first:,} to {last:,}"
+
+
+def _rows(chapter: Chapter) -> Iterator[tuple[int, ItemRow]]:
+    step = max(1, _BYTES_A_READ * len(chapter.places) // max(1, chapter.weight))
+    for start in range(0, len(chapter.places), step):
+        places = chapter.places[start : start + step]
+        yield from zip(places, chapter.items.rows(places), strict=True)
+
+
+def _pages(answers: Answers, chapter: Chapter) -> Iterator[_Page]:
+    """Items share a page while they fit. One that is too long for a page has its pages to itself."""
+
+    def rendered() -> Iterator[tuple[tuple[int, str], int]]:
+        for place, row in _rows(chapter):
+            html = answers.item(chapter.items, row, place, alone=chapter.alone)
+            yield (place, html), size_of(html)
+
+    written = 0
+    for batch in batches(rendered(), PAGE_BUDGET):
+        (first, html), (last, _) = batch[0], batch[-1]
+        if first == last and size_of(html) > PAGE_BUDGET:
+            pages = _split(chapter, first, html, written)
+        else:
+            pages = [_Page(range(first, last + 1), BEFORE_THE_ANSWERS, unbroken("".join([html for _, html in batch])))]
+        written += len(pages)
+        yield from pages
+
+
+def _split(chapter: Chapter, place: int, html: str, written: int) -> list[_Page]:
+    prefix = anchor_prefix(place, alone=chapter.alone)
+    orders = {f"{prefix}{run}": order for order, run in enumerate(chapter.items.runs)}
+    pages, found_on, order = [], {}, BEFORE_THE_ANSWERS
+    weighed = ((block, size_of(block)) for block in html.split(BREAK))
+    for number, blocks in enumerate(batches(weighed, PAGE_BUDGET), written + 1):
+        pages.append(_Page(range(place, place + 1), order, unbroken(BREAK.join(blocks))))
+        anchors = _ANSWER.findall(pages[-1].html)
+        found_on |= dict.fromkeys(anchors, numbered(chapter.path, number))
+        order = orders[anchors[-1]] + 1 if anchors else max(order, 0)
+
+    def across_pages(link: re.Match[str]) -> str:
+        return f' href="{found_on[link[1]]}#{link[1]}"'
+
+    return [replace(page, html=_LINK_TO_AN_ANSWER.sub(across_pages, page.html)) for page in pages]

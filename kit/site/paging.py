@@ -1,0 +1,56 @@
+"""Splits what is too long for one page."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from msgspec import Struct
+
+from kit.site.urls import numbered
+
+T = TypeVar("T")
+
+PAGE_BUDGET = 300_000
+"""Bytes of rows on one page, which leaves room under the limit of 500 KB for what stands around them."""
+BREAK = "<!--break-->"
+"""A template writes this where a page may end. Escaped text cannot hold it."""
+_WITHIN_AN_ANSWER = f'</div>{BREAK}<div class="answer more">'
+
+
+class Pager(Struct, frozen=True):
+    """A page's place among those of one list."""
+
+    path: str
+    number: int
+    pages: int
+
+    def to(self, number: int) -> str:
+        return numbered(self.path, number)
+
+    @property
+    def near(self) -> list[int]:
+        """The pages worth a link: the ends, the neighbours, and steps of ten and a hundred."""
+        steps = (self.number + step for step in (-100, -10, -2, -1, 0, 1, 2, 10, 100))
+        return sorted({1, self.pages, *(number for number in steps if 1 <= number <= self.pages)})
+
+
+def size_of(html: str) -> int:
+    return len(html) if html.isascii() else len(html.encode())
+
+
+def batches(weighed: Iterable[tuple[T, int]], budget: int, most: int | None = None) -> Iterator[list[T]]:
+    """Things in their order, as many at a time as the budget allows, and always at least one."""
+    batch: list[T] = []
+    total = 0
+    for thing, weight in weighed:
+        if batch and (len(batch) == most or total + weight > budget):
+            yield batch
+            batch, total = [], 0
+        batch.append(thing)
+        total += weight
+    if batch:
+        yield batch
+
+
+def unbroken(html: str) -> str:
+    """For one page: without its breaks, and with an answer's parts joined again."""
+    return html.replace(_WITHIN_AN_ANSWER, "").replace(BREAK, "")
