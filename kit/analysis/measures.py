@@ -74,6 +74,7 @@ class GraderScore(Fact, frozen=True, kw_only=True):
     final: Rate  # After the station, where the task has one.
     own: Rate | None = None  # The arm's own answer, where the task has a station.
     reported: float | None = None  # The source tool's own total, as a share.
+    reported_differs: str | None = None  # Why it is not ours.
     disagreements: int | None = None  # Items that this grader and the headline grade differently.
     pass_at: tuple[float, ...] = ()  # For a headline with repeats, and k from 1: the chance that any of k tries pass,
     pass_all: tuple[float, ...] = ()  # and that all do.

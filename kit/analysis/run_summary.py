@@ -10,6 +10,7 @@ from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.measures import PLACES, GraderScore, MissingAnswers, SliceScore, TallyTotal
 from kit.analysis.rates import rate_of
 from kit.analysis.scored_run import ItemScores, ScoredRun
+from kit.analysis.source_totals import why_totals_differ
 from kit.analysis.stream import Noted
 from kit.analysis.summaries import Breach, Cause, RunFacts
 from kit.excerpts import cut
@@ -50,6 +51,7 @@ def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: st
         selection=replace(run.selection, read=run.selection.read[:20]),
         source=run.source,
         repeats=run.repeats,
+        planned=len(run.planned) * run.repeats - sum(run.repeats - few for few in run.fewer_repeats.values()),
         layers=run.layers,
         clean=run.clean,
         supersedes=run.supersedes,
@@ -97,11 +99,13 @@ def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
         disagreements = sum(items for (a, b), items in pairs.items() if a != b and None not in (a, b))
     own = scored.rate(name, own=True) if task.station else None
     pass_at, pass_all = scored.chances() if name == scored.headline and scored.run.repeats > 1 else ((), ())
+    final = scored.rate(name)
     return GraderScore(
         grader=name,
-        final=scored.rate(name),
+        final=final,
         own=own,
         reported=reported,
+        reported_differs=why_totals_differ(scored, name, final, reported),
         disagreements=disagreements,
         pass_at=pass_at,
         pass_all=pass_all,

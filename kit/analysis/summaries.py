@@ -48,6 +48,7 @@ class GraderFacts(Fact, frozen=True, kw_only=True):
     fails: str
     monitor: str
     use: str
+    cannot: str  # What it cannot check.
     tool: str | None  # The tool that recorded its grades. None for a grader that we replay.
     judge: str | None
     formula: str | None  # A slice of its source.
@@ -83,6 +84,7 @@ class RunFacts(Fact, frozen=True, kw_only=True):
     selection: Selection
     source: Source | None
     repeats: int
+    planned: int  # Answers: each item, as many times as it was asked.
     layers: tuple[str, ...]
     clean: str | None
     supersedes: str | None

@@ -12,7 +12,9 @@ def conversation(messages: Sequence[Message]) -> tuple[Turn, ...]:
     waiting: dict[int, ToolCall] = {}  # The latest turn's calls. Some logs use one id again in a later turn.
     for message in messages:
         is_result = message.answers is not None or message.role == "tool"
-        answered = (at for at, call in waiting.items() if None in (call.id, message.answers) or call.id == message.answers)
+        answered = (
+            at for at, call in waiting.items() if None in (call.id, message.answers) or call.id == message.answers
+        )
         if is_result and (at := next(answered, None)) is not None:
             turns[-1][1][at] = message
             del waiting[at]

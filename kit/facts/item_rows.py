@@ -21,7 +21,9 @@ def item_row(task: Task, item: Item, results: dict[str, ItemResult], *, publish:
         return ItemRow(id=item.id, slices=item.slices, results=results)
     with blamed(f"the task {task.name!r} cannot show item {item.id!r}"):
         given, key = _lines(task.describe(item)), _key_lines(task, item.key)
-    return ItemRow(id=item.id, input=without_images(item.input), given=given, key=key, slices=item.slices, results=results)
+    return ItemRow(
+        id=item.id, input=without_images(item.input), given=given, key=key, slices=item.slices, results=results
+    )
 
 
 def _key_lines(task: Task, key: Any) -> tuple[Line, ...]:
@@ -58,15 +60,30 @@ class RunResults:
                 if len(trials) > 1:
                     scores = tuple(map(mean_score, map(list, zip(*[trial.scores for trial in trials], strict=True))))
                 score = scores[0]
-                grades = {grader: _rounded(other) for grader, other in zip(self._graders, scores, strict=True) if other != score}
-                unasked = tuple([grader for grader, only in self._limited.items() if name not in only]) if self._limited else ()
-                attempts = [self._attempt(name, slot, trial) for slot, trial in enumerate(trials, scored.slots(name).start)]
-                yield name, ItemResult(
-                    score=_rounded(score),
-                    grades={grader: other for grader, other in grades.items() if grader not in unasked} if unasked else grades,
-                    attempts=tuple(attempts),
-                    unasked=unasked,
-                    revised=self._revised(name) if scored.run.revised and self.publish else (),
+                grades = {
+                    grader: _rounded(other)
+                    for grader, other in zip(self._graders, scores, strict=True)
+                    if other != score
+                }
+                unasked = (
+                    tuple([grader for grader, only in self._limited.items() if name not in only])
+                    if self._limited
+                    else ()
+                )
+                attempts = [
+                    self._attempt(name, slot, trial) for slot, trial in enumerate(trials, scored.slots(name).start)
+                ]
+                yield (
+                    name,
+                    ItemResult(
+                        score=_rounded(score),
+                        grades={grader: other for grader, other in grades.items() if grader not in unasked}
+                        if unasked
+                        else grades,
+                        attempts=tuple(attempts),
+                        unasked=unasked,
+                        revised=self._revised(name) if scored.run.revised and self.publish else (),
+                    ),
                 )
 
     def _revised(self, name: str) -> tuple[Line, ...]:
@@ -117,18 +134,23 @@ class RunResults:
     def _own(self, answer: Answer, key: Any, score: float | None) -> OwnAnswer:
         whole = as_text(answer.value)
         try:
-            shown, lines = self.task.show(answer.value), () if key is None else _lines(self.task.explain(answer.value, key))
+            shown, lines = (
+                self.task.show(answer.value),
+                () if key is None else _lines(self.task.explain(answer.value, key)),
+            )
         except (TypeError, ValueError, LookupError, AttributeError):
             # A task promises only to show what its station returns, and an arm may give anything.
             shown, lines = whole, ()
-        return OwnAnswer(score=score, answer=shown, lines=lines, whole=None if answer.reply or shown == whole else whole)
+        return OwnAnswer(
+            score=score, answer=shown, lines=lines, whole=None if answer.reply or shown == whole else whole
+        )
 
 
 def _notes(answer: Answer, shown: str | None) -> tuple[Line, ...]:
     notes = [Line("Added to the input", answer.added)] if answer.added else []
     if answer.detail:
         notes.append(Line("Why" if answer.reason else "Ended in an error", answer.detail))
-    differing = any([grade.answer is not None for grade in answer.grades.values()])
+    differing = any(grade.answer is not None for grade in answer.grades.values())
     for grader, grade in answer.grades.items():
         if differing and (taken := as_text(answer.value) if grade.answer is None else grade.answer) != shown:
             notes.append(Line(f"{grader} took as the answer", taken))

@@ -108,7 +108,7 @@ def totals_of(results: Results, cards: Iterable[str]) -> Totals:
     return Totals(
         runs=len(runs),
         items=sum(facts.items for facts in results.sets.values()),
-        planned=sum(run.score.items * run.repeats for run in runs),
+        planned=sum(run.planned for run in runs),
         missing=sum(entry.answers for run in runs for entry in run.missing),
         calls=sum(run.spend.calls for run in runs),
         retries=known_total(run.spend.retries for run in runs),

@@ -34,7 +34,9 @@ class SetItems:
         self.facts, self._task, self._publish = facts, project.task, project.config.publish_text
         self._items = project.sets[facts.name].items
         by_id = {run.run.id: run for run in runs}
-        earlier = {line.current.id: [run.id for run in line.runs[:-1]] for line in histories_of(run.run for run in runs)}
+        earlier = {
+            line.current.id: [run.id for run in line.runs[:-1]] for line in histories_of(run.run for run in runs)
+        }
         self._current = frozenset(facts.ranking)
         self.past = {run: earlier[run] for run in facts.ranking if earlier.get(run)}  # The oldest first.
         latest_first = [run for past in self.past.values() for run in reversed(past)]
@@ -92,10 +94,6 @@ class SetItems:
     def first_other(self, row: ItemRow) -> str | None:
         """The first of a row's runs that is not current."""
         return next((run for run in row.results if run not in self._current), None)
-
-    def planned_answers(self, run: str) -> int:
-        header = self.runs[run].run
-        return len(header.planned) * header.repeats - sum(header.repeats - few for few in header.fewer_repeats.values())
 
     def scores(self, run: str, grader: str | None = None, *, own: bool = False) -> ItemScores:
         scores = self.runs[run].scores(grader, own=own)

@@ -12,11 +12,11 @@ from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
 from kit.facts.grids import item_grid
-from kit.facts.report_file import write_report
-from kit.facts.set_items import ProjectItems
 from kit.facts.placeholders import figures_of
 from kit.facts.prose import filled_config, read_own_prose, read_story
 from kit.facts.report import CALLS_FOLDER, FACTS_VERSION, ITEMS_FOLDER, Report, SettingFacts
+from kit.facts.report_file import write_report
+from kit.facts.set_items import ProjectItems
 from kit.facts.shots import shot_facts, shots_folder
 from kit.facts.source_code import module_facts
 from kit.facts.steps import GROUPS, STEPS, steps_of

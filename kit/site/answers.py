@@ -56,7 +56,12 @@ class Answers:
     def _with_limit(self, limit: int) -> Any:
         if limit not in self._macros:
             self._macros[limit] = self._template.make_module(
-                {"most_bytes": limit, "heading": self._heading, "plain_attempt": _plain_attempt, "is_repeat": _is_repeat}
+                {
+                    "most_bytes": limit,
+                    "heading": self._heading,
+                    "plain_attempt": _plain_attempt,
+                    "is_repeat": _is_repeat,
+                }
             )
         return self._macros[limit]
 

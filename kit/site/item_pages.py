@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from kit.facts.rows import ItemRow
 from kit.facts.set_items import SetItems
 from kit.site.answers import Answers, item_name
-from kit.site.paging import BREAK, PAGE_BUDGET, batches, size_of, unbroken
 from kit.site.item_addresses import BEFORE_THE_ANSWERS, PageStart, anchor_prefix
+from kit.site.paging import BREAK, PAGE_BUDGET, batches, size_of, unbroken
 from kit.site.urls import ROOT, numbered, slug, slugs
 from kit.site.writer import Writer
 
@@ -114,7 +114,8 @@ def _pages(answers: Answers, chapter: Chapter) -> Iterator[_Page]:
 def _split(chapter: Chapter, place: int, html: str, written: int) -> list[_Page]:
     prefix = anchor_prefix(place, alone=chapter.alone)
     orders = {f"{prefix}{run}": order for order, run in enumerate(chapter.items.runs)}
-    pages, found_on, order = [], {}, BEFORE_THE_ANSWERS
+    pages, order = [], BEFORE_THE_ANSWERS
+    found_on: dict[str, str] = {}
     weighed = ((block, size_of(block)) for block in html.split(BREAK))
     for number, blocks in enumerate(batches(weighed, PAGE_BUDGET), written + 1):
         pages.append(_Page(range(place, place + 1), order, unbroken(BREAK.join(blocks))))

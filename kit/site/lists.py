@@ -57,7 +57,9 @@ class Lists:
         )
         headings = self._headings(items, *([self.runs[run].label for run in shown] or ["#Current runs that passed"]))
         path, title = self.to.listing(facts.name), f"Items of {facts.name}"
-        self.writer.paged(path, "items", title, "pages/listing.html", self._rows.of_a_set(rows), set=facts, headings=headings)
+        self.writer.paged(
+            path, "items", title, "pages/listing.html", self._rows.of_a_set(rows), set=facts, headings=headings
+        )
 
     def write_run(self, run: RunFacts) -> None:
         items, small = self.writer.items.sets[run.set], self.writer.items.small

@@ -59,12 +59,14 @@ def ticks(text: str) -> Markup:
 
 
 def python(source: str) -> Markup:
-    return Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(coloured(source.strip("\n").rstrip(), "python"))
+    return Markup('<pre class="code" tabindex="0"><code>{}</code></pre>').format(
+        coloured(source.strip("\n").rstrip(), "python")
+    )
 
 
 @cache
 def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import LEXERS, get_lexer_by_name  # type: ignore[attr-defined]
+    from pygments.lexers import LEXERS, get_lexer_by_name
 
     # Only Pygments' own, so that a lexer from some other installed package cannot change the site.
     known = any(language in aliases for _, _, aliases, _, _ in LEXERS.values())

@@ -6,7 +6,10 @@ from typing import Any
 from msgspec import Struct
 
 from kit.facts.report import Report
-from kit.site.urls import ROOT, Links
+from kit.site.paging import Pager
+from kit.site.urls import ROOT, Links, numbered
+
+_RUNS_A_PAGE = 200
 
 
 class Page(Struct, frozen=True):
@@ -52,6 +55,21 @@ def _graders(report: Report, to: Links) -> Iterator[Page]:
         yield Page(to.grader(name), f"Grader: {grader.title}", {"grader": grader})
 
 
+def _ledger(report: Report, to: Links) -> Iterator[Page]:
+    runs, path = list(report.results.runs.values()), f"{ROOT}ledger.html"
+    starts = range(0, len(runs) or 1, _RUNS_A_PAGE)
+    for number, start in enumerate(starts, 1):
+        context = {"listed": runs[start : start + _RUNS_A_PAGE], "pager": Pager(path, number, len(starts))}
+        title = f"Ledger, page {number}" if start else "Ledger"
+        yield Page(numbered(path, number), title, context, printed=not start)
+
+
+def _documents(report: Report, to: Links) -> Iterator[Page]:
+    for number, document in enumerate(report.review.documents, 1):
+        if document.text:
+            yield Page(to.document(number, document.name), document.name, {"document": document})
+
+
 def _review(report: Report, to: Links) -> Iterator[Page]:
     yield Page(f"{ROOT}review.html", "Review", {"review": report.review})
 
@@ -64,9 +82,10 @@ PAGES = (
     PageKind("grader", _graders, under="Graders"),
     PageKind("items", one("items.html", "Items", printed=False), menu="Items"),
     PageKind("explore", one("explore.html", "Explorer", printed=False), menu="Explorer"),
-    PageKind("ledger", one("ledger.html", "Ledger"), menu="Ledger"),
+    PageKind("ledger", _ledger, menu="Ledger"),
     PageKind("assurance", one("assurance.html", "Assurance"), menu="Assurance"),
     PageKind("review", _review, menu="Review"),
+    PageKind("document", _documents, under="Review"),
 )
 """In the order of the menu and of the print page."""
 

@@ -25,6 +25,7 @@ from kit.store.evidence import SHOTS_FOLDER
 from kit.store.parts import parts_of
 
 Result = TypeVar("Result")
+Listings = tuple[list[Listing], list[Listing]]  # Of sets, and of runs.
 
 _BYTES_A_JOB = 4_000_000
 _BYTES_A_PAGE = 50_000  # The text that takes as long to write as one page's frame and tables.
@@ -45,8 +46,8 @@ def render_site(report: Report, items: ProjectItems, facts: Path, site: Path) ->
     return writer.pages
 
 
-def _run(writer: Writer, jobs: list[Callable[[], Result]]) -> Iterator[Result]:
-    """Brings back what a worker adds to its copy of the writer."""
+def _run(writer: Writer, first: list[Callable[[], Result]], more: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """The longest jobs go `first`. It brings back what a worker adds to its copy of the writer."""
 
     def work(job: Callable[[], Result]) -> tuple[Result, int, dict[str, list[str]]]:
         before = writer.pages, writer.links.lists
@@ -56,7 +57,7 @@ def _run(writer: Writer, jobs: list[Callable[[], Result]]) -> Iterator[Result]:
         return done
 
     weight = sum(items.weight for items in writer.items.sets.values())
-    for result, pages, lists in on_cores(work, jobs, worthwhile=weight >= _LEAST_BYTES_FOR_CORES):
+    for result, pages, lists in on_cores(work, [*first, *more], worthwhile=weight >= _LEAST_BYTES_FOR_CORES):
         writer.pages += pages
         writer.links.lists |= lists
         yield result
@@ -75,7 +76,7 @@ def _write_items(writer: Writer) -> None:
 
     weighed = ((each, each.weight + _BYTES_A_PAGE) for items in sets for each in chapters_of(items, alone=alone))
     starts: defaultdict[str, list[PageStart]] = defaultdict(list)
-    for written in _run(writer, [write_grades, *(partial(write, some) for some in batches(weighed, _BYTES_A_JOB))]):
+    for written in _run(writer, [write_grades], (partial(write, some) for some in batches(weighed, _BYTES_A_JOB))):
         for name, found in written:
             starts[name] += found
     for items in sets:
@@ -84,7 +85,6 @@ def _write_items(writer: Writer) -> None:
 
 def _write_the_rest(writer: Writer, facts: Path) -> None:
     lists, runs = Lists(writer), writer.report.results.runs
-    Listings = tuple[list[Listing], list[Listing]]
 
     def write(job: int, subjects: list[tuple[SetItems, str | None]]) -> Listings:
         data, set_listings, run_listings = ExplorerData(writer, job), [], []
@@ -101,8 +101,8 @@ def _write_the_rest(writer: Writer, facts: Path) -> None:
         return set_listings, run_listings
 
     def write_summaries() -> Listings:
-        _write_report(writer)
         downloads.write_summaries(writer)
+        _write_report(writer)
         return [], []
 
     def write_pairs() -> Listings:
@@ -113,7 +113,7 @@ def _write_the_rest(writer: Writer, facts: Path) -> None:
     jobs = [partial(write, job, some) for job, some in enumerate(batches(_subjects(writer), _BYTES_A_JOB), 1)]
     sets_found: list[Listing] = []
     runs_found: list[Listing] = []
-    for set_listings, run_listings in _run(writer, [write_summaries, write_pairs, *jobs]):
+    for set_listings, run_listings in _run(writer, [write_summaries, write_pairs], jobs):
         sets_found += set_listings
         runs_found += run_listings
     write_index(writer, sets_found, runs_found)

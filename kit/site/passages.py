@@ -21,7 +21,10 @@ _FENCED = re.compile(
     r"(?P<code>(?s:.*?))(?P<closing>^ {0,8}(?P=fence)`*+[ \t\r]*+$\n?|\Z)",
     re.MULTILINE,
 )
-_PYTHON = re.compile(r"^[ \t]*(?:(?:async )?def \w+\(|from [\w.]+ import \w|(?:class|for|if|while) .+:\r?$)|^[ \t]+return\b", re.MULTILINE)
+_PYTHON = re.compile(
+    r"^[ \t]*(?:(?:async )?def \w+\(|from [\w.]+ import \w|(?:class|for|if|while) .+:\r?$)|^[ \t]+return\b",
+    re.MULTILINE,
+)
 
 
 class Piece(Struct, frozen=True):

@@ -9,8 +9,8 @@ import msgspec
 
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.summaries import RunFacts
-from kit.site.item_addresses import ItemAddresses
 from kit.facts.report import Step
+from kit.site.item_addresses import ItemAddresses
 from kit.store.files import digest
 
 ROOT = "@/"
@@ -77,8 +77,8 @@ class Links:
     def listing(self, set_name: str) -> str:
         return f"{ROOT}items/{slug(set_name)}/index.html"
 
-    def document(self, name: str) -> str:
-        return f"{ROOT}documents/{slug(name)}.html"
+    def document(self, number: int, name: str) -> str:
+        return f"{ROOT}documents/{number}-{slug(name.partition(',')[0].lower())}.html"
 
     def item(self, set_name: str | None, name: str | None, run: str | None = None) -> str | None:
         """An item, or one run's answer to it."""

@@ -1,20 +1,18 @@
 """Puts a page in its frame and on the disk."""
 
-from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from markupsafe import Markup
-from msgspec import Struct
 
 from kit.facts.report import Report
 from kit.facts.set_items import ProjectItems
 from kit.site import passages
+from kit.site.answers import Answers
 from kit.site.environment import environment
-from kit.site.answers import Answers, item_name
-from kit.site.paging import BREAK, PAGE_BUDGET, Pager, batches, size_of
 from kit.site.page_table import menu
+from kit.site.paging import BREAK, PAGE_BUDGET, Pager, batches, size_of
 from kit.site.urls import ROOT, Links, numbered, relative
 from kit.store.parts import parts_of
 
@@ -66,7 +64,9 @@ class Writer:
         self.file(name, relative(html, name).encode() + b"\n")
         self.pages += 1
 
-    def paged(self, path: str, kind: str, title: str, template: str, rows: str, most: int = 1_000, **context: Any) -> None:
+    def paged(
+        self, path: str, kind: str, title: str, template: str, rows: str, most: int = 1_000, **context: Any
+    ) -> None:
         """A page with a long list, which goes on over as many more pages as it needs. Each row ends in `BREAK`."""
         weighed = ((row, size_of(row)) for row in rows.split(BREAK)[:-1])
         pages = list(batches(weighed, PAGE_BUDGET, most)) or [[]]

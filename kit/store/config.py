@@ -79,6 +79,7 @@ class Limitation(Section, frozen=True, kw_only=True):
 class Document(Section, frozen=True, kw_only=True):
     name: str
     governs: str
+    text: str = ""  # Markdown. A document that has some gets a page.
 
 
 class Config(Section, frozen=True, kw_only=True):

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import pytest
 from importing_rig import inspect_log, inspect_sample, lm_eval_line
 
 from kit.importers import import_logs

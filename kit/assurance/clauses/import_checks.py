@@ -1,39 +1,21 @@
 """I-1 to I-4: what another tool's log says, against what is in it."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 
 from kit import display
 from kit.analysis.grader_choice import RecordedGrader
-from kit.analysis.measures import Rate
 from kit.analysis.scored_run import ScoredRun
+from kit.analysis.source_totals import UNEXPLAINED
 from kit.analysis.stream import NO_RECORD
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
 from kit.findings.finding import MOST_EVIDENCE, Basis, Confidence, Evidence, Finding, Severity, Verdict
 from kit.store.runs import Reason
 
-_ROUNDING = 5e-4  # Some tools print their total to three places.
-
 
 def _imported(scope: Experiments) -> list[ScoredRun]:
     return [run for run in scope.scored.values() if run.run.source]
-
-
-def _why(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> str | None:
-    """The way of counting that gives the source's total, if one does."""
-    every = [score for scores in run.tries(grader).values() for score in scores]
-    graded = math.fsum(filter(None, every)), len(every) - every.count(None)
-    given = run.columns.source_marks.get(grader, (0.0, 0))
-    for total, marks in (graded, given):
-        if 0 < marks < len(every) and abs(total / marks - theirs) < _ROUNDING:
-            return f"It leaves out {display.count(len(every) - marks, 'missing answer')}, and we do not."
-    if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < _ROUNDING:
-        return f"It leaves out the {ours.errors:,} with no gradable answer, and we do not."
-    if given[1] and abs(given[0] / len(every) - theirs) < _ROUNDING:
-        return "It gives marks to answers that ended in an error, and we do not."
-    return None
 
 
 def totals(scope: Experiments) -> Iterator[Finding]:
@@ -43,8 +25,8 @@ def totals(scope: Experiments) -> Iterator[Finding]:
     for run in _imported(scope):
         for name, grade in scope.results.runs[run.run.id].grades.items():
             compared += grade.reported is not None
-            if grade.reported is not None and abs(grade.reported - grade.final.rate) >= _ROUNDING:
-                why = _why(run, name, grade.final, grade.reported)
+            if grade.reported_differs:
+                why = None if grade.reported_differs == UNEXPLAINED else grade.reported_differs
                 both = (
                     f"{name}: the source says {display.percent(grade.reported)}, "
                     f"and we say {display.percent(grade.final.rate)}."
