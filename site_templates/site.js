@@ -46,6 +46,11 @@ for (const table of document.querySelectorAll("table[data-list]")) {
   });
 }
 
+const widths = new ResizeObserver((changes) => {
+  for (const { target } of changes) requestAnimationFrame(() => target.classList.toggle("wider", target.scrollWidth > target.clientWidth + 1));
+});
+document.querySelectorAll(".scroll").forEach((frame) => widths.observe(frame));
+
 function duration(seconds) {
   const units = [[86400, "days", 2], [3600, "h", 1.5], [60, "min", 1.5], [1, "s", 1], [0.001, "ms", 0]];
   const [size, unit] = units.find(([size, , least]) => seconds >= size * least);

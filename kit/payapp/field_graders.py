@@ -55,6 +55,7 @@ GRADERS = (
         fails="Any one field that is wrong or absent fails it. There is no partial credit.",
         monitor="The packs that a sentence decides. Columns cannot get those, so a reader's decline shows there first.",
         use="To decide whether an arm can be relied on. A right verdict for the wrong reason does not pass.",
+        cannot="Whether a note tells the truth, whether a referral is a good question, or how far out a wrong answer is.",
     ),
     Grader(
         "sov_rows",
@@ -64,6 +65,7 @@ GRADERS = (
         fails=_LIST_FAILS,
         monitor="Change orders that a note executes or rescinds, and notes that only discuss doing so.",
         use="To find out whether a wrong amount began with the contract's value.",
+        cannot="Whether the right rows were listed for the right reason, or an order was really signed.",
     ),
     Grader(
         "progress_rows",
@@ -73,6 +75,7 @@ GRADERS = (
         fails=_LIST_FAILS + " Two measurements for one item always fail.",
         monitor="Voided measurements, two measurements on one date, and measurements after AS AT.",
         use="To find out whether a wrong amount began with the field's measurements.",
+        cannot="Whether a measurement matches the work on site.",
     ),
     Grader(
         "stored_tickets",
@@ -82,6 +85,7 @@ GRADERS = (
         fails=_LIST_FAILS + " An empty list passes where no ticket counts; an absent one never does.",
         monitor="Loads that were returned or installed, and deliveries to a place that the clause refuses.",
         use="To find out whether a wrong amount began with stored material.",
+        cannot="Whether the material is still where its ticket says.",
     ),
     Grader(
         "supportable_to_date",
@@ -91,6 +95,7 @@ GRADERS = (
         fails="A cent either way fails it, and so does an amount that is absent or is not written like 744617.50.",
         monitor="The dollars overstated. This grader counts a cent and a fortune alike.",
         use="When the amount itself will be used. Read it beside the errors by direction.",
+        cannot="The size or direction of an error, or two errors that cancel.",
     ),
     Grader(
         "exceptions",
@@ -101,6 +106,7 @@ GRADERS = (
         "one never does.",
         monitor="Packs with several exceptions, where the first can hide the others.",
         use="When each exception is sent to the desk that answers it.",
+        cannot="Whether an exception was raised on the right line, or for the right amount.",
     ),
     Grader(
         "verdict",
@@ -110,5 +116,6 @@ GRADERS = (
         fails="Any other verdict fails it, and so does an absent one.",
         monitor="Faulty packs that were cleared. They cost more than clean packs that were flagged.",
         use="To compare with today's process, which gives a verdict alone. It can pass on wrong readings.",
+        cannot="Any exception after the first, or the readings behind the verdict.",
     ),
 )

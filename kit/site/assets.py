@@ -15,6 +15,8 @@ def stylesheet() -> str:
     parts = {part.name: part for part in files("site_templates").joinpath("styles").iterdir()}
     others = sorted(name for name in parts if name.endswith(".css") and name not in (*_FIRST, _LAST))
     joined = "".join(parts[name].read_text("utf-8") for name in (*_FIRST, *others, _LAST))
+    # A4 is narrow enough to get the layout for phones, which drops a chart's column headings.
+    joined = joined.replace("@media (max-width", "@media screen and (max-width")
     return _NEEDLESS_SPACE.sub(lambda found: found[1] or "", _COMMENT.sub("", joined))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +31,21 @@ class Lists:
         self._rows: Any = writer.jinja.get_template("parts/rows.html").module
         macros: Any = writer.jinja.get_template("macros.html").module
         self._mark: Callable[..., Markup] = cache(macros.mark)
-        # A small project lists an item once for each run, and the first cells are the same each time.
-        self._start = cache(self._first_cells) if writer.items.small else self._first_cells
+        self._end: Callable[..., Markup] = cache(self._rows.end)
+        # A small project lists an item once for each run, and these cells are the same each time.
+        self._around = cache(self._cells_around) if writer.items.small else self._cells_around
 
-    def _first_cells(self, items: SetItems, name: str) -> Markup:
+    def _cells_around(self, items: SetItems, name: str) -> tuple[Markup, Markup]:
+        """The item's name, and its slices. The results go between, where a phone shows them."""
         # The end of a question says more than a shared preamble does.
         text = "" if self.writer.report.story.fixed_width else " ".join(items.input(name)[-2 * _GLIMPSE :].split())
         glimpse = text if len(text) <= _GLIMPSE else f"…{text[-_GLIMPSE:]}"
-        return Markup(self._rows.start(items, name, self.to.item(items.facts.name, name), glimpse))
+        values = tuple([items.slices(name).get(label, "") for label in islice(items.facts.slices, _MOST_SLICE_COLUMNS)])
+        return self._rows.start(name, self.to.item(items.facts.name, name), glimpse), self._end(values)
 
     def _headings(self, items: SetItems, *more: str) -> list[str]:
         labels = [display.upper_first(label[:80]) for label in list(items.facts.slices)[:_MOST_SLICE_COLUMNS]]
-        return [self.writer.report.unit.capitalize(), *labels, *more]
+        return [self.writer.report.unit.capitalize(), *more, *labels]
 
     def write_set(self, items: SetItems) -> None:
         facts = items.facts
@@ -49,7 +53,7 @@ class Lists:
         columns, unplanned = [(items.scores(run), items.reasons(run)) for run in shown], self._rows.unplanned()
         rows = (
             (
-                self._start(items, name),
+                self._around(items, name),
                 [self._mark(scores[name], why.get(name)) if name in scores else unplanned for scores, why in columns],
                 passes,
             )
@@ -85,7 +89,7 @@ class Lists:
         return str(
             self._rows.of_a_run(
                 (
-                    self._start(items, name),
+                    self._around(items, name),
                     self.to.item(run.set, name, run.id),
                     self._mark(result.score, result.attempts[0].reason),
                     result.attempts[0].variant if run.repeats == 1 else None,

@@ -7,6 +7,7 @@ from markupsafe import Markup
 _TAG = re.compile(r"<[^>]+>")
 _NAMES_AN_ID = re.compile(r'(\s(?:id="|for="|aria-labelledby="|href="#))')
 _HEADING = re.compile(r"^<(/?)h([1-5])\b")
+_FOLDED = re.compile(r"^<details(?![^>]* open>)")
 _ONLY_ON_SCREEN = re.compile(r"<nav\b.*?</nav>", re.DOTALL)
 
 
@@ -15,6 +16,6 @@ def as_chapter(html: str, name: str) -> Markup:
 
     def tag(match: re.Match[str]) -> str:
         demoted = _HEADING.sub(lambda heading: f"<{heading[1]}h{int(heading[2]) + 1}", match[0])
-        return "<details open>" if demoted == "<details>" else _NAMES_AN_ID.sub(rf"\g<1>{name}-", demoted)
+        return _NAMES_AN_ID.sub(rf"\g<1>{name}-", _FOLDED.sub("<details open", demoted))
 
     return Markup(f'<div class="chapter" id="{name}">{_TAG.sub(tag, _ONLY_ON_SCREEN.sub("", html))}</div>')
