@@ -1,9 +1,10 @@
-"""The public Python interface: what the commands do, as functions. Bad input raises `InputError`."""
+"""The public Python interface: what the commands do, and what a plug-in needs. Bad input raises `InputError`."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from kit import running
 from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
@@ -16,11 +17,20 @@ from kit.assurance.gating import run_gate
 from kit.building import Built, build
 from kit.errors import InputError
 from kit.importers import Imported, Options, import_logs
-from kit.plugins.task import Grader
+from kit.plugins.probes import Checker, Layer, Limit, Mutation, Pattern, Probes, Rederived, Route, Switch
+from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread
 from kit.project import Project, load_project
+from kit.qa.items import read_set as read_questions
+from kit.store.items import Item, ItemSet
+from kit.store.runs import Answer, Call, Kind, Reason, Run, Setup, Usage
 
 __all__ = [
+    "Answer",
+    "Arm",
+    "Attack",
     "Built",
+    "Call",
+    "Checker",
     "Comparison",
     "Gate",
     "GateLine",
@@ -28,11 +38,30 @@ __all__ = [
     "History",
     "Imported",
     "InputError",
+    "Item",
+    "ItemSet",
+    "Kind",
+    "Layer",
+    "Limit",
+    "Mutation",
     "Options",
+    "Pattern",
     "Place",
+    "Probes",
     "Project",
     "Rate",
+    "Reason",
+    "Rederived",
+    "Remark",
+    "Route",
+    "Run",
+    "Setup",
     "SideBySide",
+    "Switch",
+    "Tally",
+    "Task",
+    "Unread",
+    "Usage",
     "accept",
     "add_grader",
     "build",
@@ -43,8 +72,15 @@ __all__ = [
     "import_logs",
     "load_project",
     "rank",
+    "read_questions",
+    "record",
     "score",
 ]
+
+
+def record(project: Project, arm: str, id: str, **flags: Any) -> Run:
+    """Records one of the task's arms as `runs/<id>`. `flags` are those of `kit run`."""
+    return running.record(project, running.Request(arm=arm, id=id, **flags)).run
 
 
 def score(project: Project, *runs: str, grader: str | None = None) -> dict[str, Rate]:

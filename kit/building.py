@@ -2,6 +2,7 @@
 
 import filecmp
 import gc
+import re
 import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
@@ -20,6 +21,7 @@ from kit.store.staging import OUTPUTS, new_output, refuse_links_out, staged
 from kit.version import __version__
 
 _LIBRARIES = ("jinja2", "markdown-it-py", "markupsafe", "msgspec", "pygments")
+_SYSTEM_FILE = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
 _LONG_JOB = 20_000  # Answers.
 
 Tell = Callable[[str], None]
@@ -43,7 +45,7 @@ def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str
     with tempfile.TemporaryDirectory() as scratch:
         for warning in _generate(project, Path(scratch), tell)[1]:
             tell(warning)
-        found = _version_changes(project.root / "build" / VERSIONS_FILE)
+        found = []
         for name in OUTPUTS:
             wanted, present = _files(Path(scratch), name), _files(project.root, name)
             found += [f"{path} is missing" for path in sorted(wanted - present)]
@@ -53,7 +55,8 @@ def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str
                 for path in sorted(wanted & present)
                 if not filecmp.cmp(Path(scratch, path), project.root / path, shallow=False)
             ]
-    return found
+    # A library that has moved is no difference in itself, but may be the cause of one.
+    return _version_changes(project.root / "build" / VERSIONS_FILE) + found if found else []
 
 
 def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[str, ...]]:
@@ -96,4 +99,6 @@ def _version_changes(path: Path) -> list[str]:
 
 
 def _files(root: Path, name: str) -> set[str]:
-    return {path.relative_to(root).as_posix() for path in (root / name).rglob("*") if path.is_file()}
+    """Those that matter to a reader: not a file manager's own, nor the record of library versions."""
+    paths = (path for path in (root / name).rglob("*") if path.is_file() and not _SYSTEM_FILE.fullmatch(path.name))
+    return {path.relative_to(root).as_posix() for path in paths} - {f"build/{VERSIONS_FILE}"}

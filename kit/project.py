@@ -1,13 +1,15 @@
 """A report project: its settings, its task, its sets and its runs."""
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from kit.errors import InputError
-from kit.plugins.discovery import Group, blamed, installed, load
+from kit.plugins.discovery import Group, blamed, guarded, installed, load
 from kit.plugins.task import Grader, Task
 from kit.store.config import Config, SetConfig, line_of, read_config
 from kit.store.files import read_text
@@ -113,7 +115,11 @@ def load_task(name: str) -> Task:
     task: Task = load(Group.TASK, name, Task)
     if task.name != name:
         raise InputError(f"the task {task.name!r} is published under the entry point {name!r}; make the two agree")
-    return task
+    hooks = {hook: getattr(task, hook) for hook in ("show", "fields", "explain", "remarks", "describe")}
+    safe: dict[str, Any] = {
+        hook: guarded(given, f"`{hook}` of the task {name!r} failed") for hook, given in hooks.items() if given
+    }
+    return dataclasses.replace(task, **safe)
 
 
 def load_project(root: str | Path = ".") -> Project:

@@ -36,6 +36,49 @@ def test_check_writes_nothing_and_sees_any_difference(project):
         assert line in result.stdout
 
 
+def test_check_passes_when_only_a_library_version_or_a_file_managers_file_differs(project):
+    versions = json.loads((project / "build/versions.json").read_text())
+    (project / "build/versions.json").write_text(json.dumps(versions | {"jinja2": "0.1"}))
+    (project / "site/.DS_Store").write_bytes(b"\0")
+    (project / "build/Thumbs.db").write_bytes(b"\0")
+    assert kit("-C", project, "build", "--check").exit_code == 0
+
+
+def test_the_pages_workflow_installs_from_the_lock():
+    workflow = (Path(__file__).parents[1] / ".github/workflows/pages.yml").read_text("utf-8")
+    installs = [line for line in workflow.splitlines() if "pip install" in line]
+    assert installs and all("--constraint requirements.lock" in line for line in installs)
+
+
+def test_init_adds_to_git_files_so_that_a_clone_with_other_line_ends_still_checks(tmp_path):
+    root = tmp_path / "report"
+    root.mkdir()
+    (root / ".gitattributes").write_text("* text=auto")
+    (root / ".gitignore").write_text(".env\nmine\n")
+    assert kit("init", root).exit_code == 0
+    assert (root / ".gitignore").read_text() == ".env\nmine\n.kit/\n.kit-*/\n"
+    built(quiz(root, {"a": "rw"}))
+    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "core.autocrlf=true", "-C", root]
+    for step in (["init"], ["add", "."], ["commit", "-m", "A report"], ["clone", ".", tmp_path / "clone"]):
+        subprocess.run([*git, *step], check=True, capture_output=True)
+    assert b"\r\n" in (tmp_path / "clone/runs/a/answers.jsonl").read_bytes()
+    assert kit("-C", tmp_path / "clone", "build", "--check").exit_code == 0
+
+
+def test_a_run_with_no_answers_file_is_named(project):
+    (project / "runs/a/answers.jsonl").unlink()
+    for command in ("score", "build"):
+        result = kit("-C", project, command)
+        assert (result.exit_code, f"a{os.sep}answers.jsonl: this file is missing" in result.stderr) == (2, True)
+
+
+def test_runs_graded_on_several_cores_give_the_same_bytes(project):
+    script = "import sys; from kit import api; from kit.analysis import scoring; scoring.WORTH_CORES = 0; "
+    before = snapshot(project)
+    subprocess.run([sys.executable, "-c", script + "api.build(api.load_project(sys.argv[1]))", project], check=True)
+    assert snapshot(project) == before
+
+
 def test_the_bytes_do_not_depend_on_folder_time_zone_locale_or_hash_seed(tmp_path):
     assert kit("init", tmp_path / "one", "--example", "payapp").exit_code == 0
     shutil.copytree(tmp_path / "one", tmp_path / "other place")

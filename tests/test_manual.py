@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -59,3 +60,15 @@ def test_the_wheel_works_away_from_the_checkout_with_no_extra(tmp_path):
     assert 'pip install ".[local]"' in printed
     assert printed.endswith("exit 2")
     assert sum(path.lstat().st_size for path in (tmp_path / "fresh/lib").rglob("*")) < 80_000_000
+
+    # In the same environment, which is slow to make: a task from outside, as its page tells it.
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tasks.md").read_text("utf-8"), re.DOTALL)
+    printed = shell(". fresh/bin/activate\n" + "".join(blocks), tmp_path)
+    assert "again labelled all_three" in printed and "No problem" in printed
+    assert "invoice_task/floors.py" in words(tmp_path / "invoices/site/08-code.html")
+
+
+def test_the_example_task_imports_only_the_public_interface():
+    sources = "".join(path.read_text("utf-8") for path in (ROOT / "examples/invoices").rglob("*.py"))
+    assert set(re.findall(r"(?:from|import) (kit\S*)", sources)) == {"kit.api"}

@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: pip install .
+      - run: pip install --constraint requirements.lock .
       - run: kit build --check
       - run: kit audit --no-browser
       - uses: actions/upload-pages-artifact@v5

@@ -13,6 +13,7 @@ from kit.assurance.monitoring import monitoring_of
 from kit.assurance.outcomes import Assurance, Clause
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 from kit.findings.rules import run_rules
+from kit.plugins.discovery import blamed
 from kit.project import Project
 
 _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PASS, Verdict.OBSERVATION)
@@ -20,33 +21,20 @@ _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PA
 
 def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> Assurance:
     """Reads `runs/_evidence/frozen.json` if it is there, and writes nothing."""
-    scope = Experiments(project, scored, results, read_frozen(project))
+    with blamed(f"a probe of the task {project.task.name!r} crashed"):
+        return _assess(Experiments(project, scored, results, read_frozen(project)))
+
+
+def _assess(scope: Experiments) -> Assurance:
     findings: list[Finding] = []
 
-    def decide(headings: Sequence[Heading]) -> tuple[Clause, ...]:
-        clauses = []
-        for heading in headings:
-            first = len(findings)
-            findings.extend(map(_named, run_rules(heading.rules(scope), scope)))
-            deciding = min(findings[first:], key=_weight)
-            # A referral leaves the rest of its clause decided, so that figure is shown as well.
-            held = [one.figure for one in findings[first:] if one.verdict is Verdict.PASS]
-            beside = held[:1] if deciding.verdict is Verdict.REFERRED else []
-            clauses.append(
-                Clause(
-                    id=heading.id,
-                    name=heading.name,
-                    asks=heading.asks,
-                    verdict=deciding.verdict,
-                    figure="; ".join([*beside, deciding.figure]),
-                    blocking=deciding.blocking,
-                    findings=tuple(range(first, len(findings))),
-                )
-            )
-        return tuple(clauses)
+    def decide(heading: Heading) -> Clause:
+        own = [_named(_with_consequence(heading, one, scope)) for one in run_rules(heading.rules(scope), scope)]
+        findings.extend(own)
+        return _clause(heading, own, range(len(findings) - len(own), len(findings)))
 
-    clauses = decide(CLAUSES)
-    others = decide(TERMS + IMPORTS if any(run.run.source for run in scored.values()) else TERMS)
+    clauses = tuple(map(decide, CLAUSES))
+    others = tuple(map(decide, TERMS + IMPORTS if any(run.run.source for run in scope.scored.values()) else TERMS))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,
@@ -56,6 +44,34 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
         gaps=scope.gaps,
         monitoring=monitoring_of(scope),
     )
+
+
+def _clause(heading: Heading, findings: Sequence[Finding], places: range) -> Clause:
+    deciding = min(findings, key=_weight)
+    # A referral leaves the rest of its clause decided, so that figure is shown as well.
+    held = [one.figure for one in findings if one.verdict is Verdict.PASS]
+    beside = held[:1] if deciding.verdict is Verdict.REFERRED else []
+    undecided = [one for one in findings if one.verdict in (Verdict.NOT_EVALUATED, Verdict.REFERRED)]
+    return Clause(
+        id=heading.id,
+        name=heading.name,
+        asks=heading.asks,
+        verdict=deciding.verdict,
+        figure="; ".join([*beside, deciding.figure]),
+        blocking=deciding.blocking,
+        follows=deciding.follows or "",
+        open_asides=len(undecided) if deciding.verdict in (Verdict.PASS, Verdict.OBSERVATION) else 0,
+        findings=tuple(places),
+    )
+
+
+def _with_consequence(heading: Heading, finding: Finding, scope: Experiments) -> Finding:
+    if finding.verdict is not Verdict.FAIL or finding.follows:
+        return finding
+    elsewhere = finding.grader is not None and finding.grader not in scope.headlines
+    stands = heading in TERMS or elsewhere or not finding.blocking
+    headline = "The headline stands." if stands else "Do not rely on the headline until this is mended."
+    return replace(finding, follows=f"{headline} {heading.discount}")
 
 
 def _named(finding: Finding) -> Finding:

@@ -10,9 +10,12 @@ import msgspec
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
 from kit.errors import InputError
+from kit.plugins.discovery import blamed
+from kit.plugins.probes import Route
 from kit.plugins.task import Arm
 from kit.project import Project
-from kit.store.files import pretty_json, replace_file
+from kit.store.files import digest, pretty_json, read_text, replace_file
+from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record
 
@@ -27,6 +30,7 @@ class Driven(Record, frozen=True, kw_only=True):
     route: str
     items: int
     differing: tuple[str, ...] = ()
+    code: str | None = None  # A digest of the route's code, as it was when driven.
 
 
 class FrozenRun(Record, frozen=True, kw_only=True):
@@ -68,6 +72,16 @@ def answers_digest(run: ScoredRun) -> str:
     return content.hexdigest()[:16]
 
 
+def code_digest(route: Route) -> str:
+    sources = sorted(
+        (path.relative_to(folder).as_posix(), read_text(path))
+        for folder in route.code
+        for suffix in ("py", "html")
+        for path in folder.rglob(f"*.{suffix}")
+    )
+    return digest(msgspec.json.encode(sources))
+
+
 def grades_of(run: ScoredRun) -> dict[str, str]:
     columns = run.columns.scores
     words = {score: NO_GRADE if score is None else f"{score:.10g}" for each in columns.values() for score in set(each)}
@@ -88,7 +102,8 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
             except InputError:
                 absent[f"the arm {arm.name}"] = None
             else:
-                driven = tuple(_drive(project, run, arm, absent))
+                with blamed(f"a route of the task {project.task.name!r} crashed"):
+                    driven = tuple(_drive(project, run, arm, absent))
         runs[name] = FrozenRun(
             answers=answers_digest(run),
             grades=grades_of(run),
@@ -97,8 +112,9 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
             setup_moved=moved,
         )
     frozen = Frozen(format=FORMAT_VERSION, runs=runs, absent=tuple(absent))
-    frozen_path(project).parent.mkdir(parents=True, exist_ok=True)
-    replace_file(frozen_path(project), pretty_json(frozen))
+    with project_lock(project.root, WRITER):
+        frozen_path(project).parent.mkdir(parents=True, exist_ok=True)
+        replace_file(frozen_path(project), pretty_json(frozen))
     return frozen
 
 
@@ -115,7 +131,7 @@ def _drive(project: Project, run: ScoredRun, arm: Arm, absent: dict[str, None]) 
             for name, final in answered.items()
             if not _same(ask(item_set.items[name]), project.task.named_fields(final))
         ]
-        yield Driven(route=route.name, items=len(answered), differing=tuple(differing))
+        yield Driven(route=route.name, items=len(answered), differing=tuple(differing), code=code_digest(route))
 
 
 def _same(seen: Mapping[str, Any], final: Mapping[str, Any]) -> bool:

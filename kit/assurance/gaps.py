@@ -39,6 +39,12 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
         verdict, reading = Verdict.OBSERVATION, "Neither score moved, so the ratio did not engage."
     else:
         verdict, reading = Verdict.PASS, f"The gap is {size / floor:.1f} times the noise."
+    noisiest = None if floor is None else max(floors, key=lambda run: floors[run] or 0)
+    if noisiest and unmeasured:
+        reading += (
+            f" The noise is that of {scope.results.runs[noisiest].label}; "
+            f"that of {display.listed(unmeasured)} was not measured."
+        )
     own_set = scope.results.runs[pair.a].set
     elsewhere = {one.run.set: None for run in floors for one in series_for(scope, series, run)}
     if floor is not None and claimed and set(elsewhere) != {own_set}:
@@ -65,6 +71,7 @@ def gap_of(scope: Scope, series: list[Series], pair: Comparison) -> Gap:
         set=own_set,
         size=size,
         floor=floor,
+        floor_of=noisiest if floor else None,
         ratio=round(size / floor, PLACES) if floor else None,
         claimed=claimed,
         verdict=verdict,

@@ -1,14 +1,13 @@
-"""The ripple map: figures that move together."""
+"""Figures that were measured to move together."""
 
 from collections.abc import Iterator
 
 from kit import display
 from kit.assurance.experiments import Experiments
 from kit.assurance.outcomes import Ripple
-from kit.store.runs import Kind
 
 
-def ripples_of(scope: Experiments) -> Iterator[Ripple]:
+def linked_figures(scope: Experiments) -> Iterator[Ripple]:
     if not (lead := scope.lead):
         return
     yield from _between_graders(scope, lead.id)
@@ -26,20 +25,6 @@ def ripples_of(scope: Experiments) -> Iterator[Ripple]:
         worst = display.size_in_points(max(one.worst for one in varied))
         evidence = f"Equivalent input moved {lead.label} by up to {worst} points."
         yield Ripple(cause="The input's wording", effect="The headline", measured=True, evidence=evidence)
-    reasoned = [
-        (f"The number of {scope.unit}s", "The interval", "Four times as many halve its width."),
-        (
-            f"An edit to the {scope.unit}s",
-            "Coverage and the headline",
-            "Answers to the old input become stale.",
-        ),
-    ]
-    if any(run.spend.input_tokens for run in scope.main_runs):
-        reasoned.append(("The prompt's length", "Tokens, cost and time", "The prompt is sent with every call."))
-    if any(run.spend.calls for run in scope.main_runs if run.kind is Kind.MODEL):
-        reasoned.append(("Retries", "Time and the daily cap", "Each retry is one more call."))
-    for cause, effect, evidence in reasoned:
-        yield Ripple(cause=cause, effect=effect, measured=False, evidence=evidence)
 
 
 def _between_graders(scope: Experiments, name: str) -> Iterator[Ripple]:

@@ -12,7 +12,7 @@ from kit.analysis.gate_lines import Gate
 from kit.analysis.history import SETUP, History, histories_of, setup_changes
 from kit.analysis.measures import PLACES
 from kit.assurance.experiments import Experiments
-from kit.assurance.linked_figures import ripples_of
+from kit.assurance.linked_figures import linked_figures
 from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.store.files import digest
 from kit.store.runs import Kind, Run
@@ -35,7 +35,7 @@ def monitoring_of(scope: Experiments) -> Monitoring:
         bands=tuple(_band(scope, one, drift) for one, drift in timed),
         history=tuple(HistoryBlock(heading=one.title, rows=tuple(_rows(scope, one))) for one in histories),
         deviations=deviations,
-        ripples=tuple(ripples_of(scope)),
+        ripples=tuple(linked_figures(scope)),
         differenced=sum(run != baseline for run, baseline in gate.baselines.items()),
         broken_bands=len(deviations),
         gate=gate,

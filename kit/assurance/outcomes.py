@@ -9,11 +9,13 @@ class Clause(Fact, frozen=True, kw_only=True):
     """A row of the table that opens the Assurance page."""
 
     id: str
-    name: str
-    asks: str  # In a sentence that a project manager would follow.
+    name: str  # The question that it asks.
+    asks: str  # What must hold, in a sentence that a project manager would follow.
     verdict: Verdict
     figure: str  # The one figure that decides it.
     blocking: bool
+    follows: str = ""  # Of a failure: whether the headline stands, and what to discount.
+    open_asides: int = 0  # Undecided findings that do not bear on the headline, and so do not decide the clause.
     findings: tuple[int, ...]  # Places in `Assurance.findings`.
 
 
@@ -69,6 +71,7 @@ class Gap(Fact, frozen=True, kw_only=True):
     set: str
     size: float
     floor: float | None  # None: not measured for one of the arms.
+    floor_of: str | None = None  # The run whose noise that is.
     ratio: float | None  # None when the floor is 0 or not measured.
     overstated: bool  # The floor is from under half as many items as the gap.
     claimed: bool  # Whether the report says that one is ahead.

@@ -96,7 +96,8 @@ def _grader(results: Results, lead: RunFacts) -> Iterator[Choice]:
             topic="The headline grader",
             chosen=f"Lead with {lead.grader}",
             alternative=f"Lead with {other.grader}, the grader that differs most",
-            reason="The first grader leads unless report.toml names another. It was not picked for its score.",
+            reason="The first grader leads unless report.toml names another. "
+            "Whether it was named before its scores were known cannot be checked.",
             source="The task's graders, or the log's",
             chosen_result=_shown(lead, lead.score),
             alternative_result=_shown(lead, other.final),

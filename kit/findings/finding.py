@@ -70,6 +70,7 @@ class Finding(Fact, frozen=True, kw_only=True):
     more_evidence: int = 0
     needs: str | None = None  # The input or command that would decide it.
     question: str | None = None
+    follows: str | None = None  # Of a failure: whether the headline stands, and what to discount.
     grader: str | None = None  # The grader on whose page it also belongs.
     basis: Basis = Basis.ARITHMETIC
     confidence: Confidence = Confidence.COMPUTED

@@ -6,7 +6,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from kit.errors import InputError
 from kit.findings.finding import MOST_EVIDENCE, Confidence, Determinism, Finding, Severity, Verdict
+from kit.plugins.discovery import blamed
 
 Subject = TypeVar("Subject")
 
@@ -25,26 +27,12 @@ def run_rules(rules: Iterable[Rule[Subject]], subject: Subject) -> list[Finding]
 
 
 def _run(rule: Rule[Subject], subject: Subject) -> list[Finding]:
-    findings = []
-    try:
-        for finding in rule.check(subject):
-            findings.append(_labelled(rule, finding))
-    except Exception as error:
-        # Only the error's type is kept: its message may hold a path, and the facts must not.
-        findings.append(_undecided(rule, f"The rule stopped with {type(error).__name__}"))
-    return findings or [_undecided(rule, "The rule gave no finding")]
-
-
-def _undecided(rule: Rule[Subject], cause: str) -> Finding:
-    return Finding(
-        verdict=Verdict.NOT_EVALUATED,
-        title=f"{cause}: {rule.title}.",
-        figure="rule failed",
-        needs="A mended rule. Report this to the maintainers of Evidence Kit.",
-        rule=rule.id,
-        severity=Severity.MAJOR,
-        determinism=rule.determinism,
-    )
+    """A rule that crashes or says nothing has checked nothing, so it fails the command."""
+    with blamed(f"the rule {rule.id} ({rule.title}) crashed"):
+        findings = [_labelled(rule, finding) for finding in rule.check(subject)]
+    if not findings:
+        raise InputError(f"the rule {rule.id} ({rule.title}) gave no finding; mend it")
+    return findings
 
 
 def _labelled(rule: Rule[Subject], finding: Finding) -> Finding:

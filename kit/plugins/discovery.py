@@ -1,7 +1,7 @@
 """Finds plug-ins by entry point. The kit's own are found as anyone's are."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from functools import cache
@@ -46,6 +46,19 @@ def load(group: Group, name: str, shape: type[Any]) -> Any:
     if not isinstance(plugin, shape):
         raise InputError(f"the {group} {name!r} ({entry.value}) is a {type(plugin).__name__}, not a {shape.__name__}")
     return plugin
+
+
+def guarded(function: Callable[..., Any], what: str) -> Callable[..., Any]:
+    """As `blamed`, for a function that is called from many places, and often."""
+
+    def call(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except (Exception, SystemExit):
+            with blamed(what):
+                raise
+
+    return call
 
 
 @contextmanager

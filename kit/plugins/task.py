@@ -6,10 +6,12 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
+
 from kit.excerpts import as_text
 from kit.plugins.probes import Probes
 from kit.store.items import Item, ItemSet
-from kit.store.runs import Answer, Call, Kind, Run, Setup
+from kit.store.runs import Answer, Call, Kind, Reason, Run, Setup
 
 
 class Unread(Enum):
@@ -60,6 +62,23 @@ class Arm:
     sends: Callable[[Item], str] = lambda item: item.input  # What of an item goes into its prompt.
     replayable: bool = False  # Free, fast and deterministic, so assurance may ask it again in a build.
     title: str = ""  # What a stranger would call it. Pages use it in place of the name.
+
+    @classmethod
+    def of(cls, name: str, answer: Callable[[Item], Any], kind: Kind = Kind.FLOOR) -> "Arm":
+        """An arm that is one function of an item. Its docstring says what it does, and None is an empty answer."""
+        about = " ".join((answer.__doc__ or "").split())
+        return cls(name, kind, about, lambda root, item_set: _Function(answer), replayable=kind is Kind.FLOOR)
+
+
+@dataclass(frozen=True)
+class _Function:
+    function: Callable[[Item], Any]
+    setup: Setup = field(default_factory=Setup)
+
+    def answer(self, item: Item, log: Callable[[Call], None]) -> Answer:
+        # As JSON gives it back, so that an answer asked for again equals the recorded one.
+        value = msgspec.json.decode(msgspec.json.encode(self.function(item)))
+        return Answer(item=item.id, value=value, reason=Reason.EMPTY if value is None else None)
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,26 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from kit.store.files import digest
 
 
 class Item(Struct, frozen=True, kw_only=True):
     id: str
     input: str
     key: Any  # JSON. None when the source gave no target.
-    digest: str  # Of everything that an arm is shown, and nothing of the key.
+    digest: str = ""  # Of everything that an arm is shown, and nothing of the key. By default, of the input.
     slices: dict[str, str] = {}  # Labels to split results by, the most telling first.
     metadata: dict[str, Any] = {}  # Its other fields. A set's `cluster` setting may name one of these, or a slice.
     cluster: str | None = None  # Items that share a cluster are not independent of each other.
     context: Any = None  # The task's own: whatever its arms, station and probes need.
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.id, str) and isinstance(self.input, str)):
+            raise TypeError("an item's id and input must be text")
+        if not self.digest:
+            force_setattr(self, "digest", digest(self.input))
 
 
 class ItemSet(Struct, frozen=True, kw_only=True):

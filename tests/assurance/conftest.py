@@ -57,9 +57,7 @@ class Folder:
         project, scored, true_results = self.replay()
         scope = Experiments(project, scored, results(true_results), read_frozen(project))
         [heading] = [heading for heading in CLAUSES + TERMS + IMPORTS if heading.id == name]
-        findings = run_rules(heading.rules(scope), scope)
-        assert all(finding.figure != "rule failed" for finding in findings), findings
-        return findings
+        return run_rules(heading.rules(scope), scope)
 
     def failures(self, name, **more):
         return [finding for finding in self.clause(name, **more) if finding.verdict == "FAIL"]

@@ -23,8 +23,8 @@ def test_an_empty_project_has_no_failure_and_no_pass_without_evidence(empty):
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.exit_code == 0
     assert {row["rule"].partition(".")[0] for row in rows} == {*IDS, "T-1", "T-2", "T-3"}
-    assert {row["rule"] for row in rows if row["verdict"] in ("PASS", "FAIL")} == {"A-16", "A-17.templates"}
-    assert all(row["severity"] and row["determinism"] and row["figure"] != "rule failed" for row in rows)
+    assert [row["rule"] for row in rows if row["verdict"] in ("PASS", "FAIL")] == []
+    assert all(row["severity"] and row["determinism"] for row in rows)
     assert kit(empty, "assure", "--freeze").exit_code == 2
 
 
@@ -35,7 +35,7 @@ def test_the_example_evaluates_every_clause_and_does_not_block(empty):
     empty.freeze()
     assurance = empty.assess()
     decided = {one.rule.partition(".")[0] for one in assurance.findings if one.verdict in ("PASS", "FAIL")}
-    assert decided == set(IDS)
+    assert decided == set(IDS) - {"A-16"}  # No run replaces another.
     assert [clause.id for clause in assurance.clauses] == IDS
     assert (assurance.blocking, assurance.monitoring.broken_bands) == (0, 0)
 

@@ -34,13 +34,6 @@ def test_a_grader_that_takes_an_absent_reading_for_an_empty_one_blocks(packs):
     assert any("stored_tickets absent" in line.text and line.item for line in finding.evidence)
 
 
-def test_a_grader_has_to_say_how_it_fails(quiz):
-    quiz.graders = (Grader("mute", lambda answer, key: answer == key),)
-    [finding] = quiz.failures("A-1")
-    assert "does not say how it can fail" in finding.title
-    assert not finding.blocking
-
-
 def test_a_recorded_mark_for_an_empty_reply_is_reported(quiz):
     answer = Answer(item="q0", reason="empty", grades={"theirs": RecordedGrade(score=1)})
     source = Source(tool="Inspect", file="a.eval", digest="0", graders=(SourceGrader(name="theirs"),))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,10 +11,11 @@ from msgspec.structs import replace
 
 from kit.analysis import scoring
 from kit.analysis.rates import rate_of
-from kit.assurance.clauses.agreement import own_figures
+from kit.assurance.clauses.switches import SETTINGS
 from kit.payapp import checking
+from kit.payapp.commands import check
 from kit.payapp.probes import PROBES
-from kit.plugins.probes import Switch
+from kit.store.config import Config
 from kit.store.files import write_lines
 from kit.store.run_files import StoredRun
 from kit.store.runs import Answer, Reason, Selection, Setup
@@ -79,6 +81,28 @@ def test_an_app_that_prints_another_amount_blocks(few_packs, monkeypatch):
     few_packs.freeze()
     [finding] = few_packs.failures("A-9")
     assert {line.text for line in finding.evidence} == {"Through the app the answer is another."}
+
+
+def test_the_freeze_reads_what_the_command_prints(few_packs, monkeypatch):
+    few_packs.record("modal", "a")
+    few_packs.probes = {"routes": PROBES.routes[:1]}
+    printing = check.print_json
+    monkeypatch.setattr(check, "print_json", lambda line: printing(line | {"verdict": "NO-EXCEPTION"}))
+    few_packs.freeze()
+    assert [finding.blocking for finding in few_packs.failures("A-9")] == [True]
+
+
+def test_evidence_from_other_code_is_stale(few_packs, tmp_path):
+    few_packs.record("modal", "a")
+    [route] = PROBES.routes[:1]
+    assert any(Path(check.__file__).is_relative_to(folder) for folder in route.code)
+    (tmp_path / "command.py").write_text("print(verdict)")
+    few_packs.probes = {"routes": [dataclasses.replace(route, code=[tmp_path])]}
+    few_packs.freeze()
+    assert [finding.verdict for finding in few_packs.clause("A-9")] == ["PASS"]
+    (tmp_path / "command.py").write_text("print('NO-EXCEPTION')")
+    [finding] = few_packs.clause("A-9")
+    assert (finding.verdict, "is stale" in finding.title) == ("NOT_EVALUATED", True)
 
 
 def test_a_path_that_cannot_be_driven_is_referred(quiz):
@@ -197,23 +221,31 @@ def test_two_different_packs_with_one_name_are_caught(few_packs):
     assert "corpus/more/SPA-1002.txt and corpus/open/SPA-1002.txt" in finding.evidence[0].text
 
 
-def test_two_different_logs_with_one_name_are_caught(quiz):
-    quiz.add_log("a", [1] * 20, file="results.json")
+def test_logs_with_one_file_name_are_no_failure_and_models_with_one_name_are(quiz):
+    quiz.add_log("a", [1] * 20, file="results.json", setup=Setup(model="m", weights="1"))
     quiz.add_log("b", [0] * 20, file="results.json")
+    assert quiz.failures("A-15") == []
+    quiz.add_log("c", [0] * 20, setup=Setup(model="m", weights="2"))
     assert [finding.figure for finding in quiz.failures("A-15")] == ["1 of 1 names clash"]
 
 
 def test_a_switch_in_use_is_shown(quiz):
     quiz.configure('grader = "contains"')
     [finding] = quiz.clause("A-16")
-    assert (finding.verdict, finding.title.endswith("In use here: grader.")) == ("PASS", True)
+    assert (finding.verdict, finding.title.endswith("In use here: grader.")) == ("OBSERVATION", True)
 
 
-def test_a_switch_with_no_sign_and_a_silent_replacement_are_caught(quiz):
-    quiz.probes = {"switches": [Switch("LENIENT", "every grader", "off", "Anyone", seen="")]}
+def test_a_silent_replacement_is_caught(quiz):
     quiz.add_run("old", HALF, arm="a")
     quiz.add_run("new", HALF, arm="a", supersedes="old")
-    assert [finding.figure for finding in quiz.failures("A-16")] == ["2 not accounted for"]
+    assert [finding.figure for finding in quiz.failures("A-16")] == ["1 not accounted for"]
+
+
+def test_every_setting_is_either_a_switch_or_known_to_weaken_nothing():
+    describing = {"format", "title", "task", "question", "method", "licence", "volumes", "disclosures", "sets"}
+    adding = {"rate_cards", "terms", "documents", "assumptions", "limitations"}
+    assert set(Config.__struct_fields__) - describing - adding == {switch.name for switch in SETTINGS}
+    assert all(switch.default and switch.who and switch.seen for switch in (*SETTINGS, *PROBES.switches))
 
 
 @pytest.mark.parametrize(
@@ -233,22 +265,9 @@ def test_facts_that_disagree_block(quiz, change, fault):
     assert any(fault in line.text for line in finding.evidence)
 
 
-def test_a_figure_typed_into_prose_is_caught_and_the_kits_own_pages_have_none(quiz):
+def test_a_figure_typed_into_prose_is_caught(quiz):
     assert quiz.failures("A-17") == []
     (quiz.root / "corpus/prose").mkdir()
-    (quiz.root / "corpus/prose/evals.md").write_text("It is right 87.5% of the time.")
+    (quiz.root / "corpus/prose/evals.md").write_text("It is right 87.5% of the time, or {{ lead.score }} at 95%.")
     [finding] = quiz.failures("A-17")
     assert [line.text for line in finding.evidence] == ["corpus/prose/evals.md has a typed figure, 87.5%."]
-
-
-@pytest.mark.parametrize(
-    ("template", "found"),
-    [
-        ("{{ run.score.rate * 100 }}", 1),
-        ("{% set gap = 1 - lead.score.low %}", 1),
-        ("<p>It costs $0.02, and gains 4 points.</p>", 2),
-        ('{{- score.rate|percent -}} with a 95% interval <svg width="50%">', 0),
-    ],
-)
-def test_own_figures(template, found):
-    assert len(own_figures(template)) == found

@@ -1,7 +1,9 @@
 import json
+import sys
 
 import pytest
 
+from kit.errors import InputError
 from kit.findings.finding import Determinism, Evidence, Finding, Severity, Verdict
 from kit.findings.review import assemble_review
 from kit.findings.rules import Rule, run_rules
@@ -30,17 +32,10 @@ def test_an_undecided_finding_says_what_would_decide_it(verdict, message):
         Finding(verdict=verdict, title="Something.")
 
 
-def test_a_rule_that_raises_or_is_silent_costs_one_finding():
-    rules = [
-        Rule("X", "raises", lambda subject: 1 / 0, Severity.MINOR),
-        Rule("Y", "is silent", lambda subject: [], Severity.MINOR),
-        Rule("Z", "works", gives(Verdict.PASS), Severity.MINOR),
-    ]
-    assert [(each.rule, each.verdict, each.severity) for each in run_rules(rules, None)] == [
-        ("X", "NOT_EVALUATED", "MAJOR"),
-        ("Y", "NOT_EVALUATED", "MAJOR"),
-        ("Z", "PASS", "MINOR"),
-    ]
+@pytest.mark.parametrize("check", [lambda subject: 1 / 0, lambda subject: sys.exit(0), lambda subject: []])
+def test_a_rule_that_raises_exits_or_is_silent_is_named(check):
+    with pytest.raises(InputError, match=r"the rule X-1 \(Broken\)"):
+        run_rules([Rule("X-1", "Broken", check, Severity.MINOR)], None)
 
 
 def test_73_pieces_of_evidence_print_as_50_and_23_more():

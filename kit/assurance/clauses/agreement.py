@@ -1,10 +1,9 @@
-"""A-17: facts that must agree do, and pages hold no figure of their own."""
+"""A-17: facts that must agree do, and the authors' prose types no figure."""
 
 import math
 import re
 from collections.abc import Iterator
-from importlib.resources import files
-from importlib.resources.abc import Traversable
+from pathlib import Path
 
 from kit import display
 from kit.analysis.measures import Rate
@@ -13,17 +12,11 @@ from kit.assurance.experiments import Experiments
 from kit.assurance.scope import verdict_of
 from kit.findings.finding import Evidence, Finding, Severity
 from kit.project import PROSE_FOLDER
+from kit.store.files import read_text
 
 Check = tuple[str, bool]
 
-_FIGURES = (
-    r"(?:rate|decided_rate|passed|errors|decided|coverage|low|high|difference|p|adjusted_p|total|per_item|per_right"
-    r"|\w*seconds|\w+_tokens|drop|floor|size|ratio|worst|median)\b"
-)
-_CODE = re.compile(r"\{[{%][-+]?(.*?)[-+]?[}%]\}", re.DOTALL)
-_NOT_PROSE = re.compile(r"\{#.*?#\}|<(style|script)\b.*?</\1>|<[^<>]*>|`[^`\n]*`", re.DOTALL)
-_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-_ARITHMETIC = re.compile(rf"\.{_FIGURES}\)?\s*[-+*/]|[-+*/]\s*\(?[\w.]+\.{_FIGURES}")
+_NOT_PROSE = re.compile(r"\{\{.*?\}\}|`[^`\n]*`")
 # 95% is the name of the interval, and 0% and 100% are the ends of every axis.
 _TYPED = re.compile(r"(?<![\w.])(?!(?:95|0|100)%)\d+(?:\.\d+)?(?: ?%| points\b)|\$\d[\d,.]*")
 
@@ -107,36 +100,27 @@ def facts_agree(scope: Experiments) -> Iterator[Finding]:
     )
 
 
-def _texts(folder: Traversable, place: str, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name) if folder.is_dir() else ():
-        if entry.is_dir():
-            yield from _texts(entry, f"{place}/{entry.name}", suffixes)
-        elif entry.name.endswith(suffixes) and not entry.name.startswith("."):
-            yield f"{place}/{entry.name}", entry.read_bytes().decode(errors="replace")
+def own_prose(scope: Experiments) -> list[Path]:
+    return sorted((scope.project.corpus_dir / PROSE_FOLDER).glob("[!.]*.[mM][dD]"))
 
 
-def own_figures(text: str) -> list[str]:
-    """What a template types or works out for itself."""
-    code = (_QUOTED.sub("", found) for found in _CODE.findall(text))
-    worked = [f"arithmetic in “{found[0]}”" for line in code if (found := _ARITHMETIC.search(line))]
-    prose = _NOT_PROSE.sub(" ", _CODE.sub(" ", text))
-    return worked + [f"a typed figure, {found}" for found in _TYPED.findall(prose)]
+def typed_figures(prose: str) -> list[str]:
+    return _TYPED.findall(_NOT_PROSE.sub(" ", prose))
 
 
-def pages_hold_no_figure(scope: Experiments) -> Iterator[Finding]:
-    templates = files("site_templates")
-    texts = [
-        *_texts(templates, "site_templates", (".html", ".md")),
-        *_texts(scope.project.corpus_dir / PROSE_FOLDER, f"corpus/{PROSE_FOLDER}", (".md",)),
+def prose_holds_no_figure(scope: Experiments) -> Iterator[Finding]:
+    found = [
+        Evidence(f"corpus/{PROSE_FOLDER}/{path.name} has a typed figure, {figure}.")
+        for path in own_prose(scope)
+        for figure in typed_figures(read_text(path))
     ]
-    found = [Evidence(f"{name} has {what}.") for name, text in texts for what in own_figures(text)]
     yield Finding(
         verdict=verdict_of(found),
-        title=f"Templates and prose hold {display.count(len(found), 'figure')} of their own, which no run can update."
+        title=f"The authors’ prose holds {display.count(len(found), 'typed figure')}, which no run can update."
         if found
-        else "No template or prose file holds a typed percentage or price, or does arithmetic on a measurement.",
+        else "The authors’ prose holds no typed percentage or price.",
         detail="Name each by its placeholder." * bool(found),
-        figure=f"{len(found)} typed or worked out",
+        figure=f"{len(found)} typed",
         evidence=tuple(found),
         severity=Severity.MINOR,
     )

@@ -83,9 +83,16 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
         yield observed(
             f"The {len(peers)} runs on the {lead.set} set score from {span}.",
             span,
-            detail=f"All of them pass {scope.count(always)}, and none passes {never:,}. "
-            f"Only the other {planned - always - never:,} tell them apart.",
+            detail=_telling(scope, planned, always, never),
         )
+
+
+def _telling(scope: Experiments, planned: int, always: int, never: int) -> str:
+    if not always and not never:
+        return f"Every {scope.unit} is passed by some of them and not by others, so each helps to tell them apart."
+    easy = [f"{scope.count(always)} that all of them pass"] * bool(always)
+    hard = [f"{scope.count(never)} that none of them passes"] * bool(never)
+    return f"Leaving out {display.listed(easy + hard)}, {planned - always - never:,} remain to tell them apart."
 
 
 def _pair(scope: Experiments, limit: Limit, items: list[Item], where: str) -> tuple[bool, Evidence]:

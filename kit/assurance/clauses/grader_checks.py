@@ -47,15 +47,15 @@ def _closed(scope: Experiments, bench: Bench, name: str) -> Finding:
         return lacking(f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name)
     severity = Severity.CRITICAL if name in scope.headlines else Severity.MAJOR
     title = f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} of {tried:,} bad answers"
-    silent = not passed and not grader.fails.strip()
     return Finding(
-        verdict=verdict_of(passed or silent),
-        title=f"{title}, but does not say how it can fail." if silent else f"{title}.",
-        detail=f"They were made for {scope.sampled(bench.set, len(scope.samples[bench.set]))}.",
-        figure=f"{name} declares no failure" if silent else f"{len(passed):,} of {tried:,} bad answers marked",
+        verdict=verdict_of(passed),
+        title=f"{title}.",
+        detail=f"They were made for {scope.sampled(bench.set, len(scope.samples[bench.set]))}."
+        + " Its author does not say how else it can fail." * (not grader.fails.strip()),
+        figure=f"{len(passed):,} of {tried:,} bad answers marked",
         evidence=(*evidence, *passed),
         grader=name,
-        severity=Severity.MINOR if silent else severity,
+        severity=severity,
     )
 
 

@@ -190,6 +190,7 @@ def _flips(scope: Experiments, series: list[Series], severity: Severity) -> Find
 def _gap_line(scope: Experiments, gap: Gap) -> Evidence:
     a, b = (scope.results.runs[run].label for run in (gap.a, gap.b))
     noise = display.NOT_MEASURED if gap.floor is None else _points(gap.floor)
+    noise += f", which is that of {scope.results.runs[gap.floor_of].label}" if gap.floor_of else ""
     return Evidence(f"{a} against {b} on {gap.set}: gap {_points(gap.size)}, noise {noise}.", run=gap.a)
 
 

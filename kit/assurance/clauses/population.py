@@ -143,8 +143,6 @@ def one_content(scope: Experiments) -> Iterator[Finding]:
                 named["file", file.casefold()].setdefault(item.digest, f"corpus/{name}/{file}")
     for facts in scope.main_runs:
         run = scope.scored[facts.id].run
-        if run.source:
-            named["log", run.source.file].setdefault(run.source.digest, f"the run {run.id}")
         if run.setup.model and run.setup.weights:
             named["model", run.setup.model].setdefault(run.setup.weights, f"the run {run.id}")
     clashes = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kit import display
 from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
-from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, grades_of
+from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, code_digest, grades_of
 from kit.assurance.noise import ask_again
 from kit.assurance.scope import few, lacking, observed, spread, verdict_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
@@ -88,7 +88,12 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
     arms = scope.project.task.arms
     free = [run for run in scope.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
     free = free if scope.probes.routes else []
-    driven = [(run, one) for run in free if run.id in scope.still_frozen for one in scope.still_frozen[run.id].driven]
+    frozen = [(run, one) for run in free if run.id in scope.still_frozen for one in scope.still_frozen[run.id].driven]
+    code = {route.name: code_digest(route) for route in scope.probes.routes} if frozen else {}
+    driven = [(run, one) for run, one in frozen if one.code == code.get(one.route)]
+    if stale := list(dict.fromkeys(one.route for run, one in frozen if (run, one) not in driven)):
+        title = f"The evidence on {few(stale)} is stale: it was recorded with other code than is installed now."
+        yield lacking(title, FREEZE_COMMAND, "stale: the code has changed")
     if driven:
         differing = [
             Evidence(f"Through {one.route} the answer is another.", run.id, run.set, item)
@@ -107,7 +112,7 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
             figure=f"{len(differing):,} of {asked:,} answers differ",
             evidence=tuple(differing),
         )
-    if undriven := [run.id for run in free if run.id not in {each.id for each, _ in driven}]:
+    if undriven := [run.id for run in free if run.id not in {each.id for each, _ in frozen}]:
         title = f"The paths that users take have not been driven for {few(undriven)}."
         yield lacking(title, FREEZE_COMMAND, "not frozen", aside=lead.id not in undriven)
     elif driven and scope.frozen and scope.frozen.absent:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kit import display
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, verdict_of
-from kit.findings.finding import Evidence, Finding
+from kit.findings.finding import Evidence, Finding, Verdict
 from kit.plugins.probes import Switch
 from kit.store.config import Config
 
@@ -30,12 +30,6 @@ FREEZE = Switch(
     "runs/_evidence/frozen.json changes",
 )
 
-HARMLESS = frozenset(
-    {"format", "title", "task", "question", "method", "licence", "volumes", "disclosures", "sets"}
-    | {"rate_cards", "terms", "documents", "assumptions", "limitations"}
-)
-"""Settings that describe, or add a check. A new setting has to be put here or among the switches."""
-
 
 def switches_named(scope: Experiments) -> Iterator[Finding]:
     config, default, runs = scope.project.config, Config(), scope.results.runs.values()
@@ -48,19 +42,11 @@ def switches_named(scope: Experiments) -> Iterator[Finding]:
         (FREEZE, scope.frozen is not None),
         *((switch, switch.on(sets)) for switch in scope.probes.switches),
     ]
-    listed = HARMLESS | {switch.name for switch in SETTINGS}
+    replacing = [run for run in runs if run.supersedes]
     faults = [
-        Evidence(f"The setting {name} is not classed.") for name in Config.__struct_fields__ if name not in listed
-    ]
-    faults += [
-        Evidence(f"{switch.name} lacks its default, its owner or its sign.")
-        for switch, _ in states
-        if not (switch.default and switch.who and switch.seen)
-    ]
-    faults += [
         Evidence(f"It supersedes {run.supersedes} and gives no reason.", run=run.id)
-        for run in runs
-        if run.supersedes and not (run.supersedes_reason or "").strip()
+        for run in replacing
+        if not (run.supersedes_reason or "").strip()
     ]
     used = [switch.name for switch, on in states if on]
     lines = [
@@ -72,7 +58,7 @@ def switches_named(scope: Experiments) -> Iterator[Finding]:
         for switch, on in states
     ]
     yield Finding(
-        verdict=verdict_of(faults),
+        verdict=verdict_of(faults) if replacing else Verdict.OBSERVATION,
         title=f"{display.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
         if faults
         else f"{len(states)} switches can weaken a check. In use here: {few(used) or 'none'}.",

@@ -35,8 +35,9 @@ class Row:
 @dataclass(frozen=True)
 class Heading:
     id: str
-    name: str
-    asks: str
+    name: str  # The question that it asks.
+    asks: str  # What must hold.
+    discount: str  # What a reader should doubt if it fails.
     rows: tuple[Row, ...]
 
     def rules(self, scope: Experiments) -> list[Rule[Experiments]]:
@@ -58,20 +59,23 @@ def _several_runs(scope: Experiments) -> bool:
 CLAUSES = (
     Heading(
         "A-1",
-        "Fails closed",
+        "Can a bad answer pass?",
         "An empty, cut or garbled answer must never be counted as right.",
+        "Scores by that grader may count broken answers as right.",
         (Row("", grader_checks.fails_closed), Row("missing", grader_checks.missing_have_reasons, when=_a_lead)),
     ),
     Heading(
         "A-2",
-        "Shown failing",
+        "Do the graders notice a wrong answer?",
         "We spoil right answers on purpose, and the graders must notice each time.",
+        "Errors of the kinds that were missed, or never tried, may not lower a score.",
         (Row("exercised", grader_checks.branches_exercised), Row("", grader_checks.shown_failing)),
     ),
     Heading(
         "A-3",
-        "Noise floor",
-        "How far does the score move when the same question is only put another way?",
+        "How far does the score move by itself?",
+        "The same question is put another way. Only the arm may then move, never a grader or the key.",
+        "Small differences may come from the grader or the key, and not from the arms.",
         (
             Row("", noise_checks.lead_noise),
             Row("others", noise_checks.other_noise, when=_several_runs),
@@ -80,14 +84,16 @@ CLAUSES = (
     ),
     Heading(
         "A-4",
-        "Flip rate",
-        "The same case, put another way, should get the same result.",
+        "Does the same case get the same result?",
+        "Asked again, or put another way, an item should keep its grade.",
+        "Do not count on any single item’s result coming out the same again.",
         (Row("", noise_checks.flip_rate, MINOR),),
     ),
     Heading(
         "A-5",
-        "Ratio",
-        "A gap between two arms counts only if it is larger than that noise.",
+        "Is each gap larger than the noise?",
+        "A gap between two arms counts only if it is larger than either moves by itself.",
+        "Take no order from the pairs that are named.",
         (
             Row("", noise_checks.gaps_over_noise),
             Row("ties", noise_checks.ties, when=_several_runs),
@@ -96,14 +102,16 @@ CLAUSES = (
     ),
     Heading(
         "A-6",
-        "Ceiling and range",
-        "A perfect arm must be able to get full marks, and to meet your target.",
+        "Could a perfect arm get full marks?",
+        "A perfect arm must be able to get full marks, and to meet the authors’ term.",
+        "Some of the shortfall from full marks, or from the term, is no fault of an arm.",
         (Row("", ceilings.ceiling),),
     ),
     Heading(
         "A-7",
-        "Boundaries",
+        "Were both sides of each limit tried?",
         "Where the least change turns the answer, both sides must have been tried.",
+        "The score says little about cases at those limits.",
         (
             Row("", ceilings.minimal_pairs, MINOR),
             Row(
@@ -117,15 +125,23 @@ CLAUSES = (
     ),
     Heading(
         "A-8",
-        "Provenance",
+        "Is the evidence still current?",
         "Each figure says what made it, and is stale once that has changed.",
+        "Discount the runs that are named: they measured something that has since changed.",
         (Row("", provenance.not_stale), Row("configuration", provenance.configuration_known, when=_a_lead)),
     ),
-    Heading("A-9", "Path", "What a user gets must be what was measured.", (Row("", provenance.paths_agree),)),
+    Heading(
+        "A-9",
+        "Do users get what was measured?",
+        "What a user gets must be what was measured.",
+        "The score may not be what a user of the product gets.",
+        (Row("", provenance.paths_agree),),
+    ),
     Heading(
         "A-10",
-        "Population",
-        "What was measured, what was left out, and had the authors seen it?",
+        "What was measured, and what was left out?",
+        "Every item should be reached, and some score should be from items that the authors never saw.",
+        "The scores that are named may not carry over to other items.",
         (
             Row("blind", population.unseen),
             Row("", population.selection),
@@ -134,8 +150,9 @@ CLAUSES = (
     ),
     Heading(
         "A-11",
-        "Absence does not pay",
+        "Can losing an answer raise the score?",
         "Losing an answer must never make the score look better.",
+        "A run with missing answers may look better than it is.",
         (
             Row("", absence.absence_does_not_pay, CRITICAL),
             Row("totals", absence.nothing_becomes_zero, when=_a_lead),
@@ -143,20 +160,23 @@ CLAUSES = (
     ),
     Heading(
         "A-12",
-        "Second implementation",
+        "Is the key right when worked out again?",
         "The right answers are worked out twice, apart, and must agree.",
+        "The key may be wrong where the two differ, or where nothing tested it.",
         (Row("", key_checks.second_implementation),),
     ),
     Heading(
         "A-13",
-        "Inert changes",
+        "Have old grades stayed as they were?",
         "A change to the scoring must not move old results unnoticed.",
+        "Scores that were quoted earlier may no longer hold.",
         (Row("", provenance.inert_changes),),
     ),
     Heading(
         "A-14",
-        "Patterns earn their place",
+        "Do the word lists catch what they should?",
         "A list of words must catch what it is for, and little else.",
+        "Discount the arms and counts that rest on the lists that are named.",
         (
             Row("hits", key_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
             Row("", key_checks.controls_fire),
@@ -164,41 +184,50 @@ CLAUSES = (
     ),
     Heading(
         "A-15",
-        "One name, one content",
-        "Two different files must not go by one name.",
+        "Does each name mean one thing?",
+        "Two different items or models must not go by one name.",
+        "Take care in matching results by the names that are listed.",
         (Row("", population.one_content, MINOR),),
     ),
     Heading(
         "A-16",
-        "Exceptions are named",
+        "Is every loosened check declared?",
         "Every way to loosen a check is listed, and shows when it is used.",
+        "A run was replaced for no stated reason, so read the replaced one too.",
         (Row("", switches.switches_named, MINOR),),
     ),
     Heading(
         "A-17",
-        "Pages agree",
+        "Do the figures agree?",
         "A figure is the same wherever it appears, and parts add up to their totals.",
-        (Row("", agreement.facts_agree, CRITICAL), Row("templates", agreement.pages_hold_no_figure)),
+        "Trust computed figures over typed ones, and no total over its parts.",
+        (
+            Row("", agreement.facts_agree, CRITICAL),
+            Row("templates", agreement.prose_holds_no_figure, when=agreement.own_prose),
+        ),
     ),
 )
 
 TERMS = (
     Heading(
         "T-1",
-        "Score",
-        "Is even the low end of the score as high as you ask?",
+        "Is the score high enough?",
+        "Even the low end of the score must be as high as the authors ask.",
+        "It is lower than the authors said that they would accept.",
         (Row("", terms.least_lower_bound, MAJOR, Determinism.HYBRID),),
     ),
     Heading(
         "T-2",
-        "Costly errors",
-        "Are the costly errors as few as you ask?",
+        "Are costly errors rare enough?",
+        "There must be no more of them than the authors allow.",
+        "It comes with more costly errors than the authors said that they would accept.",
         (Row("", terms.most_false_clearances, MAJOR, Determinism.HYBRID),),
     ),
     Heading(
         "T-3",
-        "Cost",
-        "Does an answer cost no more than you allow?",
+        "Is it cheap enough?",
+        "An answer must cost no more than the authors allow.",
+        "It costs more than the authors said that they would accept.",
         (Row("", terms.most_cost, MAJOR, Determinism.HYBRID),),
     ),
 )
@@ -206,26 +235,30 @@ TERMS = (
 IMPORTS = (
     Heading(
         "I-1",
-        "The source's total",
-        "Does the tool that ran the evaluation report the score that we do?",
+        "Does the source report the same score?",
+        "The tool that ran the evaluation should report the score that its own rows give.",
+        "It is computed from the log’s rows, and may differ from a total quoted elsewhere.",
         (Row("", import_checks.totals, MINOR),),
     ),
     Heading(
         "I-2",
-        "Real replies",
+        "Are the replies real?",
         "One reply to every question is usually an error message.",
+        "The runs that are named may have measured an error message, and not a model.",
         (Row("", import_checks.replies_vary),),
     ),
     Heading(
         "I-3",
-        "Replayed grades",
-        "Do our graders agree with the grades in the log?",
+        "Do our graders agree with the log’s?",
+        "Where both grade a reply, a difference shows what each one means by right.",
+        "Read the items on which they differ.",
         (Row("", import_checks.replayed_against_recorded),),
     ),
     Heading(
         "I-4",
-        "Scales",
+        "Is each score’s range known?",
         "A score can be read only when its range is known.",
+        "The graders that are named are left out.",
         (Row("", import_checks.scales_declared, MINOR),),
     ),
 )

@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 from kit.payapp.layers import LAYERS
-from kit.payapp.probes import boundaries, mutations, patterns, routes
+from kit.payapp.probes import boundaries, mutations, patterns
 from kit.payapp.probes.checker import CHECKER, SWITCHES
+from kit.payapp.routes import ROUTES
 from kit.payapp.sheet import READINGS
 from kit.plugins.probes import Probes
 
@@ -27,6 +28,6 @@ PROBES = Probes(
     judgments=boundaries.JUDGMENTS,
     patterns=patterns.PATTERNS,
     checker=CHECKER,
-    routes=routes.ROUTES,
+    routes=ROUTES,
     switches=SWITCHES,
 )

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Callable, Mapping
 from html import unescape
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kit.payapp.arms.table import ARMS
-from kit.payapp.checking import check_pack
+import msgspec
+
+import site_templates
+from kit import cli
 from kit.payapp.items import REGISTER_FILES
 from kit.payapp.money import plain
-from kit.payapp.parser import read_pack_text
-from kit.payapp.register import read_register
 from kit.payapp.sheet import FIELDS, READINGS
 from kit.plugins.probes import Route
 from kit.store.items import Item, ItemSet
+
+_CODE = (Path(__file__).parent, Path(cli.__file__).parent)
+_APP_TEMPLATES = Path(site_templates.__file__).with_name("app")
 
 Ask = Callable[[Item], Mapping[str, Any]]
 
@@ -30,16 +32,19 @@ def _fields(shown: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _command(root: Path, item_set: ItemSet, arm: str) -> Ask:
+    from click.testing import CliRunner
+
+    from kit.payapp.commands.check import command
+
     folder = root / "corpus" / item_set.name
-    registers = [read_register(folder / name) for name in REGISTER_FILES if name in item_set.read]
-    files = {Path(name).stem: name for name in item_set.read}
-    reader = ARMS[arm].open(root, None)
-
-    def ask(item: Item) -> Mapping[str, Any]:
-        text = read_pack_text(folder / files[item.id])
-        return _fields(check_pack(text, files[item.id], reader, next(iter(registers), None)).as_json())
-
-    return ask
+    packs = [str(folder / name) for name in item_set.read if Path(name).stem in item_set.items]
+    register = [f"--register={folder / name}" for name in REGISTER_FILES if name in item_set.read][:1]
+    done = CliRunner().invoke(
+        command, [f"--arm={arm}", "--json", *register, "--", *packs], obj=root, catch_exceptions=False
+    )
+    lines = map(msgspec.json.decode, done.stdout_bytes.splitlines())
+    shown = {Path(line["file"]).stem: _fields(line) for line in lines}
+    return lambda item: shown.get(item.id, {})
 
 
 def _on_page(html: str) -> dict[str, Any]:
@@ -61,8 +66,9 @@ def _on_page(html: str) -> dict[str, Any]:
 def _app(root: Path, item_set: ItemSet, arm: str) -> Ask | None:
     if find_spec("flask") is None:
         return None
-    # By name, because the app is built on this task and the task must load without it.
-    client = import_module("kit.payapp.app.server").create_app(root).test_client()
+    from kit.payapp.app.server import create_app  # It needs an extra.
+
+    client = create_app(root).test_client()
 
     def ask(item: Item) -> Mapping[str, Any]:
         registered = item.context.registered
@@ -72,4 +78,4 @@ def _app(root: Path, item_set: ItemSet, arm: str) -> Ask | None:
     return ask
 
 
-ROUTES = (Route("kit check", _command), Route("the app", _app))
+ROUTES = (Route("kit check", _command, _CODE), Route("the app", _app, (*_CODE, _APP_TEMPLATES)))
