@@ -39,7 +39,7 @@ class Words:
         return self.text[start : start + length].strip()
 
 
-def write_logs(folder: Path, sets: int, models: int, items: int, length: int) -> None:
+def write_replies(folder: Path, sets: int, models: int, items: int, length: int) -> None:
     """A folder for each set, and in it a file of JSON Lines for each model."""
     chance = random.Random(12)
     words = Words(chance)
@@ -88,7 +88,8 @@ def within_bars(logs: Path, project: Path) -> bool:
     # One command where there is one set. Otherwise one process, so that start-up is not counted 60 times.
     script = (
         "import sys, pathlib; from kit import api; root, logs = map(pathlib.Path, sys.argv[1:])\n"
-        "for each in sorted(logs.iterdir()): api.import_logs(api.load_project(root), [each], api.Options(set=each.name))"
+        "for each in sorted(logs.iterdir()):\n"
+        "    api.import_logs(api.load_project(root), [each], api.Options(set=each.name))"
     )
     one_set = len(list(logs.iterdir())) == 1
     imported = measure(
@@ -125,7 +126,7 @@ def main() -> None:
     print(f"{machine()}\n{shape[0] * shape[1]:,} runs, {shape[0] * shape[1] * shape[2]:,} answers", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
-        write_logs(folder / "logs", *shape, given.length)
+        write_replies(folder / "logs", *shape, given.length)
         met = within_bars(folder / "logs", folder / "report")
     raise SystemExit(0 if met else 1)
 

@@ -55,7 +55,7 @@ GRADERS = (
         fails="Any one field that is wrong or absent fails it. There is no partial credit.",
         monitor="The packs that a sentence decides. Columns cannot get those, so a reader's decline shows there first.",
         use="To decide whether an arm can be relied on. A right verdict for the wrong reason does not pass.",
-        cannot="Whether a note tells the truth, whether a referral is a good question, or how far out a wrong answer is.",
+        cannot="Whether a note tells the truth, whether a referral is apt, or how far out a wrong answer is.",
     ),
     Grader(
         "sov_rows",

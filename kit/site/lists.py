@@ -28,7 +28,8 @@ _GLIMPSE = 70
 class Lists:
     def __init__(self, writer: Writer) -> None:
         self.writer, self.to, self.runs = writer, writer.links, writer.report.results.runs
-        self._rows: Any = writer.jinja.get_template("parts/rows.html").module
+        rows: Any = writer.jinja.get_template("parts/rows.html").module
+        self._rows = rows
         macros: Any = writer.jinja.get_template("macros.html").module
         self._mark: Callable[..., Markup] = cache(macros.mark)
         self._end: Callable[..., Markup] = cache(self._rows.end)
