@@ -24,7 +24,7 @@ def turned_round(score: Rate) -> str:
 
 def coverage_words(score: Rate, unit: str) -> str:
     """The end of a sentence that gives a score."""
-    return _coverage(score, unit) + f" {turned_round(score)}" * score.lower_is_better
+    return " ".join([_coverage(score, unit), *[turned_round(score)] * score.lower_is_better, *score.notes])
 
 
 def _coverage(score: Rate, unit: str) -> str:

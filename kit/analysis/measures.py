@@ -31,6 +31,7 @@ class Rate(Fact, frozen=True, kw_only=True):
     effective_items: float | None = None  # and the independent items that the interval takes them to be worth.
     lower_is_better: bool = False  # In the source. The rate is turned round, so that higher is better here too,
     source_mean: float | None = None  # and this is the mean of the decided items on the source's own scale.
+    notes: tuple[str, ...] = ()  # What the source's log says that qualifies the figure.
 
 
 class Standing(StrEnum):
@@ -106,6 +107,8 @@ class Price(Fact, frozen=True, kw_only=True):
     per_right: float | None
     output_share: float | None  # Of the total.
     off_peak_per_item: float | None = None
+    judge_total: float | None = None  # What grading it cost, which is no part of `total`.
+    judge_projection: bool = False  # No card is for the judge's own model.
 
 
 class Spend(Fact, frozen=True, kw_only=True):
@@ -128,6 +131,8 @@ class Spend(Fact, frozen=True, kw_only=True):
     p95_seconds: float | None
     slowest_seconds: float | None
     prices: tuple[Price, ...] = ()
+    judge_input_tokens: int | None = None  # No part of the counts above.
+    judge_output_tokens: int | None = None
 
 
 class MissingAnswers(Fact, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.grading import Trial, after_station
 from kit.analysis.measures import PLACES, Rate, Spend
 from kit.analysis.rates import rate_of
+from kit.analysis.source_notes import source_notes
 from kit.analysis.stream import NO_RECORD, Column, Noted
 from kit.plugins.task import Task, Unread
 from kit.stats.tries import any_and_all
@@ -88,9 +89,11 @@ class ScoredRun:
         name = grader or self.headline
         rate = rate_of(f"{self.run.id}/{name}{'/own' if own else ''}", self.scores(name, own=own), self.clusters)
         recorded = self.graders[name]
-        if isinstance(recorded, RecordedGrader) and recorded.source.lower_is_better:
-            return replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
-        return rate
+        if not isinstance(recorded, RecordedGrader):
+            return rate
+        if recorded.source.lower_is_better:
+            rate = replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
+        return replace(rate, notes=tuple(source_notes(self.run, recorded, lambda: self.tries(name))))
 
     def chances(self, grader: str | None = None) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """For k from 1: that any, and that all, of k tries at an item get full marks."""

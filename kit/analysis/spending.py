@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kit.analysis.measures import PLACES, Price, Spend
 from kit.stats.descriptive import percentile
@@ -13,7 +14,11 @@ from kit.store.config import OffPeak, RateCard
 from kit.store.run_files import unlisted
 from kit.store.runs import Answer, Call, Kind, Run, Usage
 
+RECORDED = "the prices in the log"
+"""Stands for a rate card where a log records what each answer cost."""
+
 _PER_MILLION = 1e-6
+_NOTHING = (None,) * 5
 
 
 class Metered(Struct, frozen=True, gc=False):
@@ -25,12 +30,12 @@ class Metered(Struct, frozen=True, gc=False):
     usage: Usage | None
     judge_usage: Usage | None
     cost: float | None
+    judge_cost: float | None
 
     @classmethod
     def of(cls, answer: Answer) -> "Metered | None":
-        if answer.seconds is None and answer.cost is None and not (answer.usage or answer.judge_usage):
-            return None
-        return cls(answer.item, answer.repeat, answer.seconds, answer.usage, answer.judge_usage, answer.cost)
+        used = (answer.seconds, answer.usage, answer.judge_usage, answer.cost, answer.judge_cost)
+        return None if used == _NOTHING else cls(answer.item, answer.repeat, *used)
 
 
 def spend_of(
@@ -54,27 +59,28 @@ def spend_of(
     times = sorted(answer.seconds for answer in metered if answer.seconds is not None)
     seconds = math.fsum(times) if times else None
 
-    prices = []
-    right = passed * run.repeats
+    judged = [answer.judge_usage for answer in metered if answer.judge_usage]
+    planned = sum(run.fewer_repeats.get(item, run.repeats) for item in run.planned) if run.fewer_repeats else 0
+    right = passed * (planned / len(run.planned) if planned else run.repeats)
+    prices = [_recorded_price(metered, answers, right)] if any(answer.cost is not None for answer in metered) else []
     for card in cards if answers else ():
         if card.per_hour is not None and seconds is not None and not counted and not imported:
             total = seconds / 3_600 * card.per_hour
-            prices.append(_price(card, total, len(times), right, projection=True))
+            prices.append(_price(card.name, total, len(times), right, projection=True))
         elif card.input is not None and known:
             total = math.fsum(_cost(usage, card) * _discount(card.off_peak, at) for usage, at in known)
             full = math.fsum(_cost(usage, card) for usage, _ in known)
-            prices.append(
-                _price(
-                    card,
-                    total,
-                    answers,
-                    right,
-                    projection=card.model is None or card.model != run.setup.model,
-                    at_least=unknown > 0,
-                    output_share=(written or 0) * (card.output or 0) * _PER_MILLION / full if full else None,
-                    off_peak=full * (1 - card.off_peak.discount) if card.off_peak else None,
-                )
+            price = _price(
+                card.name,
+                total,
+                answers,
+                right,
+                projection=card.model is None or card.model != run.setup.model,
+                at_least=unknown > 0,
+                output_share=(written or 0) * (card.output or 0) * _PER_MILLION / full if full else None,
+                off_peak=full * (1 - card.off_peak.discount) if card.off_peak else None,
             )
+            prices.append(_with_judge(price, run, judged, card, cards) if judged else price)
     return Spend(
         answers=answers,
         calls=len(calls),
@@ -93,6 +99,8 @@ def spend_of(
         p95_seconds=round(percentile(times, 0.95), PLACES) if times else None,
         slowest_seconds=round(times[-1], PLACES) if times else None,
         prices=tuple(prices),
+        judge_input_tokens=known_total(usage.input_tokens for usage in judged),
+        judge_output_tokens=known_total(usage.output_tokens for usage in judged),
     )
 
 
@@ -100,6 +108,21 @@ def known_total(counts: Iterable[int | None]) -> int | None:
     """The sum of the counts that were given. If none was, it is unknown, and not nought."""
     given = [count for count in counts if count is not None]
     return sum(given) if given else None
+
+
+def _recorded_price(metered: Sequence[Metered], answers: int, right: float) -> Price:
+    costs = [answer.cost for answer in metered if answer.cost is not None]
+    judging = [answer.judge_cost for answer in metered if answer.judge_cost is not None]
+    price = _price(RECORDED, math.fsum(costs), answers, right, projection=False, at_least=len(costs) < answers)
+    return replace(price, judge_total=round(math.fsum(judging), PLACES) if judging else None)
+
+
+def _with_judge(price: Price, run: Run, judged: Sequence[Usage], card: RateCard, cards: Sequence[RateCard]) -> Price:
+    """A judge is priced on the card for its own model, and failing that on the run's."""
+    judges = {grader.judge for grader in run.source.graders if grader.judge} if run.source else set()
+    own = next((each for each in (card, *cards) if {each.model} == judges and each.input is not None), None)
+    total = math.fsum(_cost(usage, own or card) for usage in judged)
+    return replace(price, judge_total=round(total, PLACES), judge_projection=own is None)
 
 
 def _cost(usage: Usage, card: RateCard) -> float:
@@ -123,7 +146,7 @@ def _discount(window: OffPeak | None, at: str | None) -> float:
 
 
 def _price(
-    card: RateCard,
+    card: str,
     total: float,
     answers: int,
     right: float,
@@ -134,7 +157,7 @@ def _price(
     off_peak: float | None = None,
 ) -> Price:
     return Price(
-        card=card.name,
+        card=card,
         projection=projection,
         at_least=at_least,
         total=round(total, PLACES),

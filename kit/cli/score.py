@@ -29,12 +29,14 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
     project = load_project(root)
     scored = _with_grader(project, grader) if grader and not runs else score_runs(project, runs, grader)
     rows = [["Run", "Arm", "Grader", "Passed", "Items", "Missing", "Score", "95% interval", "On decided"]]
+    notes = []
     for name, run in scored.items():
         for warning in run.warnings:
             tell(f"kit: {warning}")
         score = run.rate()
         if score.lower_is_better:
             tell(f"kit: {name}: {turned_round(score)}")
+        notes += [f"{name}: {note}" for note in score.notes]
         if as_json:
             print_json(_record(run, score))
         counts = map(display.number, (score.passed, score.items, score.errors))
@@ -44,6 +46,8 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:
         print_table(rows, left=3)
+        for note in notes:
+            click.echo(note)
 
 
 def _record(run: ScoredRun, score: Rate) -> dict[str, object]:

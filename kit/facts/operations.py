@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from kit.analysis.measures import PLACES
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.spending import known_total
+from kit.analysis.spending import RECORDED, known_total
 from kit.analysis.summaries import Results, RunFacts
 from kit.facts.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
 from kit.plugins.story import Stage
@@ -93,15 +93,15 @@ def stage_failures(
 def totals_of(results: Results, cards: Iterable[str]) -> Totals:
     runs = list(results.runs.values())
     costs = []
-    for card in cards:
+    for card in (RECORDED, *cards):
         if prices := [price for run in runs for price in run.spend.prices if price.card == card]:
             costs.append(
                 CardTotal(
                     card=card,
                     runs=len(prices),
-                    total=round(math.fsum(price.total for price in prices), PLACES),
+                    total=round(math.fsum(price.total + (price.judge_total or 0) for price in prices), PLACES),
                     at_least=any(price.at_least for price in prices),
-                    projection=any(price.projection for price in prices),
+                    projection=any(price.projection or price.judge_projection for price in prices),
                 )
             )
     times = [run.spend.seconds for run in runs if run.spend.seconds is not None]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,10 +22,20 @@ SETTINGS = frozenset(
 )
 
 _SECRET_NAME = re.compile(
-    r"api.?key|access.?key|private.?key|secret|passw(or)?d|authori[sz]ation|cookie|credential|headers?$"
-    r"|(^|auth|access|api|bearer|session|refresh|hf).?token$",
-    re.IGNORECASE,
+    r"secret|pass(word|wd|phrase)|authori[sz]ation|cookie|credential|headers?$|connection.?string|webhook"
+    r"|(api|access|private).?key|(^|_)(pwd|pat|dsn|jwt|bearer|auth)$"
 )
+_KEY_OR_TOKEN = re.compile(r"(?:(.*?)_?(?:token|key))(?:_?(?:\d+|value|prod|dev|test|live|staging))?")
+_HARMLESS = re.compile(
+    r"(^|_)(answer|gold|solution|expected|target|correct|sort|group|primary|foreign|row|item|question|task|issue"
+    r"|category|label|lookup|music(al)?|max|min|first|last|next|per|num|n|input|output|prompt|completion|total"
+    r"|eos|bos|pad|mask|stop|tur|mon|don|hoc|whis|joc)$"
+)
+"""Words before `key` or `token` that make it no credential. Any other does, since services are too many to list."""
+_SECRET_VALUE = re.compile(
+    r"(sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|gsk)[-_][\w-]{16,}|(AKIA|AIza|eyJ)[\w.-]{16,}|Bearer \S{16,}"
+)
+_WORD_EDGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _INLINE = re.compile(r"data:(\w{1,20})/[\w.+-]{1,60};base64,[A-Za-z0-9+/=]{64,}")
 _URL = re.compile(r"\b(?:https?|wss?)://(?:[^\s/]*@)?([^\s/?#]*)\S*")
 _FOLDERS = r"(?:[^\s/\\'\"]+[/\\]+)"
@@ -50,6 +60,12 @@ def text_of(value: Any) -> str:
 
 def media_mark(kind: str, content: str) -> str:
     return f"[{kind} cut: {digest(content)[:8]}]"
+
+
+def with_choices(question: str, choices: Sequence[str]) -> str:
+    letters = (chr(ord("A") + place) if place < 26 else place - 25 for place in range(len(choices)))
+    listed = "".join(f"\n{letter}) {choice}" for letter, choice in zip(letters, choices, strict=True))
+    return f"{question}\n{listed}" if listed else question
 
 
 def label(name: str) -> str:
@@ -77,7 +93,9 @@ def error_detail(message: str) -> str | None:
 
 @lru_cache(maxsize=1_024)
 def is_secret(name: str) -> bool:
-    return _SECRET_NAME.search(name) is not None
+    words = _WORD_EDGE.sub("_", name[-200:]).strip("_").lower()
+    keyed = _KEY_OR_TOKEN.fullmatch(words)
+    return bool(_SECRET_NAME.search(words) or (keyed and words != "key" and not _HARMLESS.search(keyed[1])))
 
 
 def metadata(fields: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -92,9 +110,14 @@ def metadata(fields: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _is_plain(value: Any) -> bool:
     if isinstance(value, str):
-        short = 0 < len(value) <= LONGEST_METADATA
-        return short and not value.startswith("/") and "://" not in value and not _LOCAL_PATH.search(value)
+        return 0 < len(value) <= LONGEST_METADATA and _is_plain_text(value)
     return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+@lru_cache(maxsize=4_096)
+def _is_plain_text(text: str) -> bool:
+    """A slice's few labels come on every row, so each is looked at once."""
+    return not (text.startswith("/") or "://" in text or _LOCAL_PATH.search(text) or _SECRET_VALUE.fullmatch(text))
 
 
 def settings(*configs: Any) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +36,11 @@ class Gathered:
 
 
 def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
+    with redirect_stdout(sys.stderr):  # A format may print, and standard output is for results.
+        return _gather(paths, project, intake)
+
+
+def _gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     gathered, formats = Gathered(), installed_formats()
     own = {(project / name).resolve() for name in _OWN_FOLDERS}
     done: set[Path] = set()
@@ -95,6 +102,8 @@ def _read(path: Path, kind: Format, shown: str, intake: Intake) -> list[Logged]:
     found = [(draft, origin) for draft, origin in kind.read(path, intake) if draft.questions]
     if not found:
         raise OtherKindError("it holds no item", path)
+    if not all(isinstance(draft, Draft) and isinstance(origin, Origin) for draft, origin in found):
+        raise TypeError("`read` must give pairs of a Draft and an Origin")
     content = file_digest(path)
     mapped = sorted(intake.options.columns.items()) if kind.name == "table" else []
     for draft, _ in found:

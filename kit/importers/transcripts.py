@@ -54,8 +54,34 @@ def conversation(prompt: Any, question: str, replies: Iterable[str | Message]) -
     return () if is_plain(given) and (not prompt or as_text(asked) == question) else asked + given
 
 
+def tool_use(name: Any, arguments: Any, result: Any, id: Any = None, error: Any = None) -> tuple[Message, ...]:
+    """A call that a log holds together with its result, as two messages."""
+    call = ToolCall(name=text_of(name), arguments=text_of(arguments), id=text_of(id) or None)
+    asked = Message(role="assistant", text="", tool_calls=(call,))
+    if result is None and not error:
+        return (asked,)
+    text = text_of(result) or (error if isinstance(error, str) else "")
+    return asked, Message(role="tool", text=text, answers=call.id, error=TOOL_FAILED if error else None)
+
+
+def reply_messages(output: Any) -> tuple[Message, ...]:
+    """A reply that is a message, its parts or its tool calls. Any other reply gives none."""
+    parts = _listed(output)
+    if not parts or not all(isinstance(part, dict) for part in parts):
+        return ()
+    if all(isinstance(part.get("function"), dict) for part in parts):
+        return tuple(_messages({"role": "assistant", "tool_calls": parts}))
+    if any(part.get("type") in (*_CALLS, *_THINKING) for part in parts) and not any("role" in part for part in parts):
+        return tuple(_messages({"role": "assistant", "content": parts}))
+    if isinstance(output, dict) and output.get("tool_calls"):
+        return tuple(_messages({"role": "assistant"} | output))
+    return chat(parts)
+
+
 def is_plain(replies: Sequence[Message]) -> bool:
-    return len(replies) <= 1 and not any(reply.thinking or reply.tool_calls for reply in replies)
+    return len(replies) <= 1 and all(
+        reply.role == "assistant" and not (reply.thinking or reply.tool_calls) for reply in replies
+    )
 
 
 def _is_turn(turn: Any) -> bool:

@@ -1,11 +1,16 @@
 """Scores, counts and answers from the loose values that logs hold."""
 
 import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
-from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
+from msgspec.structs import astuple
+
+from kit.store.runs import Answer, Reason, RecordedGrade, Usage
 
 CUT_OFF = frozenset({"length", "max_tokens", "model_length", "max_output_tokens"})
+REFUSED = frozenset({"content_filter", "content_filtered", "refusal", "safety", "guardrail_intervened"})
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = dict.fromkeys(["true", "yes", "pass", "passed", "correct"], 1.0) | dict.fromkeys(
@@ -41,16 +46,45 @@ def count(value: Any) -> int | None:
     return None if result is None else int(result)
 
 
-def usage(input: Any, output: Any, cached: Any = None, reasoning: Any = None) -> Usage | None:
-    """None where nothing was counted, which tools write as zeros."""
-    if not (count(input) or count(output)):
+def moment(value: Any) -> str | None:
+    """A time in ISO 8601, from that or from seconds since 1970."""
+    if seconds := amount(value):
+        return datetime.fromtimestamp(int(seconds), UTC).isoformat() if seconds < 1e11 else None
+    try:
+        return datetime.fromisoformat(str(value)).isoformat()
+    except ValueError:
         return None
-    return Usage(
-        input_tokens=count(input),
-        output_tokens=count(output),
-        cached_tokens=count(cached),
-        reasoning_tokens=count(reasoning),
-    )
+
+
+def usage(input: Any, output: Any, cached: Any = None, reasoning: Any = None, total: Any = None) -> Usage | None:
+    """None where nothing was counted, which tools write as zeros.
+
+    Some providers count thinking only in the total, and bill it as output.
+    """
+    read, written, thought = count(input), count(output), count(reasoning)
+    if not (read or written):
+        return None
+    if read is not None and written is not None:
+        hidden = max(0, (count(total) or 0) - read - written)
+        if count(cached):  # Then the excess may be cached input, so only declared thinking is taken.
+            hidden = min(hidden, thought or 0)
+        written, thought = written + hidden, thought or hidden or thought
+    return Usage(input_tokens=read, output_tokens=written, cached_tokens=count(cached), reasoning_tokens=thought)
+
+
+def usage_beside_cache(
+    input: int, output: int, total: int, *, cache_read: int | None, cache_written: int | None, reasoning: int | None
+) -> Usage | None:
+    """For a log that counts cached input apart from the rest, though not for every provider. Its total tells."""
+    cached = (cache_read or 0) + (cache_written or 0)
+    included = input + output == total and input >= cached
+    return usage(input + (0 if included else cached), output, cache_read, reasoning, total)
+
+
+def summed(usages: Iterable[Usage | None]) -> Usage | None:
+    known = [astuple(each) for each in usages if each]
+    sums = [None if set(counts) == {None} else sum(filter(None, counts)) for counts in zip(*known, strict=True)]
+    return Usage(**dict(zip(Usage.__struct_fields__, sums, strict=True))) if known else None
 
 
 def replied(
@@ -60,20 +94,20 @@ def replied(
     *,
     repeat: int = 0,
     cut_off: bool = False,
-    seconds: float | None = None,
-    usage: Usage | None = None,
-    messages: tuple[Message, ...] = (),
+    refused: bool = False,
+    **more: Any,
 ) -> Answer:
-    """An empty or cut-off reply has its reason and keeps its grades: scoring decides what they are worth."""
-    reason = Reason.TRUNCATED if cut_off else None if reply.strip() else Reason.EMPTY
+    """An empty, refused or cut-off reply has its reason and keeps its grades: scoring decides what they are worth.
+
+    `more` is any other field of an answer.
+    """
+    reason = Reason.REFUSED if refused else Reason.TRUNCATED if cut_off else None if reply.strip() else Reason.EMPTY
     return Answer(
         item=item,
         repeat=repeat,
         value=None if reason else reply,
         reason=reason,
         reply=reply if reason and reply else None,
-        seconds=seconds,
-        usage=usage,
         grades=grades,
-        messages=messages,
+        **more,
     )

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 from importing_rig import inspect_log, inspect_sample, inspect_zip
 
-from kit.store.runs import Reason, Usage
+from kit.store.runs import Reason, ToolCall, Usage
 
 FAILURE = {"message": "AuthenticationError('Error code: 401, bad key sk-live-1 in /home/ann/x.py')"}
 
@@ -77,7 +77,11 @@ def test_a_conversation_keeps_tool_calls_and_resolves_attachments(report):
     sample = inspect_sample(1, input=messages[:1], choices=["3", "4"], target=["B", "4"], **fields)
     (run,) = report.bring("log.json", inspect_log([sample]))
     answer, item = run.answers["1", 0], report.items()["1"]
-    assert [message.text for message in answer.messages] == ["Add", 'add({"x":2})', "4", "4"]
+    assert [message.text for message in answer.messages] == ["Add", "", "4", "4"]
+    assert (answer.messages[1].tool_calls, answer.messages[3].thinking) == (
+        (ToolCall(name="add", arguments='{"x":2}'),),
+        "Hm",
+    )
     assert answer.usage == Usage(input_tokens=30, cached_tokens=20, output_tokens=3)
     assert (item.input, item.key) == ("Add\n\nA) 3\nB) 4", ["B", "4"])
 

@@ -4,66 +4,90 @@ from collections.abc import Iterator
 from typing import Any
 
 from kit.importers import cleaning, transcripts, values
-from kit.importers.inspect.schema import ChatMessage, Sample, Score, TracedSample
+from kit.importers.inspect.calls import Calls
+from kit.importers.inspect.schema import ChatMessage, Edit, Sample, Score
 from kit.qa.items import Question
-from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
+from kit.store.runs import Answer, Message, Reason, RecordedGrade, ToolCall
 
 ONLY_SCORER = "score"
 """Version 1 does not name the scorer in a sample."""
 
 _ATTACHMENT = "attachment://"
+_JUDGE_FAILED = ("grader_failed", "scoring_failed", "grade_parse_failure")
 _UNPARSED = "Grade not found in model output"
 
 
-def question(sample: Sample) -> Question:
+def question(sample: Sample, cluster_key: str | None) -> Question:
     if isinstance(sample.input, str):
         text = _resolved(sample.input, sample)
     else:
-        text = transcripts.as_text(tuple(_message(message, sample) for message in sample.input))
-    if sample.choices:
-        letters = (chr(ord("A") + place) if place < 26 else place - 25 for place in range(len(sample.choices)))
-        text += "\n" + "".join(f"\n{a}) {b}" for a, b in zip(letters, sample.choices, strict=True))
+        text = transcripts.as_text(_conversation(sample.input, sample))
+    text = cleaning.with_choices(text, sample.choices or ())
     target = sample.target[0] if isinstance(sample.target, list) and len(sample.target) == 1 else sample.target
-    return Question(id=str(sample.id), input=text, target=target or None, metadata=cleaning.metadata(sample.metadata))
-
-
-def answer(sample: Sample, asked: str, model: str) -> Answer:
-    item, repeat, output = str(sample.id), sample.epoch - 1, sample.output
-    turns = sum(message.role == "assistant" for message in sample.messages)
-    usage = _usage(sample, model, turns)
-    error = sample.error.message if sample.error else None if output.choices else output.error
-    if error is not None:
-        detail = cleaning.error_detail(error)
-        return Answer(item=item, repeat=repeat, reason=Reason.ERROR, detail=detail, usage=usage)
-    last = output.choices[0] if output.choices else None
-    reply = _resolved(output.completion or "", sample)
-    if last and not reply.strip():
-        reply = _message(last.message, sample).text
-    cut_off = last is not None and last.stop_reason in values.CUT_OFF
-    spent = sample.limit is not None and sample.limit.type in ("token", "context") and not reply.strip()
-    messages = tuple(_message(message, sample) for message in sample.messages)
-    plain = turns <= 1 and transcripts.as_text(messages[: len(messages) - turns]) == asked
-    seconds = output.time if turns <= 1 and output.time else sample.working_time or sample.total_time
-    return values.replied(
-        item,
-        reply,
-        dict(_grades(sample, reply)),
-        repeat=repeat,
-        cut_off=cut_off or spent,
-        seconds=values.amount(seconds),
-        usage=usage,
-        messages=() if plain else messages,
+    cluster = (sample.metadata or {}).get(cluster_key) if cluster_key else None
+    return Question(
+        id=str(sample.id),
+        input=text,
+        target=target or None,
+        metadata=cleaning.metadata(sample.metadata),
+        cluster=None if cluster is None else cleaning.text_of(cluster),
     )
 
 
-def judges(sample: TracedSample) -> Iterator[tuple[str, str]]:
-    """Each scorer that called a model, with that model. Scorers run one after another, after the solver."""
-    scorer = None
-    for event in sample.events:
-        if event.type == "scorer" and (event.event == "span_begin" or event.action == "begin"):
-            scorer = event.name
-        elif event.event == "model" and isinstance(scorer, str) and isinstance(event.model, str):
-            yield scorer, event.model
+def answer(sample: Sample, asked: str, repeat: int, calls: Calls, *, score_on_error: bool) -> Answer:
+    item, output = str(sample.id), sample.output
+    last = output.choices[0] if output.choices else None
+    reply = _resolved(output.completion or "", sample)
+    if last and not reply.strip():
+        reply = transcripts.last_reply(_conversation([last.message], sample))
+    messages = _conversation(sample.messages, sample)
+    turns = sum(message.role == "assistant" for message in messages)
+    opening = len(messages) - turns
+    plain = transcripts.is_plain(messages[opening:]) and transcripts.as_text(messages[:opening]) == asked
+    recorded: dict[str, Any] = {
+        "repeat": repeat,
+        "usage": calls.solver.usage,
+        "cost": calls.solver.cost,
+        "judge_usage": calls.judge.usage,
+        "judge_cost": calls.judge.cost,
+        "messages": () if plain else messages,
+    }
+    grades = dict(_grades(sample, reply))
+    if sample.invalidation:
+        why = cleaning.explanation(sample.invalidation.reason)
+        return Answer(item=item, reason=Reason.INVALIDATED, detail=why, reply=reply or None, grades=grades, **recorded)
+    error = sample.error.message if sample.error else None if output.choices else output.error
+    detail = None if error is None else cleaning.error_detail(error)
+    # Inspect can be set to score a sample that failed, since the work may have been done by then.
+    scores = [grade.score for grade in grades.values() if grade.score is not None]
+    if error is not None and not (score_on_error and scores and (reply.strip() or any(scores))):
+        return Answer(item=item, reason=Reason.ERROR, detail=detail, **recorded)
+    stop = last.stop_reason if last else None
+    spent = sample.limit is not None and sample.limit.type in ("token", "context") and not reply.strip()
+    return values.replied(
+        item,
+        reply,
+        grades,
+        cut_off=stop in values.CUT_OFF or spent,
+        refused=stop in values.REFUSED,
+        detail=None if error is None else detail or "an error",
+        seconds=values.amount(_seconds(sample, turns)),
+        **recorded,
+    )
+
+
+def is_edited(score: Score) -> bool:
+    return bool(_edits(score))
+
+
+def _edits(score: Score) -> list[Edit]:
+    """A history opens with the score as it first was, unless an edit added the score."""
+    return [edit for edit in score.history[1:] or score.history if edit.value != "UNCHANGED"]
+
+
+def _seconds(sample: Sample, turns: int) -> float | None:
+    one_call = turns <= 1 and (sample.turn_count or 1) == 1
+    return sample.output.time if one_call and sample.output.time else sample.working_time or sample.total_time
 
 
 def _resolved(text: str, sample: Sample) -> str:
@@ -72,13 +96,37 @@ def _resolved(text: str, sample: Sample) -> str:
     return cleaning.text_of(text)
 
 
-def _message(message: ChatMessage, sample: Sample) -> Message:
+def _conversation(messages: list[ChatMessage], sample: Sample) -> tuple[Message, ...]:
+    return tuple(each for message in messages for each in _messages(message, sample))
+
+
+def _messages(message: ChatMessage, sample: Sample) -> Iterator[Message]:
+    """A tool that the provider ran is a part of the reply. It becomes a call and a result before the reply."""
     if isinstance(message.content, list):
-        lines = [text for part in message.content if (text := _part(part, sample))]
+        parts = message.content
+        text = "\n".join(text for part in parts if (text := _part(part, sample)))
     else:
-        lines = [_resolved(message.content, sample)] if message.content else []
-    lines += [f"{call.function}({cleaning.text_of(call.arguments)})" for call in message.tool_calls or ()]
-    return Message(role=message.role, text="\n".join(lines))
+        parts, text = [], _resolved(message.content or "", sample)
+    thoughts = [message.reasoning]
+    for part in parts:
+        if part.get("type") == "reasoning":
+            thoughts.append(cleaning.text_of(part.get("summary" if part.get("redacted") else "reasoning")))
+        elif part.get("type") == "tool_use":
+            yield from transcripts.tool_use(*map(part.get, ("name", "arguments", "result", "id", "error")))
+    error = message.error.type if message.error else transcripts.TOOL_FAILED if message.tool_error else None
+    if error and not text:
+        text = cleaning.explanation(message.error.message if message.error else message.tool_error) or ""
+    yield Message(
+        role=message.role,
+        text=text,
+        thinking="\n".join(_resolved(thought, sample) for thought in thoughts if thought) or None,
+        tool_calls=tuple(
+            ToolCall(name=call.function, arguments=cleaning.text_of(call.arguments), id=call.id)
+            for call in message.tool_calls or ()
+        ),
+        answers=message.tool_call_id if isinstance(message.tool_call_id, str) else None,
+        error=error,
+    )
 
 
 def _part(part: dict[str, Any], sample: Sample) -> str:
@@ -96,8 +144,11 @@ def _grades(sample: Sample, reply: str) -> Iterator[tuple[str, RecordedGrade]]:
     for name, score in scores.items():
         said = score.explanation
         why = None if said is None or said == reply else cleaning.explanation(_resolved(said, sample))
+        reason = score.reason or (score.metadata and score.metadata.unscored_reason)
+        if edits := _edits(score):
+            why = _edited(edits[-1], why)
         # Older versions of Inspect mark a judge's unreadable reply as incorrect.
-        if score.reason == "grader_failed" or (said or "").startswith(_UNPARSED):
+        if not edits and (reason in _JUDGE_FAILED or (said or "").startswith(_UNPARSED)):
             yield name, RecordedGrade(score=None, explanation=why)
         elif isinstance(score.value, dict | list):
             parts = score.value.items() if isinstance(score.value, dict) else enumerate(score.value, 1)
@@ -108,17 +159,7 @@ def _grades(sample: Sample, reply: str) -> Iterator[tuple[str, RecordedGrade]]:
             yield name, RecordedGrade(score=values.score(score.value), explanation=why)
 
 
-def _usage(sample: Sample, model: str, turns: int) -> Usage | None:
-    """The sample's total would also count a judge that is the same model, so one turn uses its own."""
-    own, total = sample.output.usage, sample.model_usage.get(model)
-    tokens = (own or total) if turns <= 1 else total
-    if tokens is None:
-        return None
-    cached = (tokens.input_tokens_cache_read or 0) + (tokens.input_tokens_cache_write or 0)
-    included = tokens.input_tokens + tokens.output_tokens == tokens.total_tokens
-    return values.usage(
-        tokens.input_tokens + (0 if included and tokens.input_tokens >= cached else cached),
-        tokens.output_tokens,
-        tokens.input_tokens_cache_read,
-        tokens.reasoning_tokens,
-    )
+def _edited(edit: Edit, explanation: str | None) -> str:
+    reason = cleaning.explanation(edit.provenance.reason if edit.provenance else None)
+    said = f"Edited after the run: {reason}" if reason else "Edited after the run."
+    return f"{said}\n{explanation}" if explanation else said

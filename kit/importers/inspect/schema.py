@@ -19,17 +19,23 @@ class Dataset(Struct):
 
 class EvalConfig(Struct):
     epochs: int | None = None
+    epochs_reducer: list[str] | None = None
     limit: Any = None
+    score_on_error: bool | None = None
 
 
 class Scorer(Struct):
     name: str
     options: dict[str, Any] | None = None
+    metrics: Any = None
 
 
 class Spec(Struct):
     task: str
     model: str
+    task_id: str = ""  # The same in every attempt at a task.
+    eval_id: str = ""
+    run_id: str = ""
     created: str | None = None
     dataset: Dataset = field(default_factory=Dataset)
     config: EvalConfig = field(default_factory=EvalConfig)
@@ -37,6 +43,7 @@ class Spec(Struct):
     model_roles: dict[str, Any] | None = None
     packages: dict[str, str] = {}
     scorers: list[Scorer] | None = None
+    metrics: Any = None
 
 
 class Step(Struct):
@@ -51,6 +58,7 @@ class Plan(Struct):
 
 class Metric(Struct):
     value: Any = None
+    params: Any = None
 
 
 class Total(Struct):
@@ -60,8 +68,19 @@ class Total(Struct):
     metrics: dict[str, Metric] = {}
 
 
+class EarlyStop(Struct):
+    id: str | int
+    epoch: int
+
+
+class EarlyStopping(Struct):
+    early_stops: list[EarlyStop] = []
+
+
 class Results(Struct):
     total_samples: int = 0
+    completed_samples: int | None = None
+    early_stopping: EarlyStopping | None = None
     scores: list[Total] = []
     headline: dict[str, Any] | None = None
     # Version 1 had one scorer, and its metrics stood here.
@@ -74,18 +93,28 @@ class Header(Struct):
     status: str = "started"
     plan: Plan | None = None
     results: Results | None = None
+    invalidated: bool = False
 
 
 class ToolCall(Struct):
     function: str = ""
     arguments: Any = None
+    id: str | None = None
+
+
+class ToolError(Struct):
+    type: str = "unknown"
+    message: str = ""
 
 
 class ChatMessage(Struct):
     role: str = "assistant"
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[ToolCall] | None = None
-    model: str | None = None
+    tool_call_id: str | list[str] | None = None
+    error: ToolError | None = None
+    tool_error: str | None = None  # Before `error`.
+    reasoning: str | None = None  # Before reasoning was a part of the content.
 
 
 class Choice(Struct):
@@ -100,6 +129,7 @@ class Tokens(Struct):
     input_tokens_cache_read: int | None = None
     input_tokens_cache_write: int | None = None
     reasoning_tokens: int | None = None
+    total_cost: float | None = None
 
 
 class Output(Struct):
@@ -110,10 +140,25 @@ class Output(Struct):
     error: str | None = None
 
 
+class Provenance(Struct):
+    reason: str | None = None
+
+
+class Edit(Struct):
+    value: Any = "UNCHANGED"
+    provenance: Provenance | None = None
+
+
+class Marks(Struct):
+    unscored_reason: Any = None  # Before `reason`.
+
+
 class Score(Struct):
     value: Any = None
     explanation: str | None = None
     reason: str | None = None
+    metadata: Marks | None = None
+    history: list[Edit] = []
 
 
 class Failure(Struct):
@@ -122,6 +167,23 @@ class Failure(Struct):
 
 class Limit(Struct):
     type: str = ""
+
+
+class Call(Struct):
+    usage: Tokens | None = None
+
+
+class Event(Struct, gc=False):
+    event: Any = None
+    type: Any = None
+    action: Any = None
+    name: Any = None
+    model: Any = None
+    id: Any = None
+    parent_id: Any = None
+    span_id: Any = None
+    cache: Any = None
+    output: Call | str | list[Any] | float | None = None
 
 
 class Sample(Struct):
@@ -136,22 +198,11 @@ class Sample(Struct):
     score: Score | None = None  # Version 1.
     metadata: dict[str, Any] | None = None
     model_usage: dict[str, Tokens] = {}
+    turn_count: int | None = None
     total_time: float | None = None
     working_time: float | None = None
     error: Failure | None = None
     limit: Limit | None = None
+    invalidation: Provenance | None = None
     attachments: dict[str, str] = {}
-
-
-class Event(Struct):
-    event: Any = None
-    type: Any = None
-    action: Any = None
-    name: Any = None
-    model: Any = None
-
-
-class TracedSample(Sample):
-    """Events are most of a log, so only the first samples are read with them."""
-
     events: list[Event] = []

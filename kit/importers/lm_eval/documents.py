@@ -41,6 +41,7 @@ class Exchange(Struct, frozen=True):
     replies: list[str]
     generated: bool  # False for a log-likelihood task.
     settings: dict[str, Any]
+    picks: dict[str, str]  # The option that a metric chose, where it is not the likeliest.
 
 
 def exchange(sample: Sample) -> Exchange:
@@ -52,6 +53,7 @@ def exchange(sample: Sample) -> Exchange:
     doc = sample.doc if isinstance(sample.doc, dict) else {"text": sample.doc}
     target = _target(sample.target, doc)
     options: list[str] = []
+    picks: dict[str, str] = {}
     generated = not rolling and not any(isinstance(reply, list) for reply in replies)
     if generated:
         texts = [cleaning.text_of(reply) for reply in replies]
@@ -62,12 +64,13 @@ def exchange(sample: Sample) -> Exchange:
         texts = [cleaning.text_of(second).strip() if greedy else "(another continuation)"]
     else:
         options, target, chosen = _choices(sample, requests, target)
-        texts = [chosen]
+        texts = [chosen.get("acc", "")]
+        picks = {metric: pick for metric, pick in chosen.items() if pick != texts[0]}
     asked = _asked(doc)
     text = _input(asked, doc, options) or cleaning.text_of(prompt)
     labels = cleaning.metadata({k: v for k, v in doc.items() if k not in asked and not _TELLS.search(k)})
     question = Question(id=str(sample.doc_id), input=text, target=target, metadata=labels)
-    return Exchange(question, prompt, texts, generated, cleaning.settings(second))
+    return Exchange(question, prompt, texts, generated, cleaning.settings(second), picks)
 
 
 def metric_score(name: str, value: Any) -> float | None:
@@ -77,7 +80,7 @@ def metric_score(name: str, value: Any) -> float | None:
         return _exp(-number) if name == "perplexity" and number is not None else number
     if is_corpus_level(name, value):
         return None
-    if all(isinstance(each, bool) for each in value):
+    if is_checklist(value):
         return sum(value) / len(value) if value else None
     likelihood, length = values.number(value[0]), values.number(value[1])
     if likelihood is None or not length:
@@ -86,12 +89,17 @@ def metric_score(name: str, value: Any) -> float | None:
     return values.number(loss / math.log(2)) if name == "bits_per_byte" else _exp(loss)
 
 
+def is_checklist(value: Any) -> bool:
+    """Such as IFEval's instructions: several checks of one document."""
+    return isinstance(value, list) and all(isinstance(each, bool) for each in value)
+
+
 def is_corpus_level(name: str, value: Any) -> bool:
     """BLEU, F1 and their like log a reference and a prediction, and score only the whole corpus."""
     if not isinstance(value, list):
         return isinstance(value, dict)
     weighted = len(value) == 2 and name in ("word_perplexity", "byte_perplexity", "bits_per_byte")
-    return not weighted and not all(isinstance(each, bool) for each in value)
+    return not weighted and not is_checklist(value)
 
 
 def _exp(power: float) -> float | None:
@@ -117,12 +125,13 @@ def _pair(response: Any) -> list[Any]:
     return [*(response if isinstance(response, list) else [response]), None, None][:2]
 
 
-def _choices(sample: Sample, requests: list[tuple[Any, Any]], target: Any) -> tuple[list[str], Any, str]:
-    """The options, the right one's text, and the likeliest one's."""
+def _choices(sample: Sample, requests: list[tuple[Any, Any]], target: Any) -> tuple[list[str], Any, dict[str, str]]:
+    """The options, the right one's text, and that of the one which each metric takes as chosen."""
     likelihoods = [values.number(_pair(response)[0]) for response in sample.resps]
-    half = len(requests) // 2
+    half, alone = len(requests) // 2, []
     if half and requests[0][0] and not any(context for context, _ in requests[half:]):
-        requests, likelihoods = requests[:half], likelihoods[:half]  # The rest are for mutual information.
+        # The second half are the options with no question, for mutual information.
+        requests, likelihoods, alone = requests[:half], likelihoods[:half], likelihoods[half:]
     options = [cleaning.text_of(continuation).strip() for _, continuation in requests]
     if len(options) != len(likelihoods) or len(set(options)) == 1:
         # The contexts are the options, as in Winogrande, and the logged target is their shared ending.
@@ -133,11 +142,23 @@ def _choices(sample: Sample, requests: list[tuple[Any, Any]], target: Any) -> tu
         target = [places[str(each)] for each in listed]
     elif isinstance(target, str):
         target = places.get(target, target)
-    known = [(value, -place) for place, value in enumerate(likelihoods) if value is not None]
-    if not known:
-        return options, target, ""
-    best = -max(known)[1]
-    return options, target, (options and options[best]) or f"option {best + 1}"
+    texts = [
+        cleaning.text_of(second).removeprefix(" ") if options else cleaning.text_of(first) for first, second in requests
+    ]
+    measures = {
+        "acc": likelihoods,
+        "acc_norm": [value and value / (len(text) or 1) for value, text in zip(likelihoods, texts, strict=False)],
+        "acc_bytes": [
+            value and value / (len(text.encode()) or 1) for value, text in zip(likelihoods, texts, strict=False)
+        ],
+        "acc_mutual_info": [value and value - (base or 0) for value, base in zip(likelihoods, alone, strict=False)],
+    }
+    chosen = {}
+    for metric, measured in measures.items():
+        if known := [(value, -place) for place, value in enumerate(measured) if value is not None]:
+            best = -max(known)[1]
+            chosen[metric] = (options and options[best]) or f"option {best + 1}"
+    return options, target, chosen
 
 
 def _literal(text: str) -> Any:

@@ -5,57 +5,32 @@ A document has a line for each filter, far apart, so the file is read twice: for
 
 import re
 from collections import Counter
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct, field
+from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.importers import cleaning, transcripts, values
-from kit.importers.decoding import JsonStream, open_text, records
+from kit.importers.decoding import records
 from kit.importers.draft import Draft, Found, Intake, Origin
 from kit.importers.lm_eval import documents
+from kit.importers.lm_eval.results import Results, Size, TaskConfig, folder_of
 from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.store.runs import PromptPart, RecordedGrade, Setup, SourceGrader
 
 NO_FILTER = "none"
+PER_DOCUMENT = "_per_document"
+"""Ends the name of a metric whose checks the harness pools, since a mean over documents is another figure."""
+POOLED = "pooled"
 
-_STAMPED = re.compile(r"(.+)_(\d{4}-\d\d-\d\dT[\d.:-]+)")
+_FALLING = re.compile(r"(word_|byte_)?perplexity|bits_per_byte|brier_score|likelihood_diff|pct_stereotype|[wct]er")
 _MODEL_ARGUMENT = re.compile(r"(?:^|,)(?:pretrained|model)=([^,]+)")
 
 Measure = tuple[str, str]
 """A metric and a filter."""
-
-
-class Filter(Struct):
-    name: str
-
-
-class TaskConfig(Struct):
-    doc_to_text: Any = None
-    description: Any = None
-    num_fewshot: Any = None
-    filter_list: list[Filter] | None = None
-
-
-class Size(Struct):
-    original: Any = None
-    effective: Any = None
-
-
-class Results(Struct):
-    results: dict[str, dict[str, Any]] = {}
-    configs: dict[str, TaskConfig] = {}
-    sizes: dict[str, Size] = field(default_factory=dict, name="n-samples")
-    higher_is_better: dict[str, dict[str, Any] | None] = {}
-    config: dict[str, Any] = {}
-    model_name: str | None = None
-    system_instruction: Any = None
-    date: Any = None
-    lm_eval_version: str | None = None
 
 
 def is_log(file: Candidate) -> bool:
@@ -65,8 +40,7 @@ def is_log(file: Candidate) -> bool:
 def samples_files(file: Candidate, intake: Intake) -> list[Path]:
     if file.has("doc_id"):
         return [file.path]
-    beside = [other for other in sorted(file.path.parent.glob("*.jsonl")) if other.is_file() and other.stat().st_size]
-    if logs := [log for log in beside if results_for(log)[0] == file.path and _is_samples(log)]:
+    if logs := list(filter(_is_samples, folder_of(file.path, intake).samples_of(file.path))):
         return logs
     raise OtherKindError("lm-eval totals with no samples file beside them; run it with --log_samples", file.path)
 
@@ -75,27 +49,10 @@ def _is_samples(path: Path) -> bool:
     return all({"doc_id", "resps"} <= fields.keys() for _, fields in islice(records(path, dict[str, Any]), 1))
 
 
-def results_for(path: Path) -> tuple[Path | None, str]:
-    """The results file of a samples file, if it is there, and the task's name."""
-    others = sorted(other for other in path.parent.glob("*.json") if other.is_file() and other != path)
-    if stamped := _STAMPED.fullmatch(path.stem):
-        beside = [other for other in others if other.stem.endswith(f"_{stamped[2]}")]
-        found = next((other for other in beside if not other.name.startswith("samples_")), None)
-        return found, stamped[1].removeprefix("samples_")
-    # Before 2024 names had no time, and ended with the task's.
-    for other in others:
-        try:
-            tasks = [task for task in _results(other).results if f"_{path.stem}".endswith(f"_{task}")]
-        except InputError:
-            continue
-        if tasks:
-            return other, max(tasks, key=len)
-    return None, path.stem.removeprefix("samples_").strip("_")
-
-
 def read(path: Path, intake: Intake) -> Found:
-    beside, task = results_for(path)
-    results = _results(beside) if beside else Results()
+    folder = folder_of(path, intake)
+    beside, task = folder.results_for(path)
+    results = folder.results(beside) if beside else Results()
     config = results.configs.get(task, TaskConfig())
     grades, unscored = _grades(path, [each.name for each in config.filter_list or ()])
     names = _names(list(dict.fromkeys(measure for given in grades.values() for measure in given)))
@@ -109,7 +66,7 @@ def read(path: Path, intake: Intake) -> Found:
             answer = values.replied(
                 str(question.id),
                 found.replies[0] if found.replies else "",
-                {names[measure]: grade for measure, grade in given.items()},
+                {names[measure]: _with_pick(grade, found.picks.get(measure[0])) for measure, grade in given.items()},
                 messages=transcripts.conversation(found.prompt, question.input, found.replies * found.generated),
             )
             draft.add(question, answer, line)
@@ -117,10 +74,6 @@ def read(path: Path, intake: Intake) -> Found:
     draft.plan_up_to(values.count(size.effective) or 0, first=0)
     if unscored:
         intake.tell(f"  left out, as they give no score for one document: {', '.join(sorted(unscored))}")
-    falling = [name for name, up in (results.higher_is_better.get(task) or {}).items() if up is False]
-    falling = [name for name in falling if name not in unscored]
-    if falling:
-        intake.tell(f"  lower is better for {', '.join(falling)}, and a report ranks higher scores first")
     model = _model(results)
     available = values.count(size.original)
     limited = available is not None and len(draft.questions) < available
@@ -130,24 +83,19 @@ def read(path: Path, intake: Intake) -> Found:
         dataset=task,
         declared=True,
         version=results.lm_eval_version,
-        started=_started(results.date),
+        started=values.moment(results.date),
         setup=Setup(
             model=model,
             settings=cleaning.settings({"num_fewshot": config.num_fewshot}, first and first.settings),
             prompt=_prompt(results, config),
         ),
-        graders=_graders(names, draft, results.results.get(task, {}), falling),
+        graders=_graders(names, draft, results, task),
         has_replies=first is None or first.generated,
         how="A part of the task's documents, as limited." if limited else "Every document in the log.",
         available=available,
         beside=(beside.name,) if beside else (),
     )
     return [(draft, origin)]
-
-
-def _results(path: Path) -> Results:
-    with open_text(path) as text:
-        return JsonStream(text, path).value(Results)
 
 
 def _grades(path: Path, filters: list[str]) -> tuple[dict[str, dict[Measure, RecordedGrade]], set[str]]:
@@ -178,8 +126,13 @@ def _grades(path: Path, filters: list[str]) -> tuple[dict[str, dict[Measure, Rec
                 unscored.add(metric)
             else:
                 score = documents.metric_score(metric, fields.get(metric))
-                given[metric, applied] = RecordedGrade(score=score, explanation=why)
+                name = metric + PER_DOCUMENT if documents.is_checklist(fields.get(metric)) else metric
+                given[name, applied] = RecordedGrade(score=score, explanation=why)
     return grades, unscored
+
+
+def _with_pick(grade: RecordedGrade, pick: str | None) -> RecordedGrade:
+    return grade if pick is None else replace(grade, answer=pick)
 
 
 def _names(measures: list[Measure]) -> dict[Measure, str]:
@@ -191,19 +144,26 @@ def _names(measures: list[Measure]) -> dict[Measure, str]:
     }
 
 
-def _graders(
-    names: dict[Measure, str], draft: Draft, totals: dict[str, Any], falling: list[str]
-) -> tuple[SourceGrader, ...]:
-    """In the task's order, but a metric that cannot be read as a pass rate does not take the headline."""
+def _graders(names: dict[Measure, str], draft: Draft, results: Results, task: str) -> tuple[SourceGrader, ...]:
+    """In the task's order, but a pass rate takes the headline before any other metric."""
+    totals, listed = results.results.get(task, {}), results.configs.get(task, TaskConfig()).metric_list or ()
+    rising = {str(each.get("metric")): each.get("higher_is_better") for each in listed}
+    rising |= results.higher_is_better.get(task) or {}
+    graders = []
+    for (measured, applied), name in names.items():
+        metric = measured.removesuffix(PER_DOCUMENT)
+        total = values.number(totals.get(f"{metric},{applied}", totals.get(metric)))
+        falls = bool(_FALLING.fullmatch(metric)) if rising.get(metric) is None else rising[metric] is False
+        pooled = {POOLED: total} if metric != measured and total is not None else {}
+        graders.append(
+            SourceGrader(name=name, reported=None if pooled else total, other_totals=pooled, lower_is_better=falls)
+        )
 
-    def is_no_rate(measure: Measure) -> bool:
-        low, high = draft.ranges.get(names[measure]) or (0, 1)
-        return low < 0 or high > 1 or measure[0] in falling
+    def place(grader: SourceGrader) -> tuple[bool, bool]:
+        low, high = draft.ranges.get(grader.name) or (0, 1)
+        return low < 0 or high > 1, grader.lower_is_better
 
-    return tuple(
-        SourceGrader(name=names[measure], reported=values.number(totals.get(",".join(measure), totals.get(measure[0]))))
-        for measure in sorted(names, key=is_no_rate)
-    )
+    return tuple(sorted(graders, key=place))
 
 
 def _model(results: Results) -> str | None:
@@ -214,11 +174,6 @@ def _model(results: Results) -> str | None:
         argued = (found := _MODEL_ARGUMENT.search(str(arguments))) and found[1]
     name = results.model_name or argued or results.config.get("model")
     return cleaning.label(name.rstrip("/")) if isinstance(name, str) else None
-
-
-def _started(date: Any) -> str | None:
-    seconds = values.amount(date)
-    return datetime.fromtimestamp(int(seconds), UTC).isoformat() if seconds and seconds < 1e11 else None
 
 
 def _prompt(results: Results, config: TaskConfig) -> tuple[PromptPart, ...]:

@@ -3,21 +3,20 @@
 Rows come in any order and the settings follow them, so the file is read twice: plan first, then answers.
 """
 
-import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.importers import cleaning, values
 from kit.importers.decoding import JsonStream, open_text, records
-from kit.importers.draft import Draft, Found, Intake, Origin
-from kit.importers.promptfoo import rows
+from kit.importers.draft import Found, Intake, Origin
+from kit.importers.promptfoo import grading, rows
+from kit.importers.promptfoo.plan import LONGEST_NAME, Case, Column, plan
 from kit.importers.promptfoo.schema import (
     OUTPUT_VERSION,
     About,
@@ -30,39 +29,18 @@ from kit.importers.promptfoo.schema import (
     Totals,
 )
 from kit.plugins.format import Candidate, Format
-from kit.store.files import digest
+from kit.qa.items import Question
 from kit.store.runs import PromptPart, Setup, SourceGrader
-
-LONGEST_NAME = 60
 
 _PARTS: dict[str, Any] = {
     "timestamp": str | None,
     "prompts": list[Prompt] | None,
-    "table": Table | None,
+    "table": Table | list[Any] | None,
     "config": Config | None,
     "metadata": About | None,
     "runtimeOptions": Runtime | None,
 }
 _CODE = re.compile(r"\.(py|[cm]?[jt]s)\b")
-
-
-@dataclass
-class _Column:
-    draft: Draft
-    index: int | None
-    provider: Provider
-    prompt: str
-    rows: defaultdict[str, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
-    judges: dict[str, str] = field(default_factory=dict)
-    scored: bool = False  # Whether any score is more than its pass or fail.
-
-
-@dataclass(frozen=True)
-class _Test:
-    place: int
-    name: str
-    variables: str  # A digest.
-    for_all: bool  # False where the test names the providers or prompts that it is for.
 
 
 def is_output(file: Candidate) -> bool:
@@ -79,31 +57,35 @@ def is_output(file: Candidate) -> bool:
 def read(path: Path, intake: Intake) -> Found:
     lines = _is_rows_alone(path)
     parts: dict[str, Any] = {}
-    columns: dict[object, _Column] = {}
-    tests: dict[str, _Test] = {}
+    columns: dict[object, Column] = {}
+    tests: dict[str, Case] = {}
+    metrics: defaultdict[str, set[str]] = defaultdict(set)
     by_index: dict[int, str] = {}
     for number, row in enumerate(_rows(path, parts, lines)):
         provider = row.provider if isinstance(row.provider, Provider) else Provider(row.provider)
         prompt = row.prompt.label or row.prompt.display or ""
         key = (provider.id, provider.label, prompt) if row.prompt_idx is None else row.prompt_idx
         if key not in columns:
-            columns[key] = _Column(intake.draft(path), row.prompt_idx, provider, prompt)
+            columns[key] = Column(intake.draft(path), row.prompt_idx, provider, prompt)
         test = rows.identity(row)
         if row.test_idx is not None:
             test = by_index.setdefault(row.test_idx, test)
         place = number if row.test_idx is None else row.test_idx
         if test not in tests or place < tests[test].place:
-            some = row.test_case and (row.test_case.providers or row.test_case.prompts)
-            variables = digest(msgspec.json.encode(rows.variables(row), order="sorted"))
-            tests[test] = _Test(place, rows.given_name(row), variables, not some)
+            tests[test] = Case.of(row, place)
+        metrics[test] |= rows.metrics(row)
         columns[key].rows[test].append((place, number))
-    slots = _plan(list(columns.values()), tests, _declared_repeats(parts))
+    slots = plan(list(columns.values()), tests, metrics, _declared_repeats(parts))
     for number, row in enumerate(_rows(path, {}, lines)):
         column, item, repeat = slots[number]
-        question = column.draft.questions[item] or rows.question(row, item)
-        column.draft.add(question, rows.answer(row, question, repeat))
-        column.judges.update(rows.judges(row))
+        question = column.draft.questions[item] or _question(row, item, parts)
+        answer = rows.answer(row, question, repeat)
+        column.draft.add(question, answer)
+        for grader, judge in grading.judges(row):
+            column.judges[grader].add(judge)
         column.scored |= row.score is not None and row.score != row.success
+        column.unchecked += grading.is_unchecked(row)
+        column.stripped |= answer.value == rows.STRIPPED_OUTPUT
     return _described(list(columns.values()), parts)
 
 
@@ -144,36 +126,25 @@ def _walk(stream: JsonStream, path: Path, parts: dict[str, Any], *, outer: bool)
             stream.skip()
 
 
-def _declared_repeats(parts: dict[str, Any]) -> int:
-    options = (parts.get("config") or Config()).evaluate_options or {}
-    return values.count((parts.get("runtimeOptions") or Runtime()).repeat or options.get("repeat")) or 1
+def _declared_repeats(parts: dict[str, Any]) -> int | None:
+    """Only the options of the run itself can rule out a `--repeat` on the command line."""
+    configured = values.count(((parts.get("config") or Config()).evaluate_options or {}).get("repeat")) or 1
+    return values.count((parts.get("runtimeOptions") or Runtime()).repeat) or (configured if configured > 1 else None)
 
 
-def _plan(columns: list[_Column], tests: dict[str, _Test], declared: int) -> dict[int, tuple[_Column, str, int]]:
-    """Each row's column, item and repeat. A test written twice, among others written once, is two items."""
-    counts = [len(found) for column in columns for found in column.rows.values()]
-    repeats = min(declared, max(counts, default=1)) if declared > 1 else math.gcd(*counts)
-    names = Counter(test.name for test in tests.values())
-    taken: Counter[str] = Counter()
-    slots = {}
-    for key, test in sorted(tests.items(), key=lambda entry: entry[1].place):
-        usable = 0 < len(test.name) <= LONGEST_NAME and names[test.name] == 1
-        name = test.name if usable else f"test-{test.variables[:8]}"
-        items = []
-        for _ in range(math.ceil(max(len(column.rows.get(key, ())) for column in columns) / repeats)):
-            taken[name] += 1
-            items.append(name if taken[name] == 1 else f"{name} ({taken[name]})")
-        for column in columns:
-            found = sorted(column.rows.get(key, ()))
-            column.draft.plan(items if found or test.for_all else (), repeats)
-            for place, (_, number) in enumerate(found):
-                slots[number] = (column, items[place // repeats], place % repeats)
-    return slots
+def _question(row: Row, item: str, parts: dict[str, Any]) -> Question:
+    """With no variables to go by, only the suite's name keeps its tests from pairing with another suite's."""
+    question = rows.question(row, item)
+    if question.input != rows.NO_VARIABLES or not Case.of(row, 0).stripped:
+        return question
+    suite = cleaning.text_of((parts.get("config") or Config()).description) or "the suite"
+    return replace(question, input=f"({item} of {suite}; its variables are not in the log)")
 
 
-def _described(columns: list[_Column], parts: dict[str, Any]) -> Found:
+def _described(columns: list[Column], parts: dict[str, Any]) -> Found:
     config: Config = parts.get("config") or Config()
-    listed = parts.get("prompts") or (parts.get("table") or Table()).head.prompts
+    table = parts.get("table")
+    listed = parts.get("prompts") or (table.head.prompts if isinstance(table, Table) else [])
     heads = [Prompt(label=head, raw=head) if isinstance(head, str) else head for head in listed]
     placed = sorted(((_place(column, heads), column) for column in columns), key=lambda entry: entry[0])
     prompts = list(dict.fromkeys(column.prompt for _, column in placed))
@@ -203,13 +174,14 @@ def _described(columns: list[_Column], parts: dict[str, Any]) -> Found:
                 prompt=(PromptPart(name="prompt", text=text, constant="{{" not in text),) if text else (),
             ),
             graders=_graders(column, head.metrics or Totals()),
+            has_replies=not column.stripped,
             how="Every test in the output file.",
         )
         found.append((column.draft, origin))
     return found
 
 
-def _place(column: _Column, heads: list[Prompt]) -> int:
+def _place(column: Column, heads: list[Prompt]) -> int:
     if column.index is not None:
         return column.index
     providers = (None, column.provider.label, column.provider.id)
@@ -229,18 +201,26 @@ def _settings(providers: Any, used: Provider) -> dict[str, Any]:
     return cleaning.settings(*matches) if len(matches) == 1 else {}
 
 
-def _graders(column: _Column, totals: Totals) -> tuple[SourceGrader, ...]:
+def _graders(column: Column, totals: Totals) -> tuple[SourceGrader, ...]:
     counts = (totals.test_pass_count, totals.test_fail_count, totals.test_error_count)
     tests = sum(values.count(count) or 0 for count in counts)
-    sums = {rows.PASS: values.number(totals.test_pass_count), rows.SCORE: values.number(totals.score)}
+    sums = {grading.PASS: values.number(totals.test_pass_count), grading.SCORE: values.number(totals.score)}
+    reported = {name: total / tests for name, total in sums.items() if tests and total is not None}
+    weights = (totals.named_scores_count or {}) | (totals.named_score_weights or {})
+    for metric, given in (totals.named_scores or {}).items():
+        if (weight := values.number(weights.get(metric))) and (total := values.number(given)) is not None:
+            reported[grading.named(metric)] = total / weight
     names = [name for name in sorted(column.draft.ranges) if name not in sums]
+    some = {name: tuple(items) for name, items in column.measured.items() if len(items) < len(column.draft.questions)}
     return tuple(
         SourceGrader(
             name=name,
-            reported=total / tests if tests and (total := sums.get(name)) is not None else None,
-            judge=column.judges.get(name),
+            reported=reported.get(name),
+            judge=", ".join(sorted(column.judges[name])[:3]) or None,
+            items=some.get(name),
+            unchecked=column.unchecked if name in sums else 0,
         )
-        for name in (rows.PASS, *([rows.SCORE] if column.scored else []), *names)
+        for name in (grading.PASS, *([grading.SCORE] if column.scored else []), *names)
     )
 
 

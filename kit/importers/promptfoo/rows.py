@@ -1,16 +1,18 @@
 """One row of promptfoo's output as a question and an answer."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from kit.importers import cleaning, transcripts, values
+from kit.importers.promptfoo import grading
 from kit.importers.promptfoo.schema import (
     RUN_ERROR,
     Assertion,
     Details,
+    Exchanges,
     Grading,
     Response,
     Row,
@@ -19,15 +21,14 @@ from kit.importers.promptfoo.schema import (
 )
 from kit.qa.items import Question
 from kit.store.files import digest
-from kit.store.runs import Answer, Reason, RecordedGrade
+from kit.store.runs import Answer, Message, Reason, Usage
 
-PASS, SCORE = "pass", "score"
-UNNAMED_JUDGE = "promptfoo's default grading model"
+NO_VARIABLES = "(a test with no variables)"
+STRIPPED_OUTPUT = "[output stripped]"
 
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _TARGETS = ("equals", "contains", "icontains", "contains-any", "icontains-any", "regex")
-_JUDGED = re.compile(r"rubric|model-graded|factuality|g-eval|relevance|context-|select-best")
-_UNPARSED = re.compile(r"Could not extract JSON from|[\w-]+ produced malformed response|No output$|API (call )?error")
+_THINKING = re.compile(r"Thinking: (.*?)\nSignature: \S*\s*(.*)", re.DOTALL)
 
 
 def variables(row: Row) -> dict[str, Any]:
@@ -62,7 +63,7 @@ def question(row: Row, item: str) -> Question:
     else:
         text = "\n".join(f"{name}: {cleaning.text_of(value)}" for name, value in asked.items())
     labels = cleaning.metadata({**(asked if len(asked) > 1 else {}), **(test.metadata or {})})
-    text = text or cleaning.text_of(test.description) or "(a test with no variables)"
+    text = text or cleaning.text_of(test.description) or NO_VARIABLES
     return Question(id=item, input=text, target=target, metadata=labels)
 
 
@@ -72,32 +73,83 @@ def answer(row: Row, asked: Question, repeat: int) -> Answer:
         detail = cleaning.error_detail(cleaning.text_of(response.error or row.error))
         return Answer(item=item, repeat=repeat, reason=Reason.ERROR, detail=detail)
     reply = cleaning.text_of(response.output)
-    tokens = response.token_usage or Tokens()
-    details = tokens.completion_details or Details()
+    stop = (response.finish_reason or "").lower()
     milliseconds = None if response.cached else values.amount(row.latency_ms)
     return values.replied(
         item,
         reply,
-        _grades(row),
+        grading.grades(row),
         repeat=repeat,
-        cut_off=(response.finish_reason or "").lower() in values.CUT_OFF,
+        cut_off=stop in values.CUT_OFF,
+        refused=stop in values.REFUSED,
         seconds=None if milliseconds is None else milliseconds / 1000,
-        usage=values.usage(tokens.prompt, tokens.completion, details.cache_read_input_tokens, details.reasoning),
-        messages=transcripts.conversation(row.prompt.raw, asked.input, [reply]),
+        usage=_usage(response.token_usage),
+        judge_usage=_usage((row.grading_result or Grading()).tokens_used),
+        cost=values.amount(row.cost) or None,  # It writes 0 for a model whose price it does not know.
+        messages=_conversation(row, response, asked.input, reply),
     )
 
 
-def judges(row: Row) -> Iterator[tuple[str, str]]:
-    """Each grader that a model had a part in, with that model."""
-    options = (row.test_case and row.test_case.options) or {}
-    for result in _components(row.grading_result):
-        if (check := result.assertion) and _JUDGED.search(check.type):
-            judge = check.provider or options.get("provider")
-            if isinstance(judge, dict):
-                judge = judge.get("id") or judge.get("modelName")
-            name = cleaning.label(judge) if isinstance(judge, str) else UNNAMED_JUDGE
-            for grader in (PASS, SCORE, *([_named(check.metric)] if check.metric else [])):
-                yield grader, name
+def metrics(row: Row) -> set[str]:
+    """The named scores that the test is set to give, whether or not this row gave them."""
+    checks, names = list((row.test_case and row.test_case.assertions) or ()), set(row.named_scores or ())
+    for check in checks:
+        checks += check.inner or ()
+        if check.metric:
+            names.add(_filled(check.metric, variables(row)))
+    return set(map(grading.named, names))
+
+
+def own_repeats(row: Row) -> int | None:
+    return values.count(((row.test_case and row.test_case.options) or {}).get("repeat"))
+
+
+def _usage(tokens: Tokens | None) -> Usage | None:
+    if tokens is None:
+        return None
+    more = tokens.completion_details or Details()
+    return values.usage(tokens.prompt, tokens.completion, more.cache_read_input_tokens, more.reasoning, tokens.total)
+
+
+def _conversation(row: Row, response: Response, question: str, reply: str) -> tuple[Message, ...]:
+    before = response.metadata or Exchanges()
+    if whole := transcripts.chat(before.messages):
+        return whole
+    attacks = [turn for turn in _records(before.redteam_history) if "prompt" in turn]
+    if attacks:
+        sides = (("user", "prompt"), ("assistant", "output"))
+        return tuple(
+            Message(role=role, text=cleaning.text_of(turn.get(key))) for turn in attacks for role, key in sides
+        )
+    used = [
+        message
+        for call in _records(before.tool_calls)
+        for message in transcripts.tool_use(*map(call.get, ("name", "input", "output", "id", "is_error")))
+        if "name" in call
+    ]
+    return transcripts.conversation(row.prompt.raw, question, [*used, *_reply(response.output, reply)])
+
+
+def _records(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _reply(output: Any, text: str) -> tuple[Message, ...]:
+    """promptfoo writes Anthropic's blocks into one text: thinking with its signature, then a call as a line of JSON."""
+    if not isinstance(output, str):
+        return transcripts.reply_messages(output) or (Message(role="assistant", text=text),)
+    parts: list[Any] = []
+    if thought := _THINKING.fullmatch(text):
+        parts, text = [{"type": "thinking", "thinking": thought[1]}], thought[2]
+    if not parts and '{"type":"tool_use"' not in text:
+        return (Message(role="assistant", text=text),)
+    for block in text.split("\n\n"):
+        try:
+            parts.append(msgspec.json.decode(block) if block.startswith('{"type":"tool_use"') else f"{block}\n")
+        except (msgspec.DecodeError, RecursionError):
+            parts.append(f"{block}\n")
+    (message,) = transcripts.chat([{"role": "assistant", "content": parts}])
+    return (replace(message, text=message.text.strip()),)
 
 
 def _is_error(row: Row, response: Response) -> bool:
@@ -109,52 +161,19 @@ def _is_error(row: Row, response: Response) -> bool:
     return no_reply and bool(row.error) and row.error != "No output"
 
 
-def _components(result: Grading | None) -> list[Grading]:
-    if result is None:
-        return []
-    return [leaf for part in result.component_results or () for leaf in _components(part)] or [result]
-
-
-def _judge_failed(result: Grading) -> bool:
-    judged = result.assertion is not None and _JUDGED.search(result.assertion.type)
-    marked = result.metadata is not None and result.metadata.grader_error
-    return bool(marked or (judged and _UNPARSED.match(str(result.reason))))
-
-
-def _named(metric: str) -> str:
-    return f"named.{metric}" if metric in (PASS, SCORE) else metric
-
-
-def _grades(row: Row) -> dict[str, RecordedGrade]:
-    parts = _components(row.grading_result)
-    failed = [part for part in parts if part.passed is False]
-    unread = [part for part in failed if _judge_failed(part)]
-    said = [part.reason for part in parts if part.assertion and _JUDGED.search(part.assertion.type)]
-    said += [part.reason for part in failed] or [row.error]
-    why = cleaning.explanation("\n".join(dict.fromkeys(text for text in said if isinstance(text, str))))
-    # A test that failed another assertion has failed, whatever its judge would have said.
-    undecided = not row.success and 0 < len(unread) == len(failed)
-    grades = {PASS: RecordedGrade(score=None if undecided else float(row.success), explanation=why)}
-    if row.score is not None:
-        grades[SCORE] = RecordedGrade(score=None if unread else values.number(row.score))
-    lost = {part.assertion.metric for part in unread if part.assertion}
-    for metric, value in (row.named_scores or {}).items():
-        grades[_named(metric)] = RecordedGrade(score=None if metric in lost else values.score(value))
-    return grades
-
-
 def _target_assertion(row: Row) -> Assertion | None:
     """Rows before version 3 hold no test, and an error there holds no assertion, so they give no target."""
     checks = (row.test_case and row.test_case.assertions) or []
     return next((check for kind in _TARGETS for check in checks if check.type == kind), None)
 
 
-def _target(check: Assertion, given: dict[str, Any]) -> str | list[str] | None:
-    def filled(value: Any) -> str:
-        return _VARIABLE.sub(lambda found: cleaning.text_of(given.get(found[1], found[0])), cleaning.text_of(value))
+def _filled(value: Any, given: dict[str, Any]) -> str:
+    return _VARIABLE.sub(lambda found: cleaning.text_of(given.get(found[1], found[0])), cleaning.text_of(value))
 
+
+def _target(check: Assertion, given: dict[str, Any]) -> str | list[str] | None:
     listed = check.type.endswith("-any") and isinstance(check.value, list)
-    texts = [filled(value) for value in (check.value if listed else [check.value])]
+    texts = [_filled(value, given) for value in (check.value if listed else [check.value])]
     if not texts or any(not text or "{{" in text or text.startswith(("file://", "package:")) for text in texts):
         return None
     return texts if listed else f"/{texts[0]}/" if check.type == "regex" else texts[0]

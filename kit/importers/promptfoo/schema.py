@@ -31,18 +31,6 @@ class Test(Camel):
     prompts: Any = None
 
 
-class Marks(Camel):
-    grader_error: Any = None
-
-
-class Grading(Camel):
-    passed: bool | None = field(default=None, name="pass")
-    reason: Any = None
-    assertion: Assertion | None = None
-    component_results: "list[Grading | None] | None" = None
-    metadata: Marks | None = None
-
-
 class Details(Camel):
     reasoning: Any = None
     cache_read_input_tokens: Any = None
@@ -51,7 +39,32 @@ class Details(Camel):
 class Tokens(Camel):
     prompt: Any = None
     completion: Any = None
+    total: Any = None
     completion_details: Details | None = None
+
+
+class Marks(Camel):
+    grader_error: Any = None
+    grading_incomplete: Any = None
+
+
+class Grading(Camel):
+    passed: bool | None = field(default=None, name="pass")
+    score: Any = None
+    reason: Any = None
+    assertion: Assertion | None = None
+    component_results: "list[Grading | None] | None" = None
+    metadata: Marks | None = None
+    tokens_used: Tokens | None = None
+    named_score_weights: dict[str, Any] | None = None
+
+
+class Exchanges(Camel):
+    """What a provider or an attack strategy says of the turns before its reply."""
+
+    messages: Any = None
+    redteam_history: Any = None
+    tool_calls: Any = None
 
 
 class Response(Camel):
@@ -60,6 +73,7 @@ class Response(Camel):
     cached: Any = None
     finish_reason: str | None = None
     token_usage: Tokens | None = None
+    metadata: Exchanges | None = None
 
 
 class Provider(Camel):
@@ -72,6 +86,9 @@ class Totals(Camel):
     test_pass_count: int | None = None
     test_fail_count: int | None = None
     test_error_count: int | None = None
+    named_scores: dict[str, Any] | None = None
+    named_scores_count: dict[str, Any] | None = None
+    named_score_weights: dict[str, Any] | None = None
 
 
 class Prompt(Camel):
@@ -97,6 +114,7 @@ class Row(Camel):
     named_scores: dict[str, Any] | None = None
     grading_result: Grading | None = None
     latency_ms: Any = None
+    cost: Any = None
 
 
 class Head(Camel):
