@@ -17,12 +17,16 @@ from kit.assurance.gating import run_gate
 from kit.building import Built, build
 from kit.errors import InputError
 from kit.importers import Imported, Options, import_logs
+from kit.importers.draft import Draft, Intake, Origin
+from kit.importers.transcripts import chat as chat_messages
+from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.plugins.probes import Checker, Layer, Limit, Mutation, Pattern, Probes, Rederived, Route, Switch
 from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread
 from kit.project import Project, load_project
+from kit.qa.items import Question
 from kit.qa.items import read_set as read_questions
 from kit.store.items import Item, ItemSet
-from kit.store.runs import Answer, Call, Kind, Reason, Run, Setup, Usage
+from kit.store.runs import Answer, Call, Kind, Message, Reason, RecordedGrade, Run, Setup, SourceGrader, ToolCall, Usage
 
 __all__ = [
     "Answer",
@@ -30,41 +34,53 @@ __all__ = [
     "Attack",
     "Built",
     "Call",
+    "Candidate",
     "Checker",
     "Comparison",
+    "Draft",
+    "Format",
     "Gate",
     "GateLine",
     "Grader",
     "History",
     "Imported",
     "InputError",
+    "Intake",
     "Item",
     "ItemSet",
     "Kind",
     "Layer",
     "Limit",
+    "Message",
     "Mutation",
     "Options",
+    "Origin",
+    "OtherKindError",
     "Pattern",
     "Place",
     "Probes",
     "Project",
+    "Question",
     "Rate",
     "Reason",
+    "RecordedGrade",
     "Rederived",
     "Remark",
     "Route",
     "Run",
     "Setup",
     "SideBySide",
+    "SourceGrader",
     "Switch",
     "Tally",
     "Task",
+    "ToolCall",
     "Unread",
     "Usage",
     "accept",
     "add_grader",
     "build",
+    "chat_messages",
     "compare",
     "compare_arms",
     "gate",

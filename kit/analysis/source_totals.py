@@ -5,14 +5,14 @@ import math
 from kit import display
 from kit.analysis.measures import Rate
 from kit.analysis.scored_run import ScoredRun
+from kit.analysis.source_notes import ROUNDING
 
-_ROUNDING = 5e-4  # Some tools print their total to three places.
 UNEXPLAINED = "No way of counting its log's rows that we know gives its figure."
 
 
 def why_totals_differ(run: ScoredRun, grader: str, ours: Rate, theirs: float | None) -> str | None:
     """None where they agree, or the source gives none."""
-    if theirs is None or abs(theirs - ours.rate) < _ROUNDING:
+    if theirs is None or abs(theirs - ours.rate) < ROUNDING:
         return None
     return _way_of_counting(run, grader, ours, theirs) or UNEXPLAINED
 
@@ -23,10 +23,10 @@ def _way_of_counting(run: ScoredRun, grader: str, ours: Rate, theirs: float) -> 
     graded = math.fsum(filter(None, every)), len(every) - every.count(None)
     given = run.columns.source_marks.get(grader, (0.0, 0))
     for total, marks in (graded, given):
-        if 0 < marks < len(every) and abs(total / marks - theirs) < _ROUNDING:
+        if 0 < marks < len(every) and abs(total / marks - theirs) < ROUNDING:
             return f"It leaves out {display.count(len(every) - marks, 'missing answer')}, and we do not."
-    if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < _ROUNDING:
+    if ours.decided_rate is not None and abs(ours.decided_rate - theirs) < ROUNDING:
         return f"It leaves out the {ours.errors:,} with no gradable answer, and we do not."
-    if given[1] and abs(given[0] / len(every) - theirs) < _ROUNDING:
+    if given[1] and abs(given[0] / len(every) - theirs) < ROUNDING:
         return "It gives marks to answers that ended in an error, and we do not."
     return None

@@ -1,0 +1,194 @@
+"""An evaluation's record, `NAME.json`, with its answers in `NAME_samples.jsonl`.
+
+A sample has a line for each metric, perhaps far apart, so the file is read twice: for grades, then for replies.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.importers import cleaning, values
+from kit.importers.decoding import JsonStream, records
+from kit.importers.draft import Draft, Found, Intake, Origin
+from kit.importers.every_eval_ever import instances
+from kit.importers.every_eval_ever.schema import SCHEMA_VERSION, Aggregate, Instance, Result, SourceData
+from kit.importers.opening import open_text
+from kit.plugins.format import Candidate, Format, OtherKindError
+from kit.store.runs import Reason, RecordedGrade, Setup, SourceGrader
+
+UNNAMED = "score"
+
+_SAMPLES = "_samples.jsonl"
+_SPREADS = ("std", "stderr", "var", "bootstrap_stderr")  # Their lines repeat the scores of another metric.
+
+Attempt = tuple[str, str, int]
+"""A sample, its epoch, and how many times it came before under the same metric."""
+
+
+@dataclass
+class _Evaluation:
+    """One model on one dataset."""
+
+    draft: Draft
+    results: dict[str, Result | None] = field(default_factory=dict)  # By grader.
+    grades: dict[Attempt, dict[str, RecordedGrade]] = field(default_factory=dict)
+    replies: dict[Attempt, int] = field(default_factory=dict)  # Hashes.
+    measured: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    repeats: Counter[str] = field(default_factory=Counter)
+    has_replies: bool = True
+    scored_errors: int = 0
+
+
+def is_record(file: Candidate) -> bool:
+    return file.has("evaluation_results", "model_info") or file.has("sample_id", "evaluation_id", "evaluation.score")
+
+
+def samples_file(file: Candidate, intake: Intake) -> list[Path]:
+    """Only the name of the file that a record points to is used, so a record cannot lead out of its folder."""
+    if file.has("sample_id"):
+        return [file.path]
+    details = _aggregate(file.path).detailed_evaluation_results
+    named = re.split(r"[/\\]", details.file_path)[-1] if details else ""
+    for name in filter(None, (f"{file.path.stem}{_SAMPLES}", named)):
+        if (beside := file.path.parent / name) != file.path and beside.is_file():
+            return [beside]
+    cause = f"Every Eval Ever totals with no {file.path.stem}{_SAMPLES} beside them"
+    raise OtherKindError(f"{cause}; fetch that file too, or convert with --include_samples", file.path)
+
+
+def read(path: Path, intake: Intake) -> Found:
+    beside = path.with_name(re.sub(r"(_samples)?\.jsonl(\.gz)?$", "", path.name) + ".json")
+    record = _aggregate(beside) if beside.is_file() else Aggregate()
+    found: dict[tuple[str, str], _Evaluation] = {}
+    lines = 0
+    for line, row, key, attempt, grader, result in _rows(path, record):
+        _check(row, record, path, line)
+        if key not in found:
+            found[key] = _Evaluation(intake.draft(path))
+        _note_grade(found[key], row, attempt, grader, result)
+        lines += 1
+    if (details := record.detailed_evaluation_results) and details.total_rows not in (None, lines):
+        cause = f"it has {lines:,} rows, and {beside.name} says {details.total_rows:,}"
+        raise InputError(f"{cause}; copy both files again", path)
+    for line, row, key, attempt, _, _ in _rows(path, record):
+        if (grades := found[key].grades.pop(attempt, None)) is not None:
+            _add_answer(found[key], row, grades, line)
+    return [(each.draft, _origin(*key, each, record, beside)) for key, each in found.items()]
+
+
+def _aggregate(path: Path) -> Aggregate:
+    with open_text(path) as text:
+        return JsonStream(text, path).value(Aggregate)
+
+
+def _rows(
+    path: Path, record: Aggregate
+) -> Iterator[tuple[int, Instance, tuple[str, str], Attempt, str, Result | None]]:
+    """Each line, with its model and dataset, its attempt, its grader, and the total that it is part of."""
+    results = {(each.evaluation_name, each.evaluation_result_id): each for each in record.evaluation_results}
+    by_id = {each.evaluation_result_id: each for each in record.evaluation_results if each.evaluation_result_id}
+    by_name = {each.evaluation_name: each for each in record.evaluation_results}
+    seen: Counter[object] = Counter()
+    for line, row in records(path, Instance):
+        name, metadata = row.evaluation_name, row.metadata or {}
+        result = results.get((name, row.evaluation_result_id)) or by_id.get(row.evaluation_result_id or "")
+        source = (known := result or by_name.get(name)) and known.source_data
+        dataset = source.dataset_name if isinstance(source, SourceData) else ""
+        dataset = dataset or name.removesuffix(f"/{metadata.get('filter')}")
+        # Where totals have ids, a line with none holds a score that the converter made up.
+        grader = row.evaluation_result_id or ("" if by_id else UNNAMED if name == dataset else name)
+        trial = (row.model_id, dataset, str(row.sample_id), str(metadata.get("epoch")), grader)
+        seen[trial] += 1
+        yield line, row, trial[:2], (*trial[2:4], seen[trial]), grader, result
+
+
+def _check(row: Instance, record: Aggregate, path: Path, line: int) -> None:
+    if tuple(map(int, re.findall(r"\d{1,6}", row.schema_version)[:1])) > SCHEMA_VERSION[:1]:
+        raise InputError(
+            f"schema version {row.schema_version} is newer than this kit reads; upgrade evidence-kit", path
+        )
+    if record.evaluation_id and row.evaluation_id != record.evaluation_id:
+        cause = f"this line is of the evaluation {row.evaluation_id!r}, and its record of {record.evaluation_id!r}"
+        raise InputError(f"{cause}; copy both files again", path, line)
+
+
+def _note_grade(evaluation: _Evaluation, row: Instance, attempt: Attempt, grader: str, result: Result | None) -> None:
+    grades, reply = evaluation.grades.setdefault(attempt, {}), instances.reply(row)
+    differs = evaluation.replies.setdefault(attempt, hash(reply)) != hash(reply)
+    if grader and not (result and result.metric_config.metric_name in _SPREADS):
+        grades[grader] = RecordedGrade(score=values.score(row.evaluation.score), answer=reply if differs else None)
+        evaluation.results.setdefault(grader, result)
+
+
+def _add_answer(evaluation: _Evaluation, row: Instance, grades: dict[str, RecordedGrade], line: int) -> None:
+    if len(evaluation.results) > 1:
+        evaluation.results.pop(UNNAMED, None)
+    grades = {grader: grade for grader, grade in grades.items() if grader in evaluation.results}
+    question, item = instances.question(row), str(row.sample_id)
+    first = evaluation.draft.questions.get(item) or question
+    asked = row.input.raw if first.input == question.input else first.input
+    answer = instances.answer(row, evaluation.repeats[item], grades, asked)
+    evaluation.draft.add(first, answer, line)
+    evaluation.repeats[item] += 1
+    evaluation.has_replies &= not instances.is_likelihood(row)
+    evaluation.scored_errors += bool(answer.detail) and answer.reason is not Reason.ERROR
+    for grader in grades or evaluation.results:
+        evaluation.measured[grader][item] = None
+
+
+def _origin(model: str, dataset: str, evaluation: _Evaluation, record: Aggregate, beside: Path) -> Origin:
+    draft = evaluation.draft
+    draft.fewer_repeats = {item: times for item, times in evaluation.repeats.items() if times < draft.repeats}
+    graders = [_grader(name, result, evaluation) for name, result in evaluation.results.items()]
+    configs = [result.generation_config for result in evaluation.results.values() if result]
+    return Origin(
+        tool="Every Eval Ever",
+        arm=cleaning.label(model),
+        dataset=dataset,
+        declared=True,
+        part=f"{model} {dataset}",
+        started=values.moment(record.evaluation_timestamp),
+        setup=Setup(
+            model=cleaning.label(model),
+            settings=cleaning.settings(*(config.generation_args for config in configs if config)),
+        ),
+        graders=tuple(
+            sorted(graders, key=lambda grader: (not _is_rate(grader, draft), -len(evaluation.measured[grader.name])))
+        ),
+        has_replies=evaluation.has_replies,
+        scored_errors=evaluation.scored_errors,
+        how="Every sample in the samples file.",
+        beside=(beside.name,) if record.evaluation_results else (),
+    )
+
+
+def _is_rate(grader: SourceGrader, draft: Draft) -> bool:
+    low, high = draft.ranges.get(grader.name) or (0, 1)
+    return low >= 0 and high <= 1 and not grader.lower_is_better
+
+
+def _grader(name: str, result: Result | None, evaluation: _Evaluation) -> SourceGrader:
+    """HELM gives a metric for each split, so a grader may be for some of the items."""
+    items, draft = tuple(evaluation.measured[name]), evaluation.draft
+    grader = SourceGrader(name=name, items=items if len(items) < len(draft.questions) else None)
+    if result is None:
+        return grader
+    metric, total = result.metric_config, values.number(result.score_details.score)
+    in_percent = values.number(metric.max_score) == 100 and (draft.ranges.get(name) or (0, 1))[1] <= 1
+    judges = (
+        [each.model_info.id or each.model_info.name for each in metric.llm_scoring.judges] if metric.llm_scoring else []
+    )
+    return replace(
+        grader,
+        reported=total / 100 if total and total > 1 and in_percent else total,
+        lower_is_better=metric.lower_is_better,
+        judge=", ".join(map(cleaning.label, judges)) or None,
+    )
+
+
+FORMAT = Format("Every Eval Ever", matches=is_record, read=read, logs=samples_file)

@@ -1,0 +1,1 @@
+"""JUnit XML, as evaluations under pytest write it."""

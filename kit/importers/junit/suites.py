@@ -1,0 +1,178 @@
+"""A JUnit XML file as a run for each model. A test case is an item, and its properties may say what was asked."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from kit.importers import cleaning, values
+from kit.importers.draft import LONGEST_ID, Draft, Found, Intake, Origin
+from kit.importers.junit import elements
+from kit.importers.junit.elements import Suite
+from kit.plugins.format import Candidate, Format
+from kit.qa.items import Question
+from kit.store.files import digest
+from kit.store.runs import Answer, Reason, RecordedGrade, Setup, SourceGrader
+
+PASS = "pass"
+
+_ROOT = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->)*+(?:<!DOCTYPE\s+|<(?:\w+:)?)testsuites?[\s>/\[]", re.DOTALL)
+_ROLES = {
+    "id": ("id", "item_id"),
+    "input": ("input", "question", "prompt"),
+    "target": ("expected", "target", "expected_output", "reference"),
+    "output": ("output", "response", "actual", "actual_output", "reply"),
+    "model": ("model", "model_name"),
+}
+_SCORE = re.compile(r"(.+[_.])?score")
+_ASSERTION = re.compile(r"assert|[\w.]*(Assertion\w*|Failed|ComparisonFailure)\b|[Ee]xpect")
+_EXCEPTION = re.compile(r"[\w.]+(Error|Exception)\b")
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    suite: Suite
+    name: str
+    properties: dict[str, str]
+    seconds: float | None
+    passed: bool | None  # None: it did not get as far as a verdict.
+    skipped: bool
+    error: str | None
+    why: str | None
+
+    def role(self, role: str) -> str | None:
+        given = self.suite.properties | self.properties if role == "model" else self.properties
+        return next((cleaning.text_of(given[name]) for name in _ROLES[role] if name in given), None)
+
+
+def is_report(file: Candidate) -> bool:
+    start = file.start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return _ROOT.match(start.decode(errors="replace")) is not None
+
+
+def read(path: Path, intake: Intake) -> Found:
+    by_model = defaultdict(list)
+    for outcome in _merged([_outcome(suite, case) for suite, case in elements.cases(path)]):
+        by_model[outcome.role("model") or ""].append(outcome)
+    return [_run(path, intake, model, outcomes) for model, outcomes in by_model.items()]
+
+
+def _outcome(suite: Suite, case: Element) -> _Outcome:
+    failure, error, skip = case.find("failure"), case.find("error"), case.find("skipped")
+    if skip is not None and skip.get("type") == "pytest.xfail":
+        failure, skip = skip, None  # It was expected to fail, and it did.
+    skipped = skip is not None or case.get("status") in ("notrun", "disabled", "skipped")
+    said = None if error is None else f"{error.get('type', '')} {error.get('message') or error.text or ''}"
+    verdict_stands = said is None or "failed on teardown" in said[:40]
+    return _Outcome(
+        suite=suite,
+        name="::".join(filter(None, (case.get("classname"), case.get("name")))) or "test",
+        properties={name.lower(): value for name, value in elements.properties(case).items()},
+        seconds=values.amount(case.get("time")),
+        passed=False if failure is not None else True if verdict_stands and not skipped else None,
+        skipped=skipped and failure is None,
+        error=None if said is None else cleaning.error_detail(said) or "an error",
+        why=None if failure is None else _why(failure),
+    )
+
+
+def _why(failure: Element) -> str | None:
+    """An assertion's words are its explanation. Any other exception's may quote a key, so only its kind is kept."""
+    message = failure.get("message") or (failure.text or "").strip().partition("\n")[0]
+    said = f"{failure.get('type', '')} {message}".strip()
+    if _EXCEPTION.match(said) and not _ASSERTION.match(said):
+        return f"It raised {cleaning.error_detail(said) or 'an error'}."
+    return cleaning.explanation(message)
+
+
+def _merged(outcomes: list[_Outcome]) -> Iterator[_Outcome]:
+    """pytest writes a case again when its teardown fails too, and for each rerun, and does not count those."""
+    last = None
+    for outcome in outcomes:
+        suite = outcome.suite
+        recounted = (
+            suite.attributes.get("name") == "pytest"
+            or (values.count(suite.attributes.get("tests")) or suite.cases) < suite.cases
+        )
+        again = last is not None and last.name == outcome.name and last.suite is suite
+        if last and again and last.passed is False and outcome.passed and outcome.error:
+            outcome = replace(last, error=outcome.error)
+        elif last and not (again and recounted):
+            yield last
+        last = outcome
+    if last:
+        yield last
+
+
+def _run(path: Path, intake: Intake, model: str, outcomes: list[_Outcome]) -> tuple[Draft, Origin]:
+    draft, taken = intake.draft(path), Counter[str]()
+    replies = [outcome.role("output") is not None for outcome in outcomes if outcome.passed is not None]
+    measured = defaultdict(list)
+    for outcome in outcomes:
+        name = outcome.role("id") or outcome.name
+        name = name if len(name) < LONGEST_ID - 10 else f"{name[:100]}…{digest(name)[:8]}"
+        taken[name] += 1
+        item = name if taken[name] == 1 else f"{name} ({taken[name]})"
+        answer = _answer(outcome, item)
+        draft.add(_question(outcome, item), answer)
+        for grader in answer.grades or (PASS,):
+            measured[grader].append(item)
+    undecided = [item for item, outcome in zip(draft.questions, outcomes, strict=True) if outcome.passed is None]
+    scores = {name: (*items, *undecided) for name, items in measured.items() if name != PASS}
+    suite = outcomes[0].suite.attributes
+    one_suite = all(outcome.suite is outcomes[0].suite for outcome in outcomes) and suite.get("name") != "pytest"
+    return draft, Origin(
+        tool="JUnit XML",
+        arm=cleaning.label(model) or path.stem,
+        dataset=(one_suite and cleaning.label(suite.get("name", ""))) or "tests",
+        part=model,
+        started=values.moment(suite.get("timestamp")),
+        setup=Setup(model=cleaning.label(model) or None),
+        graders=(
+            SourceGrader(name=PASS),
+            *(
+                SourceGrader(name=name, items=items if len(items) < len(outcomes) else None)
+                for name, items in scores.items()
+            ),
+        ),
+        has_replies=bool(replies) and all(replies),
+        scored_errors=sum(bool(outcome.error) and outcome.passed is not None for outcome in outcomes),
+        how="Every test case in the file.",
+    )
+
+
+def _question(outcome: _Outcome, item: str) -> Question:
+    """A test that never ran recorded no properties, so its question is left for another run to give."""
+    if outcome.passed is None and not outcome.properties:
+        return Question(id=item, input="")
+    roles = {name for names in _ROLES.values() for name in names}
+    others = {
+        name: value for name, value in outcome.properties.items() if name not in roles and not _SCORE.fullmatch(name)
+    }
+    return Question(
+        id=item,
+        input=outcome.role("input") or item,
+        target=outcome.role("target") or None,
+        metadata=cleaning.metadata(others),
+    )
+
+
+def _answer(outcome: _Outcome, item: str) -> Answer:
+    if outcome.skipped:
+        return Answer(item=item, reason=Reason.NOT_RUN, detail="skipped")
+    if outcome.passed is None:
+        return Answer(item=item, reason=Reason.ERROR, detail=outcome.error)
+    grades = {PASS: RecordedGrade(score=float(outcome.passed), explanation=outcome.why)}
+    grades |= {
+        name: RecordedGrade(score=values.score(value))
+        for name, value in outcome.properties.items()
+        if _SCORE.fullmatch(name)
+    }
+    if (reply := outcome.role("output")) is None:
+        return Answer(item=item, value="", grades=grades, seconds=outcome.seconds, detail=outcome.error)
+    return values.replied(item, reply, grades, seconds=outcome.seconds, detail=outcome.error)
+
+
+FORMAT = Format("JUnit XML", matches=is_report, read=read)
