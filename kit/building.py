@@ -13,6 +13,7 @@ from msgspec import Struct
 from kit.analysis.scoring import score_runs
 from kit.facts.report import VERSIONS_FILE
 from kit.facts.set_items import project_items
+from kit.facts.steps import advice_on
 from kit.facts.writing import report_of, write_facts
 from kit.project import Project
 from kit.site.pages import render_site
@@ -31,13 +32,14 @@ class Built(Struct, frozen=True):
     index: Path  # The page to open.
     pages: int
     warnings: tuple[str, ...]
+    advice: tuple[str, ...] = ()  # How to fill the steps that are empty.
 
 
 def build(project: Project, tell: Tell = lambda message: None) -> Built:
     """Writes `build/` and `site/`. If it fails, the old ones stay whole. `tell` hears how a long build is going."""
     with staged(project.root) as stage:
-        pages, warnings = _generate(project, stage, tell)
-    return Built(project.root / "site" / "index.html", pages, warnings)
+        pages, warnings, advice = _generate(project, stage, tell)
+    return Built(project.root / "site" / "index.html", pages, warnings, advice)
 
 
 def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str]:
@@ -59,7 +61,7 @@ def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str
     return _version_changes(project.root / "build" / VERSIONS_FILE) + found if found else []
 
 
-def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[str, ...]]:
+def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
     for inputs in (project.corpus_dir, project.runs_dir):
         refuse_links_out(project.root, inputs)
     # Nearly all that a build allocates lives to its end, so the collector would only walk it again and again.
@@ -79,7 +81,7 @@ def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[st
         (facts / VERSIONS_FILE).write_bytes(pretty_json(_versions()))
         warnings = tuple(warning for run in scored.values() for warning in run.warnings)
         progress("writing the pages")
-        return render_site(report, items, facts, new_output(folder / "site")), warnings
+        return render_site(report, items, facts, new_output(folder / "site")), warnings, tuple(advice_on(report.steps))
     finally:
         if collecting:
             gc.enable()

@@ -20,6 +20,12 @@ def percent(share: float | None) -> str:
     return f"{share * 100:.{places}f}%"
 
 
+def whole_percent(share: float) -> str:
+    """For a crowded table: no sign, and no decimal unless "almost" would read as 0 or 100."""
+    whole = round(share * 100 + 1e-11)
+    return percent(share).removesuffix("%") if whole in (0, 100) else str(whole)
+
+
 def interval(low: float | None, high: float | None) -> str:
     return NOT_MEASURED if low is None or high is None else f"{percent(low)} to {percent(high)}"
 
@@ -29,6 +35,11 @@ def points(difference: float | None) -> str:
     if difference is None:
         return NOT_MEASURED
     return "0" if difference == 0 else ("+" if difference > 0 else MINUS) + size_in_points(difference)
+
+
+def whole_points(difference: float) -> str:
+    whole = round(difference * 100)
+    return f"{whole:+}".replace("-", MINUS) if whole else "0"
 
 
 def gap_interval(low: float, high: float) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from kit import display
 from kit.analysis.measures import Standing
 from kit.analysis.places import Place, Ranking
+from kit.analysis.summaries import RunFacts
 from kit.stats.weighting import Weighting
 
 _MOST_NAMED = 5
+_VOLUME = 1_000
 
 
 def rank_range(place: Place) -> str:
@@ -74,6 +76,31 @@ def caveat(place: Place) -> str:
     parts = [f"has no run on {some_of(place.lacks, 3)}"] if place.lacks else []
     parts += [f"planned only part of {some_of(place.in_part, 3)}"] if place.in_part else []
     return " and ".join(parts) + (", so it has no rank" if place.best_rank is None else "") if parts else ""
+
+
+def cost_sentence(ranking: Ranking | None, lead: RunFacts, unit: str) -> str:
+    """What the lead costs, in money where that is known and in time, and the cheapest that does as well."""
+    place = ranking.place_of(lead.arm) if ranking and lead.current else None
+    price = min(lead.spend.prices, key=lambda price: price.projection, default=None)
+    seconds = place.time.each if place and place.time else lead.spend.mean_seconds
+    volume = display.count(_VOLUME, unit)
+    if place and place.cost:
+        least = "at least " * place.cost.at_least
+        parts = [f"{lead.label} costs {least}{display.dollars(place.cost.each * _VOLUME)} for {volume}."]
+    elif price:
+        how = f"{'projected' if price.projection else 'measured'} on the {lead.set} set, at the rates of “{price.card}”"
+        amount = "at least " * price.at_least + display.dollars(price.per_item * _VOLUME)
+        parts = [f"{lead.label} would cost {amount} for {volume}, {how}."]
+    else:
+        parts = [f"The cost of {lead.label} was not measured."]
+    if seconds is not None:
+        parts.append(f"It takes {display.duration(seconds)} for one {unit}, on average.")
+    if ranking and place and place.cost:
+        level = [(one.cost.each, one.label) for one in ranking.others(place, Standing.NOT_SEPARATED) if one.cost]
+        if level and (cheapest := min(level))[0] < place.cost.each:
+            amount = display.dollars(cheapest[0] * _VOLUME)
+            parts.append(f"{cheapest[1]} cannot be told from it in score, and costs {amount}.")
+    return " ".join(parts)
 
 
 def _scored(places: Sequence[Place]) -> str:

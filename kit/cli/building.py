@@ -24,6 +24,9 @@ def command(ctx: click.Context, check: bool) -> None:
         built = build(project, say)
         for warning in built.warnings:
             say(warning)
+        if built.advice:
+            click.echo("Some steps of the report are empty. To fill them:")
+            click.echo("\n".join(f"  {line}" for line in built.advice))
         click.echo(f"Built {display.count(built.pages, 'page')}. Open {built.index}")
     elif found := out_of_date(project, say):
         click.echo("\n".join(found[:_MOST_LISTED]))

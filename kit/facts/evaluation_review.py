@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from kit import display
+from kit.analysis.overall import overall_rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance
 from kit.facts.choices import choices_of
 from kit.findings.finding import Confidence, Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
+from kit.ranking_sentences import leader_sentence
 from kit.sentences import score_sentence
 from kit.store.config import Config, Document, Limitation
 
@@ -33,11 +35,10 @@ _PRINCIPLES = (
 
 
 def review_of(title: str, config: Config, story: Story, results: Results, assurance: Assurance, unit: str) -> Review:
-    lead = results.lead_run
-    in_use = {run.grader for run in results.runs.values() if run.main}
+    in_use = {run.grader for run in results.runs.values() if run.current}
     return assemble_review(
         title=title,
-        subject=score_sentence(lead.label, lead.score, unit) if lead else "No run has been recorded.",
+        subject=_subject(results, unit),
         method=[config.method] if config.method else [],
         documents=[*config.documents, *story.documents, *_OWN_DOCUMENTS],
         disagreements=[_KNOWN_DISAGREEMENT],
@@ -50,32 +51,45 @@ def review_of(title: str, config: Config, story: Story, results: Results, assura
     )
 
 
+def _subject(results: Results, unit: str) -> str:
+    if results.headline:
+        return leader_sentence(results.headline, results.noun, unit)
+    lead = results.lead_run
+    return score_sentence(lead.label, lead.score, unit) if lead else "No run has been recorded."
+
+
 def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
     lead = results.lead_run
     if lead is None:
         return
-    score, grader = lead.score, results.graders[lead.grader]
+    overall = results.headline
+    runs = [results.runs[name] for name in overall.places[0].runs if name] if overall else [lead]
+    score = overall_rate(lead.arm, [run.score for run in runs], overall.weighting) if overall else lead.score
+    whose, these = (lead.label, "these sets") if overall else ("the lead run", "this set")
+    subject = lead.label if overall else "The lead run"
+    graders = (results.graders[run.grader] for run in runs)
+    grader = next((one for one in graders if one.confidence is Confidence.UNVALIDATED), None)
     if score.errors:
         yield Limitation(
-            what=f"{display.number(score.errors)} of the lead run's {display.count(score.items, unit)} "
+            what=f"{display.number(score.errors)} of {whose}'s {display.count(score.items, unit)} "
             "had no gradable answer.",
             consequence="They count as not passed, so the headline mixes how often it answers with how well.",
             remove="Mend the causes that the ledger lists, and run it again.",
         )
     if score.passed == score.items:
         yield Limitation(
-            what=f"The lead run passed every {unit}, so this set cannot show where it fails.",
+            what=f"{subject} passed every {unit}, so {these} cannot show where it fails.",
             consequence=f"Its true rate on such {unit}s could be as low as {display.percent(score.low)}, "
-            "and a better arm would score no higher.",
+            f"and a better {results.noun} would score no higher.",
             remove=f"Harder {unit}s, from another source.",
         )
     if score.high - score.low > _WIDE_INTERVAL:
         yield Limitation(
-            what=f"The lead run has only {display.count(score.items, unit)}.",
+            what=f"{subject} has only {display.count(score.items, unit)}.",
             consequence=f"Its true rate could lie anywhere from {display.interval(score.low, score.high)}.",
             remove=f"More {unit}s. Four times as many would about halve the interval.",
         )
-    if grader.confidence is Confidence.UNVALIDATED:
+    if grader:
         by = f"the model {grader.judge}" if grader.judge else grader.tool
         yield Limitation(
             what=f"The headline grades were given by {by}, and cannot be replayed here.",

@@ -2,8 +2,8 @@
 
 from kit.analysis.measures import Fact, Price, Rate
 from kit.analysis.summaries import Results
-from kit.assurance.outcomes import Assurance
-from kit.findings.finding import Review
+from kit.assurance.outcomes import Assurance, Clause
+from kit.findings.finding import Review, Verdict
 from kit.plugins.story import Story
 from kit.store.config import RateCard, Terms
 from kit.store.evidence import Benchmark, Shot
@@ -149,3 +149,18 @@ class Report(Fact, frozen=True, kw_only=True):
     totals: Totals
     assurance: Assurance
     review: Review
+
+    @property
+    def terms_set(self) -> list[Clause]:
+        """The clauses of the acceptance terms that the authors did set."""
+        terms = self.terms
+        limits = {"T-1": terms.least_lower_bound, "T-2": terms.most_false_clearances, "T-3": terms.most_cost}
+        return [clause for clause in self.assurance.others if limits.get(clause.id) is not None]
+
+    @property
+    def failed_checks(self) -> list[Clause]:
+        """Those on the measurement itself. The blocking ones come first."""
+        checks = (
+            clause for clause in (*self.assurance.clauses, *self.assurance.others) if clause not in self.terms_set
+        )
+        return sorted((one for one in checks if one.verdict is Verdict.FAIL), key=lambda one: not one.blocking)

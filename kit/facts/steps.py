@@ -1,6 +1,6 @@
 """The fourteen steps: each one's figure for the board, or else what would fill it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kit import display
@@ -45,8 +45,12 @@ def _prompt(report: Report) -> Tile:
 
 
 def _evals(report: Report) -> Tile:
-    lead = report.results.lead_run
-    return (display.percent(lead.score.rate), f"of {report.unit}s passed by {lead.label}") if lead else None
+    results = report.results
+    if not results.runs:
+        return None
+    arms = len({run.arm for run in results.runs.values() if run.current})
+    sets = display.count(sum(bool(facts.ranking) for facts in results.sets.values()), "set")
+    return display.number(arms), f"{results.noun}{'' if arms == 1 else 's'} scored, on {sets}"
 
 
 def _unit_cost(report: Report) -> Tile:
@@ -146,10 +150,24 @@ STEPS = (
 )
 
 
+def advice_on(steps: Sequence[Step]) -> list[str]:
+    """How the author can fill the steps that are empty: a line for each thing to do."""
+    wanting: dict[str, list[str]] = {}
+    for step in steps:
+        if step.figure is None:
+            by_prose = step.caption == _prose_for(step.slug)
+            wanting.setdefault(_prose_for("NAME") if by_prose else step.caption, []).append(step.slug)
+    return [f"{', '.join(slugs)}: {advice}" for advice, slugs in wanting.items()]
+
+
+def _prose_for(slug: str) -> str:
+    return f"Describe it in `corpus/prose/{slug}.md`."
+
+
 def steps_of(report: Report) -> tuple[Step, ...]:
     steps = []
     for number, row in enumerate(STEPS, 1):
-        wanting = report.story.advice.get(row.slug) or row.advice or f"Describe it in `corpus/prose/{row.slug}.md`."
+        wanting = report.story.advice.get(row.slug) or row.advice or _prose_for(row.slug)
         written = ("In words", "described by the authors, and not measured") if row.slug in report.own_prose else None
         tile = row.tile(report)
         figure, caption = tile or written or (None, wanting)

@@ -5,15 +5,17 @@ from importlib.metadata import version
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
-from kit import display, gate_sentences, sentences
-from kit.site import charts, markup, noise_chart
+from kit import display, gate_sentences, ranking_sentences, sentences
+from kit.site import charts, leaderboard, markup, noise_chart
 from kit.site.answers import item_name
 from kit.version import __version__
 
 _JINJA = version("jinja2")
 _FORMATS = (
     "percent",
+    "whole_percent",
     "points",
+    "whole_points",
     "number",
     "count",
     "p_value",
@@ -42,7 +44,10 @@ def environment() -> Environment:
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
     jinja.filters["item_name"] = item_name
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
-    jinja.globals |= {"interval": display.interval, "chart": charts, "say": sentences, "version": __version__}
+    jinja.globals |= {"interval": display.interval, "say": sentences, "version": __version__}
+    jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking_sentences}
+    jinja.globals |= {"geometry": charts, "leaderboard": leaderboard}
+    jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals["noise_chart"] = noise_chart
     jinja.globals["gate_says"] = gate_sentences
     return jinja

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from kit.facts.report import Report
+from kit.site.leaderboard import meetings
 from kit.site.paging import Pager
 from kit.site.urls import ROOT, Links, numbered
 
@@ -45,9 +46,15 @@ def _steps(report: Report, to: Links) -> Iterator[Page]:
 
 def _sets(report: Report, to: Links) -> Iterator[Page]:
     for at, (name, facts) in enumerate(report.results.sets.items()):
-        # The first set's results are already in the Evals step.
-        printed = at > 0 and bool(facts.ranking)
+        # Unless the headline is overall, the first set's results are already in the Evals step.
+        printed = (at > 0 or report.results.headline is not None) and bool(facts.ranking)
         yield Page(to.results(name), f"Results on the {name} set", {"set": facts}, printed)
+
+
+def _versus(report: Report, to: Links) -> Iterator[Page]:
+    for met in meetings(report.results):
+        a, b = met[0].a, met[0].b
+        yield Page(to.versus(a.arm, b.arm), f"{a.label} against {b.label}, set by set", {"met": met}, printed=False)
 
 
 def _graders(report: Report, to: Links) -> Iterator[Page]:
@@ -78,6 +85,7 @@ PAGES = (
     PageKind("board", one("index.html", "Board"), menu="Board"),
     PageKind("step", _steps),
     PageKind("set", _sets, under="Evals"),
+    PageKind("versus", _versus, under="Evals"),
     PageKind("graders", one("graders.html", "Graders", printed=False), menu="Graders"),
     PageKind("grader", _graders, under="Graders"),
     PageKind("items", one("items.html", "Items", printed=False), menu="Items"),

@@ -13,6 +13,7 @@ from kit.parallel import on_cores
 from kit.site import downloads
 from kit.site.assets import scripts, stylesheet
 from kit.site.explorer_data import ExplorerData, Listing, write_index
+from kit.site.first_pages import board_content, write_brief
 from kit.site.item_addresses import ItemAddresses, PageStart
 from kit.site.item_pages import Chapter, chapters_of, each_item_is_alone, write_chapter
 from kit.site.lists import Lists
@@ -130,9 +131,13 @@ def _write_report(writer: Writer) -> None:
     chapters: list[tuple[str, str]] = []
     for kind in PAGES:
         for page in kind.pages(writer.report, writer.links):
-            content = writer.render(f"pages/{kind.name}.html", **page.context)
+            if kind.name == "board":
+                content = board_content(writer)
+            else:
+                content = writer.render(f"pages/{kind.name}.html", **page.context)
             writer.page(page.path, page.kind or kind.name, page.title, content)
             if page.printed:
                 chapters.append((page.title, as_chapter(content, f"part{len(chapters) + 1}")))
     content = writer.render("pages/print.html", chapters=chapters)
     writer.page(f"{ROOT}print.html", "print", "For printing", content)
+    write_brief(writer)

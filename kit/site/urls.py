@@ -71,6 +71,10 @@ class Links:
             return self.explore(run=pair.a, against=pair.b)
         return f"{ROOT}pairs/{slug(pair.a)}~vs~{slug(pair.b)}.html"
 
+    def versus(self, a: str, b: str) -> str:
+        """Two arms side by side. The address does not depend on which is ahead."""
+        return f"{ROOT}versus/{slug(min(a, b))}~vs~{slug(max(a, b))}.html"
+
     def results(self, set_name: str) -> str:
         return f"{ROOT}sets/{slug(set_name)}.html"
 

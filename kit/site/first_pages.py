@@ -1,0 +1,63 @@
+"""The board and the brief. Each has a limit of size, so it shows as much as fits and says what it leaves out."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from kit.site.assets import stylesheet
+from kit.site.writer import Writer
+
+MOST_BYTES = 59_000  # With the stylesheet.
+BRIEF = "brief.html"
+
+_LINK_TAG = re.compile(r"</?a\b[^>]*>")
+
+
+class Detail(Struct, frozen=True):
+    arms: int  # Rows of a chart.
+    cells: int  # Of arms by sets.
+    linked: bool  # Whether those cells are links.
+    tradeoffs: int
+    lines: int  # Of any other list.
+
+
+_DETAILS = (
+    Detail(60, 2_000, True, 2, 30),
+    Detail(60, 2_000, True, 1, 16),
+    Detail(60, 2_000, False, 1, 16),
+    Detail(30, 600, False, 1, 12),
+    Detail(20, 600, False, 1, 8),
+    Detail(12, 450, False, 1, 8),
+    Detail(12, 300, False, 0, 6),
+    Detail(8, 120, False, 0, 4),
+    Detail(3, 0, False, 0, 2),
+)
+_ON_TWO_PAGES = Detail(14, 0, False, 0, 6)
+
+
+def board_content(writer: Writer) -> str:
+    frame = writer.render("base.html", kind="board", title="", content="")
+    room = MOST_BYTES - len(frame.encode()) - len(stylesheet().encode())
+    return _first_that_fits(lambda detail: writer.render("pages/board.html", detail=detail), room)
+
+
+def _first_that_fits(render: Callable[[Detail], str], room: int) -> str:
+    for detail in _DETAILS:
+        content = render(detail)
+        if len(content.encode()) <= room:
+            break
+    return content
+
+
+def write_brief(writer: Writer) -> None:
+    """It is made of the board's parts, less their links: it is sent alone. Escaped text holds no tag."""
+    style = stylesheet()
+    content = _LINK_TAG.sub("", writer.render("pages/brief.html", detail=_ON_TWO_PAGES))
+    allowed = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    page = writer.render("brief_frame.html", content=Markup(content), style=Markup(style), allowed=allowed)
+    writer.file(BRIEF, page.encode() + b"\n")
+    writer.pages += 1

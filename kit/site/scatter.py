@@ -1,0 +1,125 @@
+"""The geometry of score against cost or time: where each arm's point goes, and where its name fits."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from kit.analysis.places import Outlay, Place
+from kit.site.charts import across, score_axis
+
+TOP, BOTTOM = 16, 296  # Pixels.
+
+_NARROW, _WIDE = (270,), (560, 700, 840)  # Widths of the picture at which no name may touch anything.
+_LETTER, _LINE, _CLEAR = 6.9, 13, 9
+_LONGEST_NAME = 34
+_SPOTS = (("end", -_CLEAR, -7), ("start", _CLEAR, 4), ("end", -_CLEAR, 4), ("middle", 0, -11), ("start", 7, -7))
+_SPOTS_BELOW = (("start", 7, 16), ("middle", 0, 19), ("end", -7, 16))
+
+Box = tuple[float, float, float, float]
+
+
+class Name(Struct, frozen=True):
+    text: str
+    anchor: str
+    dx: int
+    dy: int
+    wide_only: bool = False
+
+
+class Point(Struct):
+    place: Place
+    outlay: Outlay
+    share: float  # Of the width.
+    y: int
+    top: int  # The ends of its interval.
+    bottom: int
+    name: Name | None = None  # None where there is no room.
+
+    @property
+    def x(self) -> str:
+        return across(self.share)
+
+
+class Scatter(Struct, frozen=True):
+    points: list[Point]
+    steps: list[tuple[Point, Point]]  # From each unbeaten arm to the next dearer one.
+    x_ticks: list[tuple[str, str]]
+    y_ticks: list[tuple[int, str]]
+    logarithmic: bool
+
+
+def scatter_of(used: Sequence[tuple[Place, Outlay]], show: Callable[[float], str]) -> Scatter:
+    scores = score_axis(place for place, _ in used)
+    least, most = min(outlay.each for _, outlay in used), max(outlay.each for _, outlay in used)
+    logarithmic = least > 0 and most / least > 12
+    share, ticks = _log_scale(least, most) if logarithmic else _linear_scale(most)
+
+    def y(part: float) -> int:
+        return round(BOTTOM - part * (BOTTOM - TOP))
+
+    def height(score: float) -> int:
+        return y(scores.share(score))
+
+    points = [
+        Point(place, outlay, share(outlay.each), height(place.score), height(place.high), height(place.low))
+        for place, outlay in used
+    ]
+    _name(points)
+    return Scatter(
+        points=points,
+        steps=list(pairwise(sorted((point for point in points if point.outlay.unbeaten), key=lambda one: one.share))),
+        x_ticks=[(across(share(tick)), show(tick)) for tick in ticks],
+        y_ticks=[(y(part), label) for part, label in scores.ticks],
+        logarithmic=logarithmic,
+    )
+
+
+def _log_scale(least: float, most: float) -> tuple[Callable[[float], float], list[float]]:
+    room = math.log10(most / least) * 0.1
+    low, high = math.log10(least) - room, math.log10(most) + room
+    powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / 4))
+    ticks = [times * 10.0**power for power in powers for times in ((1, 3) if high - low < 2.2 else (1,))]
+    return lambda value: (math.log10(value) - low) / (high - low), [t for t in ticks if low <= math.log10(t) <= high]
+
+
+def _linear_scale(most: float) -> tuple[Callable[[float], float], list[float]]:
+    end = most * 1.15 or 1.0
+    unit = 10.0 ** math.floor(math.log10(end / 4))
+    step = next(times * unit for times in (1, 2, 5, 10) if end / (times * unit) <= 4)
+    return lambda value: value / end, [at * step for at in range(int(end / step) + 1)]
+
+
+def _name(points: list[Point]) -> None:
+    """The unbeaten arms choose first. A name that fits only on a wide screen is left off a narrow one."""
+    for point in sorted(points, key=lambda point: not point.outlay.unbeaten):
+        label = point.place.label
+        text = label if len(label) <= _LONGEST_NAME else f"{label[:14]}…{label[15 - _LONGEST_NAME :]}"
+        spots = (*_SPOTS, *_SPOTS_BELOW) if point.outlay.unbeaten else (*_SPOTS[1:], *_SPOTS_BELOW)
+        names = (Name(text, *spot, wide_only) for wide_only in (False, True) for spot in spots)
+        point.name = next((name for name in names if _fits(point, name, points)), None)
+
+
+def _fits(point: Point, name: Name, points: list[Point]) -> bool:
+    for width in _WIDE if name.wide_only else (*_NARROW, *_WIDE):
+        left, top, right, bottom = _box(point, name, width)
+        taken = _taken([other for other in points if other is not point], width)
+        if left < 0 or right > width or bottom > BOTTOM:
+            return False
+        if any(left < box[2] and box[0] < right and top < box[3] and box[1] < bottom for box in taken):
+            return False
+    return True
+
+
+def _taken(points: list[Point], width: int) -> Iterator[Box]:
+    for point in points:
+        yield point.share * width - 7, point.y - 7, point.share * width + 7, point.y + 7
+        if point.name and (width in _WIDE or not point.name.wide_only):
+            yield _box(point, point.name, width)
+
+
+def _box(point: Point, name: Name, width: int) -> Box:
+    length = len(name.text) * _LETTER * (1.1 if point.outlay.unbeaten else 1)
+    left = point.share * width + name.dx - length * {"start": 0, "middle": 0.5, "end": 1}[name.anchor]
+    return left, point.y + name.dy - _LINE + 3, left + length, point.y + name.dy + 3
