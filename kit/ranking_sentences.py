@@ -66,8 +66,8 @@ def standing_sentence(ranking: Ranking, place: Place | None, noun: str, but: Pla
     if missing := [one.label for one in level if (margin := ranking.margin(place, one)) and margin.rests_on_missing]:
         parts.append(f"The gap to {some_of(missing)} rests on missing answers.")
     if below:
-        whom = f"the other {len(below):,} {noun}s" if below[1:] else _scored(below)
-        parts.append(f"It is ahead of {whom} by more than chance.")
+        who = f"The other {len(below):,} {noun}s are" if below[1:] else f"{_scored(below)} is"
+        parts.append(f"{who} behind it by more than chance.")
     return " ".join(parts)
 
 

@@ -26,7 +26,7 @@ MODELS = {  # Skill, and dollars for one item.
     "swift-preview": (1.30, 0.0030),
 }
 SKIPPED = ("swift-preview", "coding")
-SETTINGS = """title = "Seven made-up models on six made-up tasks"
+SETTINGS = """title = "Made-up models on made-up tasks"
 question = "Which model is best, and what does it cost?"
 disclosures = ["Every model, item and result here is made up, to show what a leaderboard looks like."]
 """

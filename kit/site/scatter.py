@@ -14,8 +14,9 @@ TOP, BOTTOM = 16, 296  # Pixels.
 _NARROW, _WIDE = (270,), (560, 700, 840)  # Widths of the picture at which no name may touch anything.
 _LETTER, _LINE, _CLEAR = 6.9, 13, 9
 _LONGEST_NAME = 34
-_SPOTS = (("end", -_CLEAR, -7), ("start", _CLEAR, 4), ("end", -_CLEAR, 4), ("middle", 0, -11), ("start", 7, -7))
-_SPOTS_BELOW = (("start", 7, 16), ("middle", 0, 19), ("end", -7, 16))
+_BESIDE = (("start", _CLEAR, 4), ("end", -_CLEAR, 4))
+_OFF_THE_FRONT = (("end", -7, -7), ("start", 7, 16), ("middle", 0, -11))  # The line through the unbeaten rises.
+_ELSEWHERE = (("start", 7, -7), ("middle", 0, 19), ("end", -7, 16))
 
 Box = tuple[float, float, float, float]
 
@@ -96,8 +97,8 @@ def _name(points: list[Point]) -> None:
     for point in sorted(points, key=lambda point: not point.outlay.unbeaten):
         label = point.place.label
         text = label if len(label) <= _LONGEST_NAME else f"{label[:14]}…{label[15 - _LONGEST_NAME :]}"
-        spots = (*_SPOTS, *_SPOTS_BELOW) if point.outlay.unbeaten else (*_SPOTS[1:], *_SPOTS_BELOW)
-        names = (Name(text, *spot, wide_only) for wide_only in (False, True) for spot in spots)
+        spots = (*_OFF_THE_FRONT, *_BESIDE) if point.outlay.unbeaten else (*_BESIDE, *_OFF_THE_FRONT)
+        names = (Name(text, *spot, wide_only) for wide_only in (False, True) for spot in (*spots, *_ELSEWHERE))
         point.name = next((name for name in names if _fits(point, name, points)), None)
 
 
