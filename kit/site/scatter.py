@@ -98,7 +98,9 @@ def _name(points: list[Point]) -> None:
         label = point.place.label
         text = label if len(label) <= _LONGEST_NAME else f"{label[:14]}…{label[15 - _LONGEST_NAME :]}"
         spots = (*_OFF_THE_FRONT, *_BESIDE) if point.outlay.unbeaten else (*_BESIDE, *_OFF_THE_FRONT)
-        names = (Name(text, *spot, wide_only) for wide_only in (False, True) for spot in (*spots, *_ELSEWHERE))
+        names = [Name(text, *spot, wide_only) for wide_only in (False, True) for spot in (*spots, *_ELSEWHERE)]
+        if not point.outlay.unbeaten:
+            names.sort(key=lambda name: (name.anchor, name.dx, name.dy) not in _BESIDE)  # Beside is least in doubt.
         point.name = next((name for name in names if _fits(point, name, points)), None)
 
 

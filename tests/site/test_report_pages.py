@@ -13,7 +13,7 @@ def test_the_question_task_builds_a_whole_site_with_no_word_of_the_flagship(tmp_
     board = words(site / "index.html")
     assert "a passed 58 of 100 items: 58.0% (95% interval 48.2% to 67.2%)" in board
     assert "a is ahead of b by 8.0 points" in board
-    assert "03 App UI: not measured" in board
+    assert re.search(r"Not measured: [^.]*03 App UI, 05 Prompt", board) and "corpus/prose" not in board
     assert len(list(site.glob("[01][0-9]-*.html"))) == 14
     flagship = re.compile(rb"pay.?app|PAC-2026|subcontract|\bpacks?\b", re.IGNORECASE)
     assert [name for name, data in snapshot(tmp_path).items() if flagship.search(data)] == []
