@@ -122,11 +122,13 @@ def main() -> None:
     parser.add_argument("--length", type=int, default=600, help="of a reply, in characters")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the logs and the project in")
     given = parser.parse_args()
-    shape = (max(1, round(60 * given.scale)), 50, 100) if given.runs else (1, 29, round(12_070 * given.scale))
-    print(f"{machine()}\n{shape[0] * shape[1]:,} runs, {shape[0] * shape[1] * shape[2]:,} answers", flush=True)
+    sets, models, items = (
+        (max(1, round(60 * given.scale)), 50, 100) if given.runs else (1, 29, round(12_070 * given.scale))
+    )
+    print(f"{machine()}\n{sets * models:,} runs, {sets * models * items:,} answers", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
-        write_replies(folder / "logs", *shape, given.length)
+        write_replies(folder / "logs", sets, models, items, given.length)
         met = within_bars(folder / "logs", folder / "report")
     raise SystemExit(0 if met else 1)
 

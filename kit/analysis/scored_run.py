@@ -117,21 +117,36 @@ class ScoredRun:
 
         With `raw`, they do not go through the station, and `final` is None.
         """
-        columns, names = self.columns, iter(self.run.planned if items is None else items)
-        scores, own = list(columns.scores.values()), list(columns.own.values())
-        while batch := {name: self.slots(name) for name in islice(names, _ITEMS_A_READ)}:
-            kept = [slot for slots in batch.values() for slot in slots if columns.offsets[slot] != NO_RECORD]
-            answers = dict(zip(kept, answers_at(self.stored, [columns.offsets[slot] for slot in kept]), strict=True))
-            for name, slots in batch.items():
-                trials = []
-                for slot in slots:
-                    answer, reason = answers.get(slot), columns.reasons[slot]
-                    held = not raw and reason is not Reason.STALE
-                    final = after_station(self.task, self.items[name], answer) if answer and held else None
-                    given = tuple([column[slot] for column in scores])
-                    before = tuple([column[slot] for column in own]) if self.task.station else given
-                    trials.append(Trial(answer, reason, final, given, before))
-                yield name, tuple(trials)
+        names = iter(self.run.planned if items is None else items)
+        while batch := list(islice(names, _ITEMS_A_READ)):
+            if self.run.repeats == 1:
+                places = list(map(self.stored.places.__getitem__, batch))
+                yield from zip(batch, zip(self._trials_at(places, raw=raw)), strict=True)
+            else:
+                spans = list(map(self.slots, batch))
+                trials = self._trials_at([slot for span in spans for slot in span], raw=raw)
+                yield from zip(batch, [tuple(islice(trials, len(span))) for span in spans], strict=True)
+
+    def _trials_at(self, slots: list[int], *, raw: bool) -> Iterator[Trial]:
+        """It works column by column, since a large build spends much of its time here."""
+        columns = self.columns
+        offsets, reasons = [columns.offsets[slot] for slot in slots], [columns.reasons[slot] for slot in slots]
+        found = iter(answers_at(self.stored, [offset for offset in offsets if offset != NO_RECORD]))
+        answers = [None if offset == NO_RECORD else next(found) for offset in offsets]
+        finals = [
+            None
+            if raw or answer is None or reason is Reason.STALE
+            else after_station(self.task, self.items[answer.item], answer)
+            if self.task.station
+            else answer.value
+            for answer, reason in zip(answers, reasons, strict=True)
+        ]
+
+        def across(by_grader: dict[str, Column]) -> list[tuple[float | None, ...]]:
+            return list(zip(*[map(column.__getitem__, slots) for column in by_grader.values()], strict=True))
+
+        given = across(columns.scores)
+        return map(Trial, answers, reasons, finals, given, across(columns.own) if self.task.station else given)
 
     def trial(self, item: str) -> Trial:
         """The first repeat of one item."""

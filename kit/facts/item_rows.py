@@ -1,6 +1,7 @@
 """An item with its key, and what a run made of it."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from kit.analysis.grader_choice import RecordedGrader
@@ -45,6 +46,7 @@ class RunResults:
     def __init__(self, scored: ScoredRun, *, publish: bool) -> None:
         self.scored, self.task, self.publish = scored, scored.task, publish
         self._graders = list(scored.graders)
+        self._grades = lru_cache(maxsize=64)(self._headline_and_others)
         self._limited = {
             name: frozenset(grader.source.items)
             for name, grader in scored.graders.items()
@@ -53,38 +55,30 @@ class RunResults:
 
     def of(self, items: list[str]) -> Iterator[tuple[str, ItemResult]]:
         """`items` are ones that the run planned. Their answers are read from the disk."""
-        scored = self.scored
-        with blamed(f"the task {self.task.name!r} cannot show an answer of the run {scored.run.id}"):
+        scored, run, places = self.scored, self.scored.run, self.scored.stored.places
+        with blamed(f"the task {self.task.name!r} cannot show an answer of the run {run.id}"):
             for name, trials in scored.trials(items, raw=not self.publish):
-                scores = trials[0].scores
-                if len(trials) > 1:
+                first = places[name] * run.repeats
+                if len(trials) == 1:
+                    scores = trials[0].scores
+                    attempts: tuple[Attempt, ...] = (self._attempt(name, first, trials[0]),)
+                else:
                     scores = tuple(map(mean_score, map(list, zip(*[trial.scores for trial in trials], strict=True))))
-                score = scores[0]
-                grades = {
-                    grader: _rounded(other)
-                    for grader, other in zip(self._graders, scores, strict=True)
-                    if other != score
-                }
-                unasked = (
-                    tuple([grader for grader, only in self._limited.items() if name not in only])
-                    if self._limited
-                    else ()
-                )
-                attempts = [
-                    self._attempt(name, slot, trial) for slot, trial in enumerate(trials, scored.slots(name).start)
-                ]
-                yield (
-                    name,
-                    ItemResult(
-                        score=_rounded(score),
-                        grades={grader: other for grader, other in grades.items() if grader not in unasked}
-                        if unasked
-                        else grades,
-                        attempts=tuple(attempts),
-                        unasked=unasked,
-                        revised=self._revised(name) if scored.run.revised and self.publish else (),
-                    ),
-                )
+                    attempts = tuple([self._attempt(name, slot, trial) for slot, trial in enumerate(trials, first)])
+                unasked = self._unasked(name) if self._limited else ()
+                score, grades = self._grades(scores, unasked)
+                revised = self._revised(name) if run.revised and self.publish else ()
+                yield name, ItemResult(score=score, grades=grades, attempts=attempts, unasked=unasked, revised=revised)
+
+    def _unasked(self, name: str) -> tuple[str, ...]:
+        return tuple([grader for grader, only in self._limited.items() if name not in only])
+
+    def _headline_and_others(
+        self, scores: tuple[float | None, ...], unasked: tuple[str, ...]
+    ) -> tuple[float | None, dict[str, float | None]]:
+        graded = zip(self._graders, scores, strict=True)
+        others = {grader: _rounded(score) for grader, score in graded if score != scores[0] and grader not in unasked}
+        return _rounded(scores[0]), others
 
     def _revised(self, name: str) -> tuple[Line, ...]:
         version = self.scored.version(name)
@@ -150,28 +144,29 @@ def _notes(answer: Answer, shown: str | None) -> tuple[Line, ...]:
     notes = [Line("Added to the input", answer.added)] if answer.added else []
     if answer.detail:
         notes.append(Line("Why" if answer.reason else "Ended in an error", answer.detail))
-    differing = any(grade.answer is not None for grade in answer.grades.values())
     for grader, grade in answer.grades.items():
-        if differing and (taken := as_text(answer.value) if grade.answer is None else grade.answer) != shown:
-            notes.append(Line(f"{grader} took as the answer", taken))
+        if grade.answer is not None:  # The graders took different answers, as lm-eval's acc and acc_norm do.
+            taken = grade.answer if grade.answer != shown else as_text(answer.value)
+            notes.append(Line(f"Taken by {grader if grade.answer != shown else 'other graders'}", taken))
         if grade.explanation and grade.explanation != answer.value:
             notes.append(Line(f"{grader} says", grade.explanation))
     return tuple(notes)
 
 
-def searchable(scored: ScoredRun, trials: tuple[Trial, ...]) -> tuple[str, ...]:
-    """An item's first answer as it is shown, and then all else that its replies hold."""
-    texts: list[str] = []
-    for trial in trials:
-        answer = trial.answer
-        if answer is None:
-            continue
-        taken = answer.grades.get(scored.headline)
-        shown = (taken and taken.answer) or (None if trial.final is None else scored.task.show(trial.final))
-        texts.append(shown or answer.reply or ("" if answer.value is None else as_text(answer.value)))
-        if answer.reply and shown:
-            texts.append(answer.reply)
-        for message in answer.messages:
-            calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
-            texts += filter(None, (message.text, message.thinking, message.error, *calls))
-    return tuple(map(without_images, texts if len(texts) < 3 else (texts[0], "\n".join(texts[1:]))))
+def searchable(scored: ScoredRun, items: Iterable[str]) -> Iterator[tuple[str, ...]]:
+    """For each of these planned items, its first answer as it is shown, and then all else that its replies hold."""
+    headline, show = scored.headline, scored.task.show
+    for _, trials in scored.trials(items):
+        texts: list[str] = []
+        for trial in trials:
+            if (answer := trial.answer) is None:
+                continue
+            taken = answer.grades.get(headline)
+            shown = (taken and taken.answer) or (None if trial.final is None else show(trial.final))
+            texts.append(shown or answer.reply or ("" if answer.value is None else as_text(answer.value)))
+            if answer.reply and shown:
+                texts.append(answer.reply)
+            for message in answer.messages:
+                calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
+                texts += filter(None, (message.text, message.thinking, message.error, *calls))
+        yield tuple(map(without_images, texts if len(texts) < 3 else (texts[0], "\n".join(texts[1:]))))

@@ -142,9 +142,9 @@ class SetItems:
             return
         scored = self.runs[run]
         planned = scored.run.planned
-        trials = scored.trials(filter(planned.__contains__, self.names))
+        texts = searchable(scored, filter(planned.__contains__, self.names))
         for name in self.names:
-            yield searchable(scored, next(trials)[1]) if name in planned else ()
+            yield next(texts) if name in planned else ()
 
     @cached_property
     def passes(self) -> list[Passes]:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from kit.site.audit.page import FIRST_PAGE, Page, attribute, words
 
 # These hold text from an item, a model or a log, which may look like anything.
-_QUOTED = "pre, code, q, blockquote, samp, textarea, script, style, .text, [dir=auto]"
+_QUOTED = "pre, code, q, blockquote, samp, textarea, script, style, .text, .answer, [dir=auto]"
 _MARKDOWN = re.compile(
     r"\*\*[^\s*][^*\n]*\*\*"
     r"|(?<![\w*])\*[A-Za-z][^*\n]{0,200}[\w.]\*(?![\w*])"
