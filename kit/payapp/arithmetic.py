@@ -162,6 +162,21 @@ def _typed_figures(sheet: Sheet) -> None:
                 _compare(sheet, line.item, COLUMNS[field], typed, typed + gap, line.places.get(field))
 
 
+def _agreed_sums(sheet: Sheet) -> tuple[int | None, int | None]:
+    """Lines 1 and 2, as far as last month's summary and the change-order log show them."""
+    pack = sheet.case.pack
+    summary, original = pack.summary, pack.previous_original
+    if summary.original is None or summary.net_change is None or not pack.from_sheets:
+        return original, None
+    sum_to_date = _column(sheet, "scheduled")
+    if summary.sum_to_date != sum_to_date or summary.original + summary.net_change == sum_to_date:
+        return original, None
+    if original is None and Record.ORDERS not in pack.lacks:
+        by_log = sum_to_date - sum(row.value for row in sheet.rows if row.order)
+        original = by_log if by_log in (summary.original, sum_to_date - summary.net_change) else None
+    return original, _less(sum_to_date, original)
+
+
 def _dropped_lines(sheet: Sheet) -> None:
     pack = sheet.case.pack
     if pack.from_sheets:
@@ -227,6 +242,8 @@ _FURTHER = (
     _line_equals("earned", _line_earned),
     _dropped_lines,
     _totals_rows,
+    _summary_equals("original", "original sum", lambda sheet, _: _agreed_sums(sheet)[0]),
+    _summary_equals("net_change", "net change by change orders", lambda sheet, _: _agreed_sums(sheet)[1]),
     _summary_equals("work_retainage", "retainage on work", _part_of_retainage(0)),
     _summary_equals("stored_retainage", "retainage on stored material", _part_of_retainage(1)),
     _summary_equals("retainage", "retainage", _total_retainage),

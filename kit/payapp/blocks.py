@@ -33,6 +33,12 @@ class Block:
     lines: list[tuple[int, str]] = field(default_factory=list)  # Numbered, stripped, none blank.
 
 
+def is_pack(text: str) -> bool:
+    """Whether it has two of a pack's headings. A note may happen to have one."""
+    headings = (_HEADING.match(line.strip()) for line in text.splitlines() if line.lstrip()[:1] in _DASHES)
+    return len({heading.lastindex for heading in headings if heading}) > 1
+
+
 def split_blocks(text: str, file: str) -> dict[str, Block]:
     block = Block(HEADER, 1)
     blocks = {HEADER: block}

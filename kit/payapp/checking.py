@@ -1,5 +1,6 @@
 """One application's pre-check: an arm's answer, put through the station, with every note and rule accounted for."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
 from pathlib import PurePath
@@ -16,7 +17,9 @@ from kit.payapp.money import plain
 from kit.payapp.pack import Case, Record
 from kit.payapp.retainage import Payment, payment
 from kit.payapp.sheet import FIELDS
+from kit.payapp.sources import application_item
 from kit.payapp.station import station
+from kit.payapp.terms import NO_TERMS, Terms
 from kit.plugins.task import Reader
 from kit.store.items import Item
 from kit.store.runs import Answer, Call
@@ -130,6 +133,20 @@ def check_item(item: Item, file: str, reader: Reader) -> Check:
     calls: list[Call] = []
     answer = reader.answer(item, calls.append)
     return Check(file, item.context, answer, station(item.context, answer.value), tuple(calls))
+
+
+def check_files(
+    name: str,
+    files: Mapping[str, bytes],
+    reader: Reader,
+    register: Mapping[str, int] | None = None,
+    terms: Terms = NO_TERMS,
+) -> Check:
+    """Pre-checks one application from its files' names and bytes. Raises InputError if it is refused.
+
+    Pasted text, whether a pack or a sheet's cells, is one file with any name. `name` is what to call them all.
+    """
+    return check_item(application_item(name, files, register, terms), name, reader)
 
 
 def check_pack(text: str, file: str, reader: Reader, register: dict[str, int] | None = None) -> Check:

@@ -146,6 +146,7 @@ class Pack(Struct, frozen=True, kw_only=True):
     schedule: tuple[ScheduleRow, ...]
     previous_work: dict[str, int] = {}  # By item, from the previous certificate or last month's sheet.
     previous_total: int | None = None
+    previous_original: int | None = None  # The original sum on last month's summary.
     progress: tuple[Measurement, ...] = ()
     tickets: tuple[Ticket, ...] = ()
     lines: tuple[Line, ...]

@@ -1,17 +1,24 @@
 """`kit check`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
+from kit import display
 from kit.cli.output import json_option, print_json, tell
 from kit.errors import InputError
 from kit.payapp.arms.table import ARMS
-from kit.payapp.checking import DEFAULT_ARM, Check, check_pack
+from kit.payapp.checking import DEFAULT_ARM, Check, check_files
 from kit.payapp.commands.printing import print_check
-from kit.payapp.parser import read_pack_text
+from kit.payapp.month_end import SUFFIXES, MonthEnd
 from kit.payapp.register import read_register
-from kit.store.files import replace_file
+from kit.payapp.sources import read_files
+from kit.payapp.terms import NO_TERMS, Terms, parse_terms
+from kit.plugins.task import Reader
+from kit.store.files import read_text, replace_file
+
+_REPORT_SUFFIXES = (".html", ".md", ".json")
 
 
 @click.command("check")
@@ -29,6 +36,12 @@ from kit.store.files import replace_file
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also write one pack's review, as .html, .md or .json.",
 )
+@click.option("--terms", type=click.Path(path_type=Path), help="A terms.toml for each application that has none.")
+@click.option(
+    "--summary",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write a row for each application, worst first, as .xlsx or .csv.",
+)
 @json_option
 @click.pass_context
 def command(
@@ -37,25 +50,36 @@ def command(
     arm: str,
     register: Path | None,
     report: Path | None,
+    terms: Path | None,
+    summary: Path | None,
     as_json: bool,
 ) -> None:
-    """Pre-check pay application packs. Needs no project.
+    """Pre-check pay applications. Needs no project.
+
+    A PACK is a continuation sheet as .xlsx or .csv, a folder of one application's files, or a text pack.
 
     Exceptions found are exit 0. Exit 1 means that the arm gave no answer for a pack, and 2 that a pack was
     refused. The others are still checked.
     """
-    if report:
-        _refuse_bad_report(report, packs, register)
+    # Before any arm is asked, because an answer may cost money.
+    if report and len(packs) > 1:
+        raise InputError(f"--report reviews one pack, and {len(packs)} were given")
+    inputs = [Path(given) for given in (*packs, register, terms) if given]
+    _refuse_bad_output(report, "report", _REPORT_SUFFIXES, inputs)
+    _refuse_bad_output(summary, "summary", SUFFIXES, inputs)
     certified = read_register(register) if register else None
+    agreed = parse_terms(read_text(terms), str(terms)) if terms else NO_TERMS
     reader = ARMS[arm].open(ctx.obj, None)
+    month_end = MonthEnd()
     refused = unanswered = False
     for file in packs:
         try:
-            check = check_pack(read_pack_text(Path(file)), file, reader, certified)
+            check = _check(file, reader, certified, agreed)
         except InputError as error:
             if error.file is None:  # The arm's fault, not this pack's, so the next would fail too.
                 raise
             tell(f"kit: {error}")
+            month_end.add_refusal(file, str(error))
             refused = True
             continue
         unanswered |= check.answer.reason is not None
@@ -65,21 +89,39 @@ def command(
             print_check(check)
         if report:
             _write_report(check, arm, report)
+        if summary:
+            month_end.add(check)
+    if summary:
+        replace_file(summary, month_end.as_bytes(summary.suffix))
+        tell(f"Wrote {summary}.")
     if not as_json and not refused:
         click.echo("Checked under PAC-2026, an invented procedure. Nothing was certified, paid or changed.")
     ctx.exit(2 if refused else int(unanswered))
 
 
-def _refuse_bad_report(report: Path, packs: tuple[str, ...], register: Path | None) -> None:
-    """Before any arm is asked, because an answer may cost money."""
-    if len(packs) > 1:
-        raise InputError(f"--report reviews one pack, and {len(packs)} were given")
-    if report.suffix.lower() not in (".html", ".md", ".json"):
-        raise InputError("a report's name must end in .html, .md or .json", report)
-    if not report.parent.is_dir():
-        raise InputError("this folder does not exist; make it first", report.parent)
-    if any(report.resolve() == Path(given).resolve() for given in (*packs, register) if given):
-        raise InputError("the report would overwrite an input; give it another name", report)
+def _check(file: str, reader: Reader, register: Mapping[str, int] | None, terms: Terms) -> Check:
+    path = Path(file)
+    files = read_files(path)
+    try:
+        return check_files(file, files, reader, register, terms)
+    except InputError as error:
+        if error.file not in files:
+            raise
+        raise InputError(error.cause, path / error.file if path.is_dir() else file, error.line) from error
+
+
+def _refuse_bad_output(output: Path | None, what: str, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    if output is None:
+        return
+    if output.suffix.lower() not in suffixes:
+        raise InputError(f"a {what}'s name must end in {display.listed(list(suffixes), 'or')}", output)
+    if not output.parent.is_dir():
+        raise InputError("this folder does not exist; make it first", output.parent)
+    target = output.resolve()
+    if any(target == given.resolve() for given in inputs):
+        raise InputError(f"the {what} would overwrite an input; give it another name", output)
+    if output.exists() and any(given.resolve() in target.parents for given in inputs):
+        raise InputError(f"the {what} would overwrite a file in an application's folder; put it elsewhere", output)
 
 
 def _write_report(check: Check, arm: str, report: Path) -> None:

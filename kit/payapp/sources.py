@@ -1,0 +1,199 @@
+"""From one application's files, on disk or uploaded, to the item that an arm answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.payapp.blocks import is_pack
+from kit.payapp.pack import Case, Doubt, Pack
+from kit.payapp.parser import MAX_PACK_BYTES, parse_pack
+from kit.payapp.terms import NO_TERMS, Terms, parse_terms
+from kit.payapp.workbooks.application import Found, application_of, order_of_dates
+from kit.payapp.workbooks.as_text import as_text
+from kit.payapp.workbooks.cells import Grid
+from kit.payapp.workbooks.grids import csv_grid, workbook_grids
+from kit.payapp.workbooks.headings import KINDS, NOTES
+from kit.payapp.workbooks.note_files import Note, email_note, text_notes
+from kit.payapp.workbooks.tables import find_table
+from kit.store.files import NOT_UTF8, digest
+from kit.store.items import Item
+
+MOST_FILES = 200
+MOST_FILE_BYTES = 20_000_000
+MOST_BYTES = 100_000_000
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xltx")
+_TABLES = (".csv", ".tsv")
+_PDF = "a PDF cannot be checked; ask for the workbook that it was printed from, or export its tables as .xlsx or CSV"
+_OLD = "this is an .xls or a locked workbook; save it as .xlsx, with no password"
+_UNREADABLE = {".pdf": _PDF, ".xls": _OLD} | dict.fromkeys((".ods", ".xlsb", ".numbers"), "save this workbook as .xlsx")
+_OTHER = "only .xlsx, .csv, .txt, .eml and terms.toml are read"
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def read_files(path: Path) -> dict[str, bytes]:
+    """A file, or a folder's files, by name. One that would not be read is not loaded."""
+    try:
+        if not path.is_dir():
+            return {path.name: _load(path)}
+        files: dict[str, bytes] = {}
+        size = 0
+        for each in path.rglob("*"):
+            parts = each.relative_to(path).parts
+            if each.is_file() and not any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in parts):
+                is_read = each.suffix.lower() in (*_WORKBOOKS, *_TABLES, ".txt", ".eml", ".toml")
+                files["/".join(parts)] = data = _load(each) if is_read else b""
+                size += len(data)
+                _refuse_too_much(len(files), size, str(path))
+        return files
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", error.filename or path) from error
+
+
+def _load(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MOST_FILE_BYTES + 1)
+
+
+def _refuse_too_much(count: int, size: int, name: str) -> None:
+    if count > MOST_FILES or size > MOST_BYTES:
+        limit = f"{MOST_FILES} files or {MOST_BYTES // 1_000_000} MB"
+        raise InputError(f"there are over {limit}, the limit for one application; give each its own folder", name)
+
+
+def application_item(
+    name: str, files: Mapping[str, bytes], register: Mapping[str, int] | None = None, terms: Terms = NO_TERMS
+) -> Item:
+    """`name` is that of the folder or of the one file. A terms file among `files` takes the place of `terms`.
+
+    Raises InputError, whose `file` is `name` or a key of `files`.
+    """
+    _refuse_too_much(len(files), sum(map(len, files.values())), name)
+    if not files:
+        raise InputError("there is no file here", name)
+    contents = _Contents(alone=len(files) == 1)
+    for file in sorted(files):
+        contents.add(file, files[file])
+    case, text = contents.case(name, terms)
+    # Many subcontractors have an application 2, so a register may list a sheet by its file or folder.
+    names = (PurePath(name).name.upper(), PurePath(name).stem.upper()) if case.pack.from_sheets else ()
+    keys = (*names, case.pack.application)
+    registered = next((register[key] for key in keys if register and key in register), case.registered)
+    marks = "" if case.pack.terms == NO_TERMS else f"\n{case.pack.terms!r}"
+    return Item(
+        id=case.pack.file,
+        input=text,
+        key=None,
+        digest=digest(f"{text}\n{registered}{marks}"),
+        context=Case(case.pack, registered),
+    )
+
+
+@dataclass
+class _Contents:
+    """The files, by what they hold."""
+
+    alone: bool
+    packs: dict[str, str] = field(default_factory=dict)
+    terms: dict[str, Terms] = field(default_factory=dict)
+    grids: list[Grid] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)
+    emails: list[Note] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # With the cause.
+    assumed: list[str] = field(default_factory=list)
+
+    def add(self, file: str, data: bytes) -> None:
+        suffix = PurePath(file).suffix.lower()
+        if data.startswith(b"%PDF") or suffix in _UNREADABLE:
+            self.unread[file] = _PDF if data.startswith(b"%PDF") else _UNREADABLE[suffix]
+        elif not self.alone and suffix not in (*_WORKBOOKS, *_TABLES, ".txt", ".eml", ".toml"):
+            self.unread[file] = _OTHER
+        elif data.startswith(b"\xd0\xcf\x11\xe0"):
+            raise InputError(_OLD, file)
+        elif suffix in _WORKBOOKS or data.startswith(b"PK\x03\x04"):
+            grids, hidden = workbook_grids(_limited(data, file, MOST_FILE_BYTES), file)
+            self.grids += grids or [Grid(file, None, [])]
+            self.assumed += [f"Sheet “{sheet}” of {file} is hidden, and was not read." for sheet in hidden]
+        elif suffix == ".eml":
+            note, attached = email_note(_limited(data, file, MOST_FILE_BYTES), file)
+            self.emails.append(note)
+            self.unread |= {f"{each}, attached to {file},": "save it beside the email" for each in attached}
+        else:
+            self.add_text(file, suffix, _decoded(_limited(data, file, MAX_PACK_BYTES), file))
+
+    def add_text(self, file: str, suffix: str, text: str) -> None:
+        if suffix == ".toml":
+            self.terms[file] = parse_terms(text, file)
+        elif suffix in _TABLES:
+            self.grids.append(csv_grid(text, file))
+        elif is_pack(text):
+            self.packs[file] = text
+        elif (self.alone or "\t" in text) and (grid := _table_in(text, file)):
+            self.grids.append(grid)
+        else:
+            (self.packs if self.alone else self.texts)[file] = text
+
+    def case(self, name: str, terms: Terms) -> tuple[Case, str]:
+        """With the text that an arm is shown."""
+        for role, (first, *others) in (("the terms", [*self.terms] or [""]), ("text packs", [*self.packs] or [""])):
+            if others:
+                advice = "keep one" if role == "the terms" else "name each, as in FOLDER/*.txt"
+                raise InputError(f"this file and {first} are both {role}; {advice}", others[0])
+        if not self.packs and not self.grids and self.unread:
+            file, cause = next(iter(self.unread.items()))
+            raise InputError(cause, file)
+        terms = next(iter(self.terms.values()), terms)
+        order = order_of_dates(self.grids, terms)
+        found = Found(notes=[*self.emails, *(n for f, text in self.texts.items() for n in text_notes(text, f, order))])
+        found.notes.sort(key=lambda note: note.file)
+        if self.packs:
+            [(file, text)] = self.packs.items()
+            case = Case(_with_notes(parse_pack(text, file, terms), found.notes))
+            self.unread |= {grid.file: "a text pack holds its own tables" for grid in self.grids}
+            text += "".join(f"\nNOTE: {note.text}" for note in found.notes)
+        else:
+            for grid in self.grids:
+                found.add(grid)
+            if not found.months and (printed := [file for file, cause in self.unread.items() if cause != _OTHER]):
+                raise InputError(self.unread[printed[0]], printed[0])
+            case = application_of(name, found, terms, order)
+            text = as_text(case.pack)
+        doubts = [
+            Doubt(file, f"{file} was not read: {why}. Does it change a record?") for file, why in self.unread.items()
+        ]
+        pack = replace(case.pack, doubts=(*case.pack.doubts, *doubts), assumed=(*case.pack.assumed, *self.assumed))
+        return replace(case, pack=pack), text
+
+
+def _limited(data: bytes, file: str, most: int) -> bytes:
+    if len(data) > most:
+        raise InputError(f"the file is over {most // 1_000_000} MB, the limit for one of its kind", file)
+    return data
+
+
+def _decoded(data: bytes, file: str) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise InputError(NOT_UTF8, file) from error
+
+
+def _table_in(text: str, file: str) -> Grid | None:
+    """Cells that were pasted from a spreadsheet, or saved under another name than .csv."""
+    try:
+        grid = csv_grid(text, file)
+    except InputError:
+        return None
+    return grid if find_table(grid, [kind for kind in KINDS if kind is not NOTES]) else None
+
+
+def _with_notes(pack: Pack, notes: list[Note]) -> Pack:
+    return replace(
+        pack,
+        notes=(*(note.text for note in notes), *pack.notes),
+        note_dates=tuple(note.dated for note in notes),
+        note_files=tuple(note.file for note in notes),
+    )

@@ -1,0 +1,223 @@
+"""Puts the tables of one application's files together as the pack that the rules take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.payapp import retainage
+from kit.payapp.blocks import says_nothing
+from kit.payapp.days import date_order
+from kit.payapp.pack import Case, Doubt, Pack, Record, Summary
+from kit.payapp.terms import Terms
+from kit.payapp.workbooks import headings
+from kit.payapp.workbooks.cells import Grid
+from kit.payapp.workbooks.continuation import is_line, read_continuation
+from kit.payapp.workbooks.headings import Kind
+from kit.payapp.workbooks.logs import Items, Logs, item_key
+from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
+from kit.payapp.workbooks.note_files import Note
+from kit.payapp.workbooks.schedule import schedule_of
+from kit.payapp.workbooks.summary import Printed, find_summary, printed_rates, without
+from kit.payapp.workbooks.tables import MOST_TITLE_ROWS, Table, find_table
+from kit.payapp.workbooks.titles import Title, day_of, known_day, number_of, read_title, said
+
+NO_SHEET = (
+    "no sheet here is a continuation sheet, which needs columns headed like Item or Description, "
+    "Scheduled Value, From Previous Application and This Period"
+)
+
+
+@dataclass
+class Found:
+    """What the grids turned out to be."""
+
+    months: list[Month] = field(default_factory=list)
+    summaries: list[tuple[Printed, Title]] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    unknown: list[Grid] = field(default_factory=list)
+
+    def add(self, grid: Grid) -> None:
+        table = find_table(grid, (headings.SHEET,))
+        rest = grid.rows
+        if table:
+            rest = [*rest[: table.top], *(row for row in rest[table.end :] if not is_line(table, row))]
+        printed = find_summary(grid, rest)
+        if table:
+            sheet = read_continuation(table, printed.rows if printed else set())
+            title = read_title(grid, without(grid.rows[: table.top], printed))
+            self.months.append(Month(sheet, title, printed_rates(grid, rest)))
+        if printed:
+            self.summaries.append((printed, read_title(grid, rest[:MOST_TITLE_ROWS])))
+        if table or printed:
+            return
+        table = find_table(grid, headings.KINDS[1:])
+        if table and table.kind is not headings.NOTES:
+            self.tables.append(table)
+        elif table or item_key(grid.sheet or "") in ("notes", "comments"):
+            texts = (" ".join(cell.text for cell in row.values()) for row in grid.rows[table.end if table else 0 :])
+            self.notes += [Note(text, grid.file) for text in texts if not says_nothing(text)]
+        else:
+            self.unknown.append(grid)
+
+
+def order_of_dates(grids: Sequence[Grid], terms: Terms) -> str | None:
+    return terms.dates or date_order(cell.text for grid in grids for cell in grid.cells() if cell.value is None)
+
+
+def application_of(name: str, found: Found, terms: Terms, order: str | None) -> Case:
+    """`order` is that of day and month. Raises InputError if the files do not make one application."""
+    if not found.months:
+        seen = [f"{table.grid.name} is a {table.kind.name}" for table in found.tables]
+        seen += [f"{printed.grid.name} is a summary" for printed, _ in found.summaries]
+        raise InputError("; ".join([NO_SHEET, *seen]), name)
+    summaries, apart = earlier_summary(found.months, found.summaries)
+    month, *earlier = in_order(found.months, summaries, order)
+    lines = month.sheet.lines
+    items = Items(lines)
+    logs = Logs(items, terms, order, [*month.sheet.notes], assumed=[*month.sheet.assumed])
+    stale = {each.grid.file for each in earlier} - {month.grid.file}
+    last = _last_month(month, earlier, logs)
+    last_summary = last.summary if last else apart
+    tables = _by_kind(found.tables, stale, logs)
+    logs.assumed += [table.passed_over for table in tables.values() if table.unused]
+    _account_for(found, stale, logs)
+
+    orders = logs.orders(tables[headings.ORDERS]) if headings.ORDERS in tables else None
+    listed = logs.schedule(tables[headings.SCHEDULE]) if headings.SCHEDULE in tables else None
+    progress = logs.progress(tables[headings.PROGRESS]) if headings.PROGRESS in tables else None
+    tickets = logs.deliveries(tables[headings.DELIVERIES]) if headings.DELIVERIES in tables else None
+    days = [row.dated for row in orders or ()] + [row.measured for row in progress or ()]
+    days += [ticket.received for ticket in tickets or ()]
+    as_at = terms.as_at or _period_end(month.title, order, bool(days or found.notes), logs)
+    day = as_at or max([date.today(), *days])
+
+    before = {_same_line(line.item, line.description, items): line for line in last.sheet.lines} if last else {}
+    scheduled_before = {item: line.scheduled for item, line in before.items()} if last else None
+    schedule, lacks = schedule_of(lines, month.summary, orders, listed, scheduled_before, day)
+    is_first = number_of(month.title) == 1 and not last
+    lacking = {
+        Record.AS_AT: as_at is None,
+        Record.PROGRESS: progress is None,
+        Record.DELIVERIES: tickets is None and (progress is None or any(line.stored for line in lines)),
+        Record.LAST_SHEET: last is None and not is_first,
+    }
+    notes = [note for note in found.notes if note.file not in stale]
+    terms = replace(terms, item_retainage=_rates_by_item(terms, items, name))
+    pack = Pack(
+        file=name,
+        application=said(month.title, "number").split(" (")[0].upper(),
+        subcontract=said(month.title, "subcontract").upper(),
+        subcontractor=said(month.title, "subcontractor") or said(month.title, "contractor"),
+        project=said(month.title, "project"),
+        as_at=day,
+        schedule=tuple(schedule),
+        previous_work={item: line.work for item, line in before.items()},
+        previous_total=_earned(last, month, terms) if last else 0 if is_first else last_summary.earned,
+        previous_original=last_summary.original,
+        progress=tuple(progress or ()),
+        tickets=tuple(tickets or ()),
+        lines=tuple(lines),
+        totals=tuple(month.sheet.totals),
+        summary=_summary(month),
+        notes=(*(note.text for note in notes), *logs.notes),
+        note_dates=tuple(note.dated for note in notes),
+        note_files=tuple(note.file for note in notes),
+        terms=terms,
+        from_sheets=True,
+        lacks=frozenset(lacks | {record for record, is_lacking in lacking.items() if is_lacking}),
+        doubts=tuple(logs.doubts),
+        assumed=tuple(logs.assumed),
+    )
+    return Case(pack, _registered(tables.get(headings.REGISTER), pack.application))
+
+
+def _last_month(month: Month, earlier: list[Month], logs: Logs) -> Month | None:
+    numbers = [number_of(each.title) for each in (month, *earlier[:1])]
+    follows = bool(earlier) and (None in numbers or numbers[0] == (numbers[1] or 0) + 1)
+    for each in earlier[follows:]:
+        logs.assumed.append(f"The sheet before this one is not {each.grid.name}, so that was passed over.")
+    if follows:
+        logs.assumed.append(f"Last month's sheet, {earlier[0].grid.name}, was certified as it stands.")
+    return earlier[0] if follows else None
+
+
+def _by_kind(found: list[Table], stale: set[str], logs: Logs) -> dict[Kind, Table]:
+    tables: dict[Kind, Table] = {}
+    for table in found:
+        if table.grid.file in stale:
+            logs.assumed.append(f"The {table.kind.name} on {table.grid.name} is an earlier month's, and was not used.")
+        elif tables.setdefault(table.kind, table) is not table:
+            refuse_two(tables[table.kind].grid, table.grid, f"the {table.kind.name}")
+    return tables
+
+
+def _account_for(found: Found, stale: set[str], logs: Logs) -> None:
+    """A sheet that is not known is named. A whole file that is not known is referred."""
+    known = {month.grid.file for month in found.months} | {table.grid.file for table in found.tables}
+    known |= {printed.grid.file for printed, _ in found.summaries} | {note.file for note in found.notes}
+    for grid in found.unknown:
+        if grid.file not in known:
+            question = f"{grid.file} was not read: it has no sheet whose headings are known. Does it change a record?"
+            logs.doubts.append(Doubt(grid.file, question))
+        elif grid.file not in stale:
+            logs.assumed.append(f"Nothing on {grid.name} changes a record: its headings are not known.")
+
+
+def _period_end(title: Title, order: str | None, matters: bool, logs: Logs) -> date | None:
+    for name in ("period", "dated"):
+        day = known_day(title, name, order)
+        if day is None and matters and name in title and title[name][1].text[:1].isdigit():
+            day_of(title, name, order)  # Raises the cause.
+        if day and name == "dated" and matters:
+            logs.assumed.append(f"AS AT is the application's date, {day}, as no period is given.")
+        if day:
+            return day
+    return None
+
+
+def _same_line(item: str, description: str, items: Items) -> str:
+    """Lines may be numbered anew from one month to the next, so a description is believed first."""
+    return items.by_words.get(item_key(description)) or items.find(item, description) or item
+
+
+def _rates_by_item(terms: Terms, items: Items, name: str) -> dict[str, Decimal]:
+    if unknown := [item for item in terms.item_retainage if items.find(item) is None]:
+        raise InputError(f"the terms give a retainage rate for item {unknown[0]}, which is not on the sheet", name)
+    return {items.find(item) or item: rate for item, rate in terms.item_retainage.items()}
+
+
+def _summary(month: Month) -> Summary:
+    """With the rate in the sheet's heading or title, where it prints none of its own."""
+    summary = month.summary
+    given = (rates for rates in (summary.rates, month.rates, month.sheet.rates) if rates.work is not None)
+    return replace(summary, rates=next(given, summary.rates))
+
+
+def _earned(last: Month, month: Month, terms: Terms) -> int | None:
+    """Last month's line 6: as printed, or by its own figures, or else at this month's rates."""
+    summary = _summary(last)
+    if summary.earned is not None:
+        return summary.earned
+    if summary.total is not None and summary.retainage is not None:
+        return summary.total - summary.retainage
+    lines = tuple(last.sheet.lines)
+    pack = Pack(file="", application="", as_at=date.min, schedule=(), lines=lines, summary=summary, from_sheets=True)
+    if any(line.retainage is not None for line in lines):
+        return pack.claimed - sum(line.retainage or 0 for line in lines)
+    current = replace(
+        pack, summary=replace(summary, rates=_summary(month).rates), terms=replace(terms, retainage_released=None)
+    )
+    held = next((amount for amount in map(retainage.held, (pack, current)) if amount is not None), None)
+    return None if held is None else pack.claimed - held
+
+
+def _registered(register: Table | None, application: str) -> int | None:
+    for _, record in register.records() if register else ():
+        if register and len(record) == 2 and item_key(record["application"].text) == item_key(application):
+            return register.grid.cents(record["value"])
+    return None

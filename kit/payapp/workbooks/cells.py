@@ -1,0 +1,187 @@
+"""One sheet's cells, and the amounts, percents and dates in them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import NoReturn
+
+from msgspec import Struct
+
+from kit.errors import InputError
+from kit.payapp.days import parse_day
+from kit.payapp.money import DASHES
+from kit.payapp.pack import Place
+from kit.payapp.retainage import whole_cents
+
+_CURRENCY = re.compile(r"US\$|USD|CAD|AUD|[$€£]", re.I)
+_SIGNED = re.compile(r"[-\u2212\u2013](?P<a>.+)|\((?P<b>.+)\)|(?P<c>.+)-")
+_POINT = re.compile(r"(?:\d{1,3}(?:[,' ]\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.\d{0,20})?(?:E-\d\d?)?", re.A | re.I)
+_COMMA = re.compile(r"(?:\d{1,3}(?:[. ]\d{3}){1,4}|\d{1,15})(?:,\d{1,20})?", re.A)
+_THOUSANDS_OR_NOT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_SHOWS_COMMA = re.compile(r"\W*\d[\d. ]*,\d\d?\W*|\W*\d{1,3}(?:\.\d{3}){2,}\W*")
+_SHOWS_POINT = re.compile(r"\W*\d[\d, ]*\.(?:\d\d?|\d{4,})\W*|\W*\d{1,3}(?:,\d{3}){2,}\W*")
+_LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].')
+_DAY_ZERO = date(1899, 12, 30)
+_SERIAL_DAYS = range(30_000, 70_000)
+_LARGEST = 10**15
+_FINEST = 4  # Decimal places of a percent.
+_MOST_AS_FRACTION = Decimal("1.5")
+
+
+class Cell(Struct, frozen=True, gc=False):
+    """A cell that is not blank. Its row and column count from 1."""
+
+    row: int
+    column: int
+    text: str
+    value: Decimal | date | None = None  # What a workbook stores, if it is not text.
+    format: str = "General"
+    unstored: bool = False  # It is a formula that was never calculated.
+
+
+Row = dict[int, Cell]
+"""By column."""
+
+
+def letters(column: int) -> str:
+    return letters((column - 1) // 26) + chr(65 + (column - 1) % 26) if column else ""
+
+
+def stored_cell(row: int, column: int, value: object, number_format: str) -> Cell:
+    if isinstance(value, date):
+        day = value.date() if isinstance(value, datetime) else value
+        return Cell(row, column, day.isoformat(), day)
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST:
+        number = Decimal(f"{value:.15g}")  # As a spreadsheet shows it, without a float's last digits.
+        return Cell(row, column, f"{number:f}", number, number_format)
+    return Cell(row, column, " ".join(str(value).split()))
+
+
+@dataclass
+class Grid:
+    """A sheet of a workbook, or a CSV file. Blank rows are left out."""
+
+    file: str
+    sheet: str | None
+    rows: list[Row]
+    widths: dict[int, int] | None = None  # In a CSV file: how many fields each row has.
+    is_cut: bool = False  # Its last row has no line end.
+
+    @property
+    def name(self) -> str:
+        return self.file if self.sheet is None else f"sheet “{self.sheet}” of {self.file}"
+
+    def cells(self) -> Iterator[Cell]:
+        return (cell for row in self.rows for cell in row.values())
+
+    def place(self, row: int, column: int) -> Place:
+        return Place(self.file, self.sheet, f"{letters(column)}{row}")
+
+    def refuse(self, cell: Cell, cause: str) -> NoReturn:
+        where = "" if self.sheet is None else f"sheet “{self.sheet}”, "
+        line = cell.row if self.sheet is None else None
+        raise InputError(f"{where}cell {letters(cell.column)}{cell.row}: {cause}", self.file, line)
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """As far as the numbers that are typed as text show it."""
+        typed = [cell.text for cell in self.cells() if cell.value is None and len(cell.text) < 30]
+        commas, points = (sum(bool(shows.fullmatch(text)) for text in typed) for shows in (_SHOWS_COMMA, _SHOWS_POINT))
+        return None if commas == points else "," if commas > points else "."
+
+    def number(self, cell: Cell) -> Decimal | None:
+        """None if it is not a number. A dash is zero, and brackets are a minus."""
+        if cell.value is not None:
+            return cell.value if isinstance(cell.value, Decimal) else None
+        bare = _CURRENCY.sub("", cell.text[:60]).replace("%", "").strip()
+        if bare in DASHES:
+            return Decimal(0)
+        if signed := _SIGNED.fullmatch(bare):
+            bare = (signed["a"] or signed["b"] or signed["c"]).strip()
+        if not bare[:1].isdigit() and bare[:1] != ".":
+            return None
+        if _COMMA.fullmatch(bare) and self.decimal_mark == ",":
+            bare = re.sub(r"[. ]", "", bare).replace(",", ".")
+        elif _POINT.fullmatch(bare):
+            bare = re.sub(r"[,' ]", "", bare)
+        else:
+            return None
+        return -Decimal(bare) if signed else Decimal(bare)
+
+    def size(self, cell: Cell) -> Decimal:
+        return abs(self.number(cell) or Decimal(0))
+
+    def is_figure(self, cell: Cell) -> bool:
+        return cell.unstored or self.number(cell) is not None
+
+    def stored(self, cell: Cell) -> Cell:
+        if cell.unstored:
+            self.refuse(cell, "this formula has no stored value; open the workbook in Excel or LibreOffice and save it")
+        return cell
+
+    def label(self, cell: Cell | None) -> str:
+        """Words or an id, as the sheet shows them: 1.1 under the format 0.00 is 1.10."""
+        if cell is None:
+            return ""
+        if isinstance(cell.value, Decimal) and re.fullmatch(r"0+(?:\.0+)?", cell.format):
+            places = len(cell.format.partition(".")[2])
+            if round(cell.value, min(places, 9)) == cell.value:
+                return f"{cell.value:0{len(cell.format)}.{places}f}"
+        return self.stored(cell).text
+
+    def cents(self, cell: Cell) -> int:
+        number = self.number(self.stored(cell))
+        if number is None or is_percent(cell):
+            shown = f"{number:%}" if number is not None and cell.value is not None else cell.text[:40]
+            self.refuse(cell, f"{shown!r} is not a readable amount; write it like 1,200.00")
+        typed = cell.text.strip("()$€£- ")
+        if cell.value is None and _THOUSANDS_OR_NOT.fullmatch(typed) and self.decimal_mark is None:
+            self.refuse(cell, f"{cell.text!r} could be thousands or a decimal; write it like 1,200.00")
+        return whole_cents(number * 100)
+
+    def percent(self, cell: Cell, fraction: bool) -> Decimal:
+        """With as many places as are shown. `fraction` says whether a bare 0.5 is a half."""
+        number = self.number(self.stored(cell))
+        if number is None:
+            self.refuse(cell, f"{cell.text[:40]!r} is not a readable percent; write it like 52.50%")
+        as_fraction = "%" in _LITERAL.sub("", cell.format) or (fraction and not is_percent(cell))
+        if as_fraction:
+            number = number.scaleb(2)
+        places = -min(0, int(number.as_tuple().exponent))
+        if shown := re.search(r"0(?:\.([0#]+))?", _LITERAL.sub("", cell.format)):
+            places = max(0, len(shown[1] or "") - (2 if as_fraction and "%" not in cell.format else 0))
+        return number.quantize(Decimal(10) ** -min(places, _FINEST), "ROUND_HALF_UP")
+
+    def exact_percent(self, cell: Cell, fraction: bool) -> Decimal:
+        """A rate or a measurement counts as it is stored, however few places are shown."""
+        if not isinstance(cell.value, Decimal):
+            return self.percent(cell, fraction)
+        as_fraction = "%" in _LITERAL.sub("", cell.format) or (fraction and not is_percent(cell))
+        return cell.value.scaleb(2) if as_fraction else cell.value
+
+    def are_fractions(self, cells: Sequence[Cell]) -> bool:
+        """Whether the bare numbers in a column of percents run from 0 to 1."""
+        return all(self.size(cell) <= _MOST_AS_FRACTION for cell in cells if not is_percent(cell))
+
+    def day(self, cell: Cell, order: str | None) -> date:
+        if isinstance(cell.value, date):
+            return cell.value
+        number = self.number(self.stored(cell))
+        if number is not None and int(number) in _SERIAL_DAYS:
+            return _DAY_ZERO + timedelta(int(number))
+        try:
+            return parse_day(cell.text, order)
+        except ValueError as error:
+            advice = ', or put dates = "month-first" in terms.toml' if "month first" in str(error) else ""
+            self.refuse(cell, f"{error}{advice}")
+
+
+def is_percent(cell: Cell) -> bool:
+    return "%" in (cell.text if cell.value is None else cell.format)
+
+
+def row_number(row: Row) -> int:
+    return next(iter(row.values())).row

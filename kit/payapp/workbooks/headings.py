@@ -1,0 +1,160 @@
+"""The tables that an application may have, and the headings by which each is known."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from kit.payapp.summary_lines import words_of
+
+UNUSED = "unused"
+"""The role of a column whose heading is like another's, and whose figures are not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    needs: tuple[str, ...]  # Roles. One of "a|b" will do.
+    roles: tuple[tuple[str, str], ...]  # A heading has the role of the first pattern that is found in its words.
+    never: str = ""  # A role that shows a table to be of another kind.
+
+    def suits(self, roles: set[str]) -> bool:
+        return self.never not in roles and all(roles.intersection(need.split("|")) for need in self.needs)
+
+
+@lru_cache(maxsize=4096)
+def role_of(kind: Kind, heading: str) -> tuple[str, int] | None:
+    """The role and its pattern's rank. Of two columns with one role, that of the earlier pattern has it."""
+    words = words_of(heading).replace("if variable rate", "")
+    found = ((role, rank) for rank, (role, pattern) in enumerate(kind.roles) if re.search(pattern, words))
+    return next(found, None)
+
+
+_NOW = (
+    r"\b(?:this (?:period|month|app|invoice|bill|draw|request|est|pay|claim)"
+    r"|current(?! (?:contract|sched|value|budget)))"
+)
+_BEFORE = r"\b(?:prev|prior\b|last (?:period|month|app))"
+_PERCENT = r"%|\bpercent|\bpct\b"
+_NOTE = ("note", r"\b(?:notes?|comments?|remarks?)$")
+_ITEM = (
+    ("item", r"^(?:sov |schedule |pay |line |g703 )*(?:item|line)(?: (?:no|number|num|id|ref|affected))?$"),
+    ("item", r"\bitem (?:no|number)\b|^sov\b(?! value| amount)|^applies to"),
+    ("item", r"^(?:cost |csi |phase |budget )?code$"),
+)
+_STATE = ("state", r"\bstatus|^disposition")
+_DESCRIPTION = ("description", r"\bdesc|^scope|^(?:work )?item name|^work(?: item)?$|^title$|^activity$")
+_VALUE = (("value", r"^(?:\w+ )?(?:value|amount)(?: usd)?$"), ("value", r"\b(?:value|amount|cost|price|total|sum)\b"))
+_OTHER_AMOUNTS = (UNUSED, r"\b(?:unit|qty|quantity|days|cumulative|running|revised contract|contract (?:sum|total))\b")
+
+SHEET = Kind(
+    "continuation sheet",
+    ("scheduled|original", "period", "item|description"),
+    (
+        _NOTE,
+        (UNUSED, r"\b(?:qty|quantity|units?)\b|% of total|balance.*retainage"),
+        ("released", r"retainage.*releas|releas.*retainage"),
+        (UNUSED, rf"^(?!.*(?:to date|{_PERCENT}))(?=.*retainage)(?=.*(?:{_NOW}|{_BEFORE}))"),
+        ("earned", r"(?:less|net of|minus) retainage|^net earned"),
+        ("stored_rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:stored|material))(?=.*(?:{_PERCENT}|\brate))"),
+        ("rate", rf"^(?!.*\d %)(?=.*\bret(?:ainage)?\b)(?=.*(?:{_PERCENT}|\brate))"),
+        (UNUSED, r"^(?!.*total)(?=.*retainage)(?=.*\b(?:stored|materials?|work)\b)"),
+        ("retainage", r"retainage.*(?:to date|total)|total retainage"),
+        ("retainage", r"retainage|holdback|^retained"),
+        (UNUSED, rf"^(?=.*(?:{_PERCENT}))(?=.*(?:{_NOW}|{_BEFORE}))"),
+        ("percent", rf"{_PERCENT}|^g c$"),
+        ("balance", r"\bbalance|\bremaining|\bto (?:finish|complete)"),
+        (UNUSED, rf"^(?!.*presently)(?=.*stored)(?=.*(?:{_BEFORE}|\bnew\b))"),
+        ("previous", _BEFORE),
+        ("total", r"\bcompl\w* (?:and |plus )?stored|total compl.* stored|work and (?:stored|materials)|\bd e f\b"),
+        ("stored", r"(?:presently|currently) stored|stored to date"),
+        ("stored", r"\bstored\b|materials? on (?:site|hand)"),
+        (UNUSED, r"\b(?:due|net)\b(?! change)"),
+        ("period", _NOW),
+        ("completed", r"^(?:total )?(?:work )?(?:completed?|in place)(?: work)? to date|total work|work to date"),
+        ("total", r"\bto date\b(?<!sum to date)(?<!orders to date)|^total(?: completed| billed| earned)?$"),
+        ("scheduled", r"\b(?:revised|adjusted|current) (?:sched|contract|value|amount|budget)|sum to date"),
+        ("original", r"^original"),
+        ("changes", r"\bchanges?\b"),
+        ("scheduled", r"\bsched|^sov (?:value|amount)"),
+        _DESCRIPTION,
+        *_ITEM,
+        ("scheduled", r"contract (?:value|amount|sum|price)|^budget|^(?:total |line |item )?(?:value|amount)$"),
+        ("item", r"^(?:no|number|id|ref)$"),
+        ("period", r"^period$"),
+    ),
+)
+DELIVERIES = Kind(
+    "delivery log",
+    ("value", "item|description", "ticket|location|received"),
+    (
+        _NOTE,
+        _OTHER_AMOUNTS,
+        (UNUSED, r"\bby$"),
+        ("order", r"^(?:s?co|c o|pco|change order)(?: (?:no|number|id))?$"),
+        _STATE,
+        ("location", r"\blocation|\bplace\b|^where|(?:stored|delivered) (?:at|to)|^storage|^site$"),
+        *_VALUE,
+        ("received", r"\breceived|\bdelivered|delivery date"),
+        ("date", r"\bdated?\b"),
+        ("ticket", r"\bticket|\bdelivery\b|\bdocket|\bslip\b|\bbol\b|bill of lading|^dt\b"),
+        ("ticket", r"\binvoice|\breceipt"),
+        *_ITEM,
+        ("description", r"\bmaterials?\b"),
+        _DESCRIPTION,
+        ("id", r"^(?:no|number|id|ref)$"),
+    ),
+    never="order",
+)
+ORDERS = Kind(
+    "change-order log",
+    ("value", "order|status"),
+    (
+        _NOTE,
+        _OTHER_AMOUNTS,
+        (UNUSED, r"\bby$"),
+        ("status", r"\bstatus|^state$"),
+        ("value", r"(?:approved|executed) (?:amount|value)"),
+        *_VALUE,
+        ("signed", r"\b(?:executed|signed)\b"),
+        ("approved", r"(?=.*approv).*\b(?:date|on)\b"),
+        ("date", r"^dated?$"),
+        ("date", r"\bdated?\b"),
+        _DESCRIPTION,
+        ("order", r"^(?:s?co|c o|change order|change|variation|order)(?: (?:no|number|num|id|ref))?$|^source$"),
+        ("order", r"^(?:pco|cor|cco)\b|change order"),
+        *_ITEM,
+        ("row", r"^row$"),
+        ("id", r"^(?:no|number|id|ref)$"),
+    ),
+)
+PROGRESS = Kind(
+    "progress report",
+    ("percent", "item|description"),
+    (
+        _NOTE,
+        (UNUSED, rf"\bby$|{_BEFORE}|\b(?:planned|claimed|billed|retainage)\b|% of total"),
+        ("percent", rf"(?=.*(?:measured|verified|observed|field))(?=.*(?:{_PERCENT}))"),
+        ("percent", rf"{_PERCENT}|^(?:progress|complete|completion)$"),
+        ("date", r"\bdated?\b|^measured|^as (?:at|of)|^(?:inspected|observed)"),
+        _STATE,
+        ("basis", r"\bbasis|\bmethod"),
+        *_ITEM,
+        _DESCRIPTION,
+        (
+            "id",
+            r"^(?:row|no|number|id|ref|pr|report|measurement|progress|inspection|record)(?: (?:no|number|id|ref))?$",
+        ),
+    ),
+)
+SCHEDULE = Kind(
+    "schedule of values",
+    ("value", "item"),
+    (_NOTE, ("value", r"\bsched|^original|contract (?:value|amount|sum)"), _DESCRIPTION, *_ITEM),
+)
+REGISTER = Kind(
+    "register", ("application", "value"), (("application", r"^application$"), ("value", r"^previously certified$"))
+)
+NOTES = Kind("list of notes", ("note",), (_NOTE, ("date", r"^dated?$")))
+
+KINDS = (SHEET, DELIVERIES, ORDERS, PROGRESS, SCHEDULE, REGISTER, NOTES)
+"""A table is of the first kind that its headings suit."""

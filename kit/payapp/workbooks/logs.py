@@ -1,0 +1,209 @@
+"""Reads the records behind an application: change orders, measurements, deliveries and listed notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from kit.payapp.blocks import says_nothing
+from kit.payapp.pack import UNDATED, Doubt, Line, Measurement, ScheduleRow, Ticket
+from kit.payapp.terms import Terms, place_question, status_question
+from kit.payapp.workbooks.cells import Cell, is_percent
+from kit.payapp.workbooks.tables import Record, Table
+from kit.payapp.workbooks.titles import known_day, read_title
+
+_ORDER = r"(?:s?c[./]? ?o\.?|change order)\W{0,3}(?:no\W{0,2})?"
+_ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})", re.I)
+_NAMES_ORDER = re.compile(rf"\b{_ORDER}(\d{{1,9}})\b", re.I)
+_TOTAL = re.compile(r"(?:grand |sub[- ]?|net )?totals?\b(?! station)|net change", re.I)
+_STANDING = ("", "ok", "received", "delivered", "stored", "on site", "accepted", "approved", "verified", "final")
+_BASE = ("SCHEDULE", "BASE", "ORIGINAL")
+
+
+def item_key(item: str) -> str:
+    """An item as another file may spell it: 01, 1 and 1.0 are one, as are CO-01 and CO #1."""
+    bare = re.sub(r"^(?:item|line) ?(?:no\.?|#)? ?(?=\d)|\.0+$|\.$", "", item.casefold().strip())
+    return " ".join(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", bare))
+
+
+def order_id(typed: str) -> str:
+    """A change order's number is spelled as a note would name it. Any other id stays as it is."""
+    number = _ORDER_ID.fullmatch(typed)
+    return f"CO-{int(number[1]):02}" if number and not typed.upper().startswith("CO-") else typed.upper()
+
+
+def named_order(line: Line) -> str | None:
+    """The key of the change order that a line stands for, by its item or its description."""
+    described = re.split(r"\bincl", line.description, flags=re.I)[0]
+    found = _NAMES_ORDER.match(line.item) or _NAMES_ORDER.match(described)
+    return item_key(f"CO-{found[1]}") if found else None
+
+
+def mentioned_order(line: Line) -> str | None:
+    found = _NAMES_ORDER.search(line.description)
+    return item_key(f"CO-{found[1]}") if found else None
+
+
+class Items:
+    """Finds the sheet's line for an item or a description in another file."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.exact = {line.item for line in lines}
+        self.by_key = {item_key(line.item): line.item for line in reversed(lines)}
+        counts = Counter(item_key(line.description) for line in lines)
+        self.by_words = {item_key(line.description): line.item for line in lines if line.description}
+        self.by_words = {words: item for words, item in self.by_words.items() if counts[words] == 1}
+
+    def find(self, item: str, description: str = "") -> str | None:
+        if f"{item} ({description})" in self.exact:  # The second line with one number.
+            return f"{item} ({description})"
+        if item in self.exact:
+            return item
+        number, _, words = item.partition(" ")
+        both = self.by_words.get(item_key(words))  # As in "03 Equipment".
+        found = self.by_key.get(item_key(item)) or self.by_words.get(item_key(item or description))
+        return found or (both if both == self.by_key.get(item_key(number)) else None)
+
+
+@dataclass
+class Logs:
+    """It gathers what the logs say beside their figures: notes, doubts and assumptions."""
+
+    items: Items
+    terms: Terms
+    order: str | None  # Of day and month.
+    notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
+
+    def rows(self, table: Table, figure: str) -> Iterator[tuple[Record, dict[str, str]]]:
+        """Each row that is a record, with its cells as words. Headings of sections and totals are not."""
+        for row, record in table.records():
+            words = {role: table.grid.label(cell) for role, cell in record.items()}
+            first = next(iter(row.values()))
+            if _TOTAL.match(first.text) or not record:
+                continue
+            if figure in record and len(record) > 1:
+                yield record, words
+            elif len(record) > 2 and table.kind.name != "progress report":
+                name = words.get("order") or words.get("ticket") or f"row {first.row}"
+                self.doubts.append(Doubt(name, f"Row {first.row} of {table.grid.name} has no amount. Is one missing?"))
+            elif "note" in words:
+                self.note(words.get("item", ""), words)
+
+    def note(self, about: str, words: dict[str, str]) -> None:
+        if not says_nothing(words.get("note", "")):
+            self.notes.append(f"{about}: {words['note']}" if about else words["note"])
+
+    def state(self, name: str, words: dict[str, str]) -> None:
+        if item_key(words.get("state", "")) not in _STANDING:
+            self.doubts.append(
+                Doubt(name, f"{name} has the status “{words['state']}”, and was counted. Does it stand?")
+            )
+
+    def day(self, table: Table, record: Record, *roles: str) -> date:
+        cell = next((record[role] for role in roles if role in record and not says_nothing(record[role].text)), None)
+        return UNDATED if cell is None else table.grid.day(cell, self.order)
+
+    def item(self, table: Table, name: str, record: Record, words: dict[str, str]) -> str:
+        typed = words.get("item", "")
+        found = self.items.find(typed, words.get("description", ""))
+        if found is None:
+            about = f"item {typed}" if typed else "no item"
+            row = next(iter(record.values())).row
+            question = f"Row {row} of {table.grid.name} is for {about}, and no line has it. Which line was meant?"
+            self.doubts.append(Doubt(name, question))
+        return found or typed
+
+    def schedule(self, table: Table) -> dict[str, int]:
+        values: Counter[str] = Counter()
+        for record, words in self.rows(table, "value"):
+            if "item" in words and not _TOTAL.match(words.get("description", "")):
+                item = self.items.find(words["item"], words.get("description", "")) or words["item"]
+                values[item] += table.grid.cents(record["value"])
+                self.note(f"Item {item}", words)
+        return dict(values)
+
+    def orders(self, table: Table) -> list[ScheduleRow]:
+        """A row's item is empty if the log ties it to no line. A log may list the base schedule too."""
+        rows, ids = [], _Ids(table)
+        for record, words in self.rows(table, "value"):
+            typed = words.get("order") or words.get("id") or f"row {record['value'].row}"
+            order = None if typed.upper() in _BASE else order_id(typed)
+            status = words.get("status") or ("approved" if "approved" in words else "")
+            executed = self.terms.is_executed(status)
+            signed = record.get("signed")
+            if signed and signed.text.casefold() in ("yes", "y", "true", "no", "n", "false"):
+                executed = record.pop("signed").text.casefold()[0] in "yt"
+            elif "signed" in table.columns and executed is None and (signed or not status):
+                executed = signed is not None and not says_nothing(signed.text)
+            if order and executed is None:
+                self.doubts.append(Doubt(order, status_question(order, status)))
+            item = self.items.find(words["item"]) or "" if "item" in words else ""
+            name = ids.claim(words.get("row") or order or item, words.get("item", ""), record["value"])
+            value, dated = table.grid.cents(record["value"]), self.day(table, record, "signed", "approved", "date")
+            rows.append(ScheduleRow(name, item, words.get("description", ""), value, order, executed is False, dated))
+            self.note(order or item, words)
+        return rows
+
+    def progress(self, table: Table) -> list[Measurement]:
+        grid, rows, ids = table.grid, list(self.rows(table, "percent")), _Ids(table)
+        cells = [record["percent"] for record, _ in rows]
+        fractions = grid.are_fractions(cells)
+        if fractions and any(grid.number(cell) and not is_percent(cell) for cell in cells):
+            self.assumed.append(f"The percents in {grid.name} are fractions: 0.5 is 50%.")
+        title = read_title(grid, grid.rows[: table.top])
+        reported = known_day(title, "period", self.order) or known_day(title, "dated", self.order) or UNDATED
+        measurements = []
+        for record, words in rows:
+            cell = record["percent"]
+            hundredths = round(grid.exact_percent(cell, fractions) * 100)
+            if hundredths < 0:
+                grid.refuse(cell, f"a measurement cannot be {cell.text}")
+            typed = words.get("id", "").upper()
+            name = ids.claim(
+                f"PR-{typed}" if typed.isdigit() and len(typed) < 4 else typed, words.get("item", ""), cell
+            )
+            day = self.day(table, record, "date")
+            item = self.item(table, name, record, words)
+            measured = reported if day == UNDATED else day
+            measurements.append(Measurement(name, item, measured, hundredths, words.get("basis", "")))
+            self.note(f"Measurement {name}", words)
+            self.state(name, words)
+        return measurements
+
+    def deliveries(self, table: Table) -> list[Ticket]:
+        tickets, ids = [], _Ids(table)
+        if "location" not in table.columns:
+            self.assumed.append(f"Every delivery is at an accepted place, as {table.grid.name} gives none.")
+        for record, words in self.rows(table, "value"):
+            typed, place = words.get("ticket") or words.get("id", ""), words.get("location", "")
+            name = ids.claim(typed.upper(), words.get("item", ""), record["value"])
+            accepted = self.terms.accepts(place) if "location" in table.columns else True
+            if accepted is None:
+                self.doubts.append(Doubt(name, place_question(name, place)))
+            item, received = self.item(table, name, record, words), self.day(table, record, "received", "date")
+            value, material = table.grid.cents(record["value"]), words.get("description", "")
+            tickets.append(Ticket(name, item, received, place.upper(), value, material, accepted is not False))
+            self.note(f"Ticket {name}", words)
+            self.state(name, words)
+        return tickets
+
+
+class _Ids:
+    """Gives each row of a log an id of its own. One ticket or change order may have a row for each of its items."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.rows: dict[tuple[str, str], int] = {}
+        self.given: set[str] = set()
+
+    def claim(self, typed: str, item: str, cell: Cell) -> str:
+        if not typed:
+            return f"{self.table.kind.name.split()[0]} row {cell.row}"
+        if (first := self.rows.setdefault((typed, item), cell.row)) != cell.row:
+            self.table.grid.refuse(cell, f"{typed} is also in row {first}; remove one, or give each its own id")
+        name = f"{typed}/{item}" if typed in self.given else typed
+        self.given.add(name)
+        return name

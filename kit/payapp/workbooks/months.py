@@ -1,0 +1,141 @@
+"""Tells this month's sheet and summary from last month's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.payapp.pack import Rates, Summary
+from kit.payapp.workbooks.cells import Grid
+from kit.payapp.workbooks.continuation import Continuation
+from kit.payapp.workbooks.logs import Items, item_key
+from kit.payapp.workbooks.summary import Printed
+from kit.payapp.workbooks.titles import Title, known_day, number_of, said
+
+_APART = "give each application a folder of its own"
+
+
+@dataclass
+class Month:
+    sheet: Continuation
+    title: Title
+    rates: Rates  # As its title gives them.
+    printed: Printed | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return self.sheet.table.grid
+
+    @property
+    def summary(self) -> Summary:
+        return self.printed.summary if self.printed else Summary()
+
+
+def refuse_two(first: Grid, second: Grid, role: str, advice: str = "keep one") -> NoReturn:
+    this = "this file" if second.sheet is None else f"its sheet “{second.sheet}”"
+    raise InputError(f"{this} and {first.name} are both {role}; {advice}", second.file)
+
+
+def earlier_summary(
+    months: list[Month], summaries: list[tuple[Printed, Title]]
+) -> tuple[list[tuple[Printed, Title]], Summary]:
+    """The summaries without last month's, and that one, where it comes without its sheet."""
+    numbers = {number_of(month.title) for month in months}
+    number = numbers.pop() if len(numbers) == 1 else None
+    for at, (printed, title) in enumerate(summaries):
+        if number is not None and number_of(title) == number - 1 and printed.grid.file != months[0].grid.file:
+            return summaries[:at] + summaries[at + 1 :], printed.summary
+    return summaries, Summary()
+
+
+def in_order(months: list[Month], summaries: Sequence[tuple[Printed, Title]], order: str | None) -> list[Month]:
+    """Each with its summary, the latest first."""
+    months = _with_pages_joined(months)
+    for printed, title in summaries:
+        month = _month_of(printed, title, months, order)
+        if month.printed:
+            refuse_two(month.printed.grid, printed.grid, f"the summary of {month.grid.name}")
+        month.printed, month.title = printed, title | month.title
+    if len(months) == 1:
+        return months
+    for month in months[1:]:
+        for name in ("subcontract", "subcontractor"):
+            names = {item_key(said(each.title, name)) for each in (months[0], month)}
+            if len(names - {""}) > 1:
+                refuse_two(months[0].grid, month.grid, f"continuation sheets, with another {name} each", _APART)
+    for keys in zip(*(_marks(month.title, order) for month in months), strict=True):
+        if None in keys:
+            continue
+        ranked = sorted(zip(keys, months, strict=True), key=lambda pair: pair[0], reverse=True)
+        if len(set(keys)) == len(keys):
+            return [month for _, month in ranked]
+        first, second = next((a, b) for a, b in pairwise(ranked) if a[0] == b[0])
+        refuse_two(first[1].grid, second[1].grid, "the continuation sheet of one application")
+    lead = _follows(months[0], months[1]) - _follows(months[1], months[0])
+    if not lead or len(months) > 2:
+        advice = "it cannot be told which is the later. Give each its application number or its period's last day"
+        refuse_two(months[0].grid, months[1].grid, "continuation sheets", advice)
+    return months if lead > 0 else months[::-1]
+
+
+def _marks(title: Title, order: str | None) -> tuple[int | None, ...]:
+    days = known_day(title, "period", order), known_day(title, "dated", order)
+    return number_of(title), *(day.toordinal() if day else None for day in days)
+
+
+def _follows(later: Month, earlier: Month) -> int:
+    """On how many lines the previous column is the other sheet's work."""
+    items = Items(later.sheet.lines)
+    work = {items.find(line.item, line.description): line.work for line in earlier.sheet.lines}
+    return sum(line.previous == work.get(line.item) for line in later.sheet.lines if line.previous)
+
+
+def _with_pages_joined(months: list[Month]) -> list[Month]:
+    """Sheets of one workbook with no item in common, and no other number, are pages of one."""
+    joined: list[Month] = []
+    for month in months:
+        before = joined[-1] if joined else None
+        if before is None or before.grid.file != month.grid.file or not _is_next_page(before, month):
+            joined.append(month)
+            continue
+        sheet, page, start = before.sheet, month.sheet, len(before.sheet.lines)
+        sheet.lines += page.lines
+        for row in page.totals:
+            on_page = sum(line.scheduled for line in page.lines[row.first : row.end])
+            carried = row.sums.get("scheduled") == sum(line.scheduled for line in sheet.lines[: start + row.end])
+            first = 0 if carried and row.sums["scheduled"] != on_page else start + row.first
+            sheet.totals.append(replace(row, first=first, end=start + row.end))
+        sheet.notes += page.notes
+        sheet.assumed += [*page.assumed, f"The lines on {month.grid.name} go on from those before it."]
+    return joined
+
+
+def _is_next_page(before: Month, month: Month) -> bool:
+    numbers = {number_of(before.title), number_of(month.title)} - {None}
+    items = {item_key(line.item) for line in before.sheet.lines}
+    return len(numbers) < 2 and items.isdisjoint(item_key(line.item) for line in month.sheet.lines)
+
+
+def _month_of(printed: Printed, title: Title, months: list[Month], order: str | None) -> Month:
+    """The sheet beside a summary, or with its number or date, or else the one that its figures are nearest."""
+    for beside in (lambda grid: grid is printed.grid, lambda grid: grid.file == printed.grid.file):
+        if len(near := [month for month in months if beside(month.grid)]) == 1 and len(months) > 1:
+            return near[0]
+    for at, mark in enumerate(_marks(title, order)[:2]):
+        marks = [_marks(month.title, order)[at] for month in months]
+        if mark is not None and mark in marks:
+            return months[marks.index(mark)]
+        if mark is not None and None not in marks and at == 0 and printed.grid.file != months[0].grid.file:
+            cause = f"this summary is of application {mark}, and no continuation sheet is; add that sheet"
+            raise InputError(f"{cause}, or take the summary out", printed.grid.file)
+    return min(months, key=lambda month: _distance(printed.summary, month))
+
+
+def _distance(summary: Summary, month: Month) -> tuple[int, int]:
+    """One wrong figure must not pair a summary with another sheet, so the figures that agree count first."""
+    total = sum(line.total for line in month.sheet.lines)
+    earned = None if summary.earned is None else summary.earned + (summary.retainage or 0)
+    return -[summary.total, earned].count(total), abs(total - (summary.total or 0))

@@ -1,0 +1,128 @@
+"""Reads an application's summary, wherever on a sheet its labels stand."""
+
+import re
+from dataclasses import dataclass
+
+from kit.payapp.pack import Place, Rates, Summary
+from kit.payapp.summary_lines import rates_in, summary_field
+from kit.payapp.workbooks.cells import Cell, Grid, Row, is_percent, letters, row_number
+
+FEWEST_LINES = 3
+_RETAINAGE = ("retainage", "work_retainage", "stored_retainage")
+_BLANK_IS_ZERO = ("net_change", "previous")
+# What stands between a label and its amount: a currency sign, leaders, or a hint such as "(Line 4 less Line 5)".
+_FILLER = re.compile(r"[\W_]*|USD|\(.*|[^(]*\)\W*|(?:line|col)\w*\.? .*", re.I)
+_OF = re.compile(r"%? ?(?:of|on) ", re.I)
+
+
+@dataclass
+class Printed:
+    grid: Grid
+    summary: Summary
+    rows: set[int]  # The numbers of the rows that it stands on.
+
+
+def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
+    """`rows` are those of the grid that are not a table's."""
+    labels = [_labels(row) for row in rows]
+    if len({field for row in labels for field, _ in row}) < FEWEST_LINES:
+        return None
+    found: dict[str, Cell] = {}
+    blank: dict[str, Cell] = {}
+    taken: set[int] = set()
+    for at, row in enumerate(rows):
+        below = rows[at + 1] if at + 1 < len(rows) and not labels[at + 1] else {}
+        for field, label in labels[at]:
+            figures = _beside(grid, row, label)
+            if len(labels[at]) >= FEWEST_LINES and not figures:  # The labels head columns.
+                figures = [cell for cell in below.values() if cell.column == label.column and grid.is_figure(cell)]
+            elif all(map(is_percent, figures)):
+                figures += _run_on(grid, below, label)
+            if field in _RETAINAGE:
+                _, figures = _with_rate(grid, row, label, figures)
+            taken |= {cell.row for cell in (label, *figures)}
+            amounts = [cell for cell in figures if not is_percent(cell)]
+            if not amounts:
+                blank.setdefault(field, label)
+                continue
+            if field not in _RETAINAGE and len({grid.cents(cell) for cell in amounts}) > 1:
+                grid.refuse(amounts[1], f"“{label.text}” has two amounts; keep this application's alone")
+            _keep(grid, found, field, label, amounts[-1])
+    if len(found) < FEWEST_LINES:
+        return None
+    cents = {field: 0 for field in _BLANK_IS_ZERO if field in blank}
+    cents |= {field: grid.cents(cell) for field, cell in found.items()}
+    _drop_minus_signs(cents)
+    places: dict[str, Place] = {field: grid.place(cell.row, cell.column) for field, cell in (blank | found).items()}
+    return Printed(grid, Summary(rates=printed_rates(grid, rows), places=places, **cents), taken)
+
+
+def printed_rates(grid: Grid, rows: list[Row]) -> Rates:
+    """The retainage rates in or beside the labels on these rows."""
+    rates = Rates()
+    for row in rows:
+        for field, label in _labels(row):
+            if field in _RETAINAGE:
+                rates = rates_in(_with_rate(grid, row, label, _beside(grid, row, label))[0], rates)
+    return rates
+
+
+def _labels(row: Row) -> list[tuple[str, Cell]]:
+    texts = (cell for cell in row.values() if cell.value is None and len(cell.text) > 5)
+    return [(field, cell) for cell in texts if (field := summary_field(cell.text))]
+
+
+def _beside(grid: Grid, row: Row, label: Cell) -> list[Cell]:
+    """The figures to a label's right, up to the next words."""
+    figures: list[Cell] = []
+    for cell in (cell for cell in row.values() if cell.column > label.column):
+        if grid.is_figure(cell):
+            figures.append(cell)
+        elif not figures and re.fullmatch(r"#\S+|[$(\d][\d,.]*\w[\d,.)]*|TBD", cell.text):
+            grid.cents(cell)  # A damaged amount is refused, and not taken for a blank.
+        elif not _FILLER.fullmatch(cell.text) and (figures or len(cell.text) > 40 or summary_field(cell.text)):
+            break
+    return figures
+
+
+def _run_on(grid: Grid, below: Row, label: Cell) -> list[Cell]:
+    """A long label runs on to the next row, and its amount stands there."""
+    rest = next((cell for cell in below.values() if cell.column >= label.column), None)
+    if rest is None or rest.row != label.row + 1 or not re.search(r"[()]", rest.text) or grid.is_figure(rest):
+        return []
+    return _beside(grid, below, rest)
+
+
+def _with_rate(grid: Grid, row: Row, label: Cell, figures: list[Cell]) -> tuple[str, list[Cell]]:
+    """The label with any rate that has a cell of its own put before it, and the figures without that rate."""
+    before = [cell for cell in row.values() if cell.column < label.column and cell.text != "%"][-1:]
+    cells = [cell for cell in before if grid.is_figure(cell) and (_OF.match(label.text) or is_percent(cell))]
+    cells += [cell for cell in figures if is_percent(cell)]
+    named_a_rate = re.search(r"\brate\b|percent|(?<![\d ]) ?\(?%\)?:?$", label.text, re.I)
+    if not cells and figures and named_a_rate and grid.size(figures[0]) <= 100:
+        cells = figures[:1]
+    if not cells or rates_in(label.text) != Rates():
+        return label.text, figures
+    rate = grid.exact_percent(cells[0], grid.size(cells[0]) < 0.5)
+    return f"{rate:.4f}% {label.text}", [cell for cell in figures if cell != cells[0]]
+
+
+def _keep(grid: Grid, found: dict[str, Cell], field: str, label: Cell, amount: Cell) -> None:
+    """A form may repeat a line lower down. The same label with another amount is a second summary."""
+    first = found.setdefault(field, amount)
+    if field == "retainage" and "total" in label.text.lower():
+        found[field] = amount
+    elif field in ("total", "due") and grid.cents(first) != grid.cents(amount):
+        cause = f"“{label.text}” is also given in {letters(first.column)}{first.row}, with another amount"
+        grid.refuse(amount, f"{cause}; give each summary a sheet of its own")
+
+
+def _drop_minus_signs(cents: dict[str, int]) -> None:
+    """Some forms print what they take away in brackets."""
+    deductions = [field for field in (*_RETAINAGE, "previous") if cents.get(field)]
+    if cents.get("total", 0) > 0 and all(cents[field] < 0 for field in deductions):
+        cents |= {field: -cents[field] for field in deductions}
+
+
+def without(rows: list[Row], printed: Printed | None) -> list[Row]:
+    return [row for row in rows if printed is None or row_number(row) not in printed.rows]

@@ -1,0 +1,123 @@
+"""Finds a table's headings in a grid, under any title and over however many rows they run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kit.payapp.workbooks.cells import Cell, Grid, Row, letters, row_number
+from kit.payapp.workbooks.headings import NOTES, UNUSED, Kind, role_of
+
+MOST_TITLE_ROWS = 80
+_TALLEST = 4
+_WORDS = ("item", "description", "note", "basis", "id", "date", "state")
+_COLUMN_LETTER = re.compile(r"(?:col(?:umn)?\.? )?\(?[A-Z]\d?\)?", re.I)
+
+Record = dict[str, Cell]
+"""A row's cells, by role."""
+
+
+@dataclass
+class Table:
+    kind: Kind
+    grid: Grid
+    columns: dict[str, int]  # By role.
+    headings: dict[int, Cell]  # By column, each with all its rows' text.
+    top: int  # Where the headings start and end among the grid's rows.
+    end: int
+    clash: tuple[int, int] | None = None  # Two columns that claim one role equally.
+
+    @property
+    def unused(self) -> list[str]:
+        return [cell.text for column, cell in self.headings.items() if column not in self.columns.values()]
+
+    @property
+    def passed_over(self) -> str:
+        return f"No rule needs these columns of {self.grid.name}: {'; '.join(self.unused)}."
+
+    def records(self) -> Iterator[tuple[Row, Record]]:
+        """The rows below the headings, without the headings' repeats on later pages."""
+        grid = self.grid
+        if self.clash:
+            first, second = (self.headings[column] for column in self.clash)
+            cause = f"“{second.text}” seems to be the same column as “{first.text}” in {letters(first.column)}"
+            grid.refuse(second, f"{cause}; rename or remove one")
+        repeats = {tuple(cell.text for cell in row.values()) for row in grid.rows[self.top : self.end]}
+        for row in grid.rows[self.end :]:
+            if tuple(cell.text for cell in row.values()) not in repeats and not _is_lettering(row):
+                self._refuse_ragged(row)
+                yield row, {role: row[column] for role, column in self.columns.items() if column in row}
+
+    def _refuse_ragged(self, row: Row) -> None:
+        grid = self.grid
+        if grid.widths is None:
+            return
+        width = max(grid.widths[row_number(heading)] for heading in grid.rows[self.top : self.end])
+        fields, last = grid.widths[row_number(row)], row[max(row)]
+        if last.column > width:
+            grid.refuse(last, "this row has more cells than the headings; put quotes around a cell with a comma")
+        if grid.is_cut and row is grid.rows[-1] and fields < width and len(grid.rows) > self.end:
+            above = grid.widths[row_number(grid.rows[-2])]
+            if above >= width:
+                grid.refuse(last, "the file ends in the middle of this row; if it is not cut, end the line")
+
+
+def _is_lettering(row: Row) -> bool:
+    """A row of column letters, or of column numbers."""
+    texts = [cell.text for cell in row.values()]
+    if len(texts) < 4:
+        return False
+    counted = len(texts) > 5 and texts[0] in ("1", "(1)") and [t.strip("()") for t in texts[:6]] == list("123456")
+    return counted or sum(bool(_COLUMN_LETTER.fullmatch(text)) for text in texts) > 0.6 * len(texts)
+
+
+def find_table(grid: Grid, kinds: Sequence[Kind]) -> Table | None:
+    head = grid.rows[:MOST_TITLE_ROWS]
+    wordy = [_may_be_headings(grid, row) for row in head]
+    for kind in kinds:
+        best: Table | None = None
+        for top in range(len(head)):
+            if best and top >= best.end:
+                break
+            for end in range(top + 1, min(top + (1 if kind is NOTES else _TALLEST), len(head)) + 1):
+                if not wordy[end - 1]:
+                    break
+                table = _table(grid, kind, top, end)
+                if kind.suits(set(table.columns)) and (best is None or _merit(table) > _merit(best)):
+                    best = table
+        # A "Notes" heading below figures is no list of notes: it belongs to a table that is not known.
+        if best and not (kind is NOTES and (len(best.headings) > _TALLEST or best.top > _TALLEST)):
+            return best
+    return None
+
+
+def _merit(table: Table) -> tuple[int, bool, int]:
+    return len(table.columns), table.clash is None, table.top - table.end
+
+
+def _may_be_headings(grid: Grid, row: Row) -> bool:
+    if _is_lettering(row):
+        return True
+    return not any(cell.value is not None or (cell.text != "-" and grid.is_figure(cell)) for cell in row.values())
+
+
+def _table(grid: Grid, kind: Kind, top: int, end: int) -> Table:
+    rows = [row for row in grid.rows[top:end] if not _is_lettering(row)]
+    headings: dict[int, Cell] = {}
+    for column in sorted({column for row in rows for column in row}):
+        cells = [row[column] for row in rows if column in row]
+        headings[column] = Cell(cells[-1].row, column, " ".join(cell.text for cell in cells))
+    claims: dict[str, list[tuple[int, int]]] = {}
+    band = ""
+    for column, heading in headings.items():
+        found = role_of(kind, heading.text)
+        if len(rows) > 1 and column in rows[0]:
+            band = rows[0][column].text if any(column in row for row in rows[1:]) else ""
+        elif band and (found is None or found[0] in claims):
+            # A merged heading is stored in its first column alone, and also covers those to its right.
+            found = role_of(kind, f"{band} {heading.text}")
+        if found and found[0] != UNUSED:
+            claims.setdefault(found[0], []).append((found[1], column))
+    ranked = {role: sorted(each) for role, each in claims.items()}
+    ties = [each for role, each in ranked.items() if role not in _WORDS and each[1:] and each[0][0] == each[1][0]]
+    clash = (ties[0][0][1], ties[0][1][1]) if ties else None
+    return Table(kind, grid, {role: each[0][1] for role, each in ranked.items()}, headings, top, end, clash)
