@@ -75,14 +75,20 @@ def test_a_dollar_is_tolerated_unless_the_terms_say_otherwise():
     [
         HEAD + ROWS,
         "\ufeffJob 12\n\n" + (HEAD + ROWS).upper().replace("\n", ",,\r\n\r\n"),
-        HEAD.replace(",", ";") + "1;Ducts;60.000,00;20.000,00;25000;-;45000;75;15000\n2;Fans;40000;;9000;4000;13000;32,5;27000\n",
-        HEAD.replace(",", "\t") + "1\tDucts\t$ 60,000.00\t20,000\t25000\t $ - \t45000\t0.75\t15000\n2\tFans\t40000\t\t9000\t4000\t13000\t.325\t27000\n",
+        HEAD.replace(",", ";")
+        + "1;Ducts;60.000,00;20.000,00;25000;-;45000;75;15000\n2;Fans;40000;;9000;4000;13000;32,5;27000\n",
+        HEAD.replace(",", "\t") + "1\tDucts\t$ 60,000.00\t20,000\t25000\t $ - \t45000\t0.75\t15000\n"
+        "2\tFans\t40000\t\t9000\t4000\t13000\t.325\t27000\n",
         "\n".join(",".join(row.split(",")[::-1]) for row in (HEAD + ROWS).splitlines()),
-        HEAD + "A,B,C,D,E,F,G,,H\nDivision 23\n" + ROWS.replace("\n2", f"\n,Subtotal,60000,20000,25000,0,45000,75%,15000\n{HEAD}2")
-        + ",Subtotal,40000,0,9000,4000,13000,33%,27000\n3,,,,,,0,#DIV/0!,0\nTotal,,100000,20000,34000,4000,58000,58%,42000\nSigned:,,x\n",
-        "ITEM,DESCRIPTION,SCHEDULED,WORK COMPLETED,,MATERIALS,TOTAL,%,BALANCE\nNO.,,VALUE,FROM PREVIOUS,THIS PERIOD,PRESENTLY,COMPLETED,(G/C),TO FINISH\n"
+        HEAD + "A,B,C,D,E,F,G,,H\nDivision 23\n"
+        + ROWS.replace("\n2", f"\n,Subtotal,60000,20000,25000,0,45000,75%,15000\n{HEAD}2")
+        + ",Subtotal,40000,0,9000,4000,13000,33%,27000\n3,,,,,,0,#DIV/0!,0\n"
+        "Total,,100000,20000,34000,4000,58000,58%,42000\nSigned:,,x\n",
+        "ITEM,DESCRIPTION,SCHEDULED,WORK COMPLETED,,MATERIALS,TOTAL,%,BALANCE\n"
+        "NO.,,VALUE,FROM PREVIOUS,THIS PERIOD,PRESENTLY,COMPLETED,(G/C),TO FINISH\n"
         ",,,APPLICATION,,STORED,AND STORED,,(C-G)\n" + ROWS + ",,100000,20000,34000,4000,58000,,42000\n",
-        "line_no,description,scheduled_value,previous_work,this_period,materials_stored,total_to_date,pct_complete,balance\n" + ROWS,
+        "line_no,description,scheduled_value,previous_work,this_period,materials_stored,total_to_date,pct,balance\n"
+        + ROWS,
     ],
     ids=range(8),
 )  # fmt: skip
