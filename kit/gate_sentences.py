@@ -1,7 +1,7 @@
 """The gate's result in words. The command, the summary for a pull request and the site all say it alike."""
 
 from kit import display
-from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_lines import Gate, GateLine, GateVerdict
 
 
 def headline(gate: Gate) -> str:
@@ -50,11 +50,17 @@ def verdict(line: GateLine) -> str:
     return words if line.passes or words == "behind" else f"{words}, and fails"
 
 
+def standing(line: GateLine) -> str:
+    side = {GateVerdict.AHEAD: "ahead of", GateVerdict.BEHIND: "behind"}.get(line.verdict, "not separated from")
+    spread = display.gap_interval(line.low or 0, line.high or 0)
+    return f"The latest is {side} its baseline: {display.points(line.difference)} points (95% interval {spread})."
+
+
 def change(line: GateLine) -> str:
     """In points, with its interval."""
     if not line.items:
         return "not compared"
-    return f"{display.points(line.difference)} ({display.points(line.low)} to {display.points(line.high)})"
+    return f"{display.points(line.difference)} ({display.gap_interval(line.low or 0, line.high or 0)})"
 
 
 def _subject(line: GateLine) -> str:

@@ -72,3 +72,12 @@ def test_the_wheel_works_away_from_the_checkout_with_no_extra(tmp_path):
 def test_the_example_task_imports_only_the_public_interface():
     sources = "".join(path.read_text("utf-8") for path in (ROOT / "examples/invoices").rglob("*.py"))
     assert set(re.findall(r"(?:from|import) (kit\S*)", sources)) == {"kit.api"}
+
+
+def test_the_nightly_tutorial_goes_red_and_is_mended(tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/nightly.md").read_text("utf-8"), re.DOTALL)
+    nightly, broken, mended = (shell(block, tmp_path) for block in blocks)
+    assert "a fall of up to 13.1 points" in nightly
+    assert all(text in broken for text in ("The gate exited 1", "13.3 points behind", "p2: Round 10.5"))
+    assert "The gate passes" in mended
+    assert "5 runs" in words(tmp_path / "report/site/history.html")

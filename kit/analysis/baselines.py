@@ -13,6 +13,8 @@ from kit.stats.weighting import Weighting
 
 CLEARLY = 0.001
 """The level at which a baseline moves. At 0.05, lucky nights would lift it until ordinary ones looked like falls."""
+_ROUNDS_AT_THAT_LEVEL = 30
+"""After these the level falls in proportion, or a year of nights would bring a lucky one all the same."""
 
 ScoresOf = Callable[[str, str | None], RunScores]
 """A run's scores by a grader, or by its headline if it has no such grader."""
@@ -64,7 +66,7 @@ def check_against(scores_of: ScoresOf, run: str, baseline: str) -> Check:
 def walk(histories: Sequence[History], scores_of: ScoresOf, chosen: Mapping[str, str], weighting: Weighting) -> Walk:
     """`chosen` gives, for some runs, the baseline that a person put in force from that run on."""
     done = Walk({}, {}, {})
-    for runs in rounds_of(histories):
+    for number, runs in enumerate(rounds_of(histories), 1):
         checks = {}
         for history, run in runs.items():
             baseline = chosen.get(run.id) or done.following.get(history)
@@ -75,18 +77,19 @@ def walk(histories: Sequence[History], scores_of: ScoresOf, chosen: Mapping[str,
             if baseline and baseline != run.id:
                 checks[history] = check_against(scores_of, run.id, baseline)
         done.checks.update(checks)
-        done.following.update((history, runs[history].id) for history in _clearly_ahead(checks, weighting))
+        level = CLEARLY * min(1, _ROUNDS_AT_THAT_LEVEL / number)
+        done.following.update((history, runs[history].id) for history in _clearly_ahead(checks, weighting, level))
     return done
 
 
-def _clearly_ahead(checks: dict[History, Check], weighting: Weighting) -> Iterator[History]:
+def _clearly_ahead(checks: dict[History, Check], weighting: Weighting, level: float) -> Iterator[History]:
     """Those that are so by themselves, and where the round is so overall, all that show no fall."""
     whole = {history: check.gap for history, check in checks.items() if check.gap and not check.left_out}
     overall = paired_difference([checks[history].paired.planned for history in whole], weighting) if whole else None
-    together = overall is not None and overall.mean > 0 and overall.p < CLEARLY
+    together = overall is not None and overall.mean > 0 and overall.p < level
     for history, gap in whole.items():
         fell = (gap.mean < 0 and gap.p < ALPHA) or mostly_errors(checks[history])
-        if not fell and (together or (gap.mean > 0 and gap.p * len(whole) < CLEARLY)):
+        if not fell and (together or (gap.mean > 0 and gap.p * len(whole) < level)):
             yield history
 
 

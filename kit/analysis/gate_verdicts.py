@@ -69,7 +69,7 @@ def _tested(line: GateLine, gap: Difference, adjusted_p: float, level: float, ru
     verdict = side if adjusted_p < ALPHA else GateVerdict.NOT_SEPARATED
     causes = []
     if verdict is GateVerdict.BEHIND:
-        spread = f"{display.points(gap.low)} to {display.points(gap.high)}"
+        spread = display.gap_interval(gap.low, gap.high)
         causes.append(f"It is {display.size_in_points(gap.mean)} points behind its baseline (95% interval {spread}).")
     elif rules.margin is not None and gap.low < -rules.margin:
         worst, margin = map(display.size_in_points, (gap.low, rules.margin))

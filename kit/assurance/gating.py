@@ -32,12 +32,15 @@ def run_gate(
         raise InputError("there is no run to gate; record one with `kit run`, or bring one with `kit import`")
     if project.config.terms == Terms():
         return gate, scored
-    scope = Experiments(project, scored, results_of(project, scored), None)
+    return with_terms(gate, Experiments(project, scored, results_of(project, scored), None)), scored
+
+
+def with_terms(gate: Gate, scope: Experiments) -> Gate:
     findings = [finding for term in TERMS for finding in run_rules(term.rules(scope), scope)]
     missed = [finding.title for finding in findings if finding.verdict is Verdict.FAIL]
     undecided = [
         f"A term could not be judged. {finding.title}"
-        for finding, asked in zip(findings, astuple(project.config.terms), strict=False)
+        for finding, asked in zip(findings, astuple(scope.project.config.terms), strict=False)
         if finding.verdict is Verdict.NOT_EVALUATED and asked is not None
     ]
-    return replace(gate, missed_terms=tuple(missed), notes=(*gate.notes, *undecided)), scored
+    return replace(gate, missed_terms=tuple(missed), notes=(*gate.notes, *undecided))

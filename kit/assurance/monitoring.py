@@ -12,6 +12,7 @@ from kit.analysis.gate_lines import Gate
 from kit.analysis.history import SETUP, History, histories_of, setup_changes
 from kit.analysis.measures import PLACES
 from kit.assurance.experiments import Experiments
+from kit.assurance.gating import with_terms
 from kit.assurance.linked_figures import linked_figures
 from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.store.files import digest
@@ -22,7 +23,7 @@ DRIFTS_IN_A_BAND = 3
 
 
 def monitoring_of(scope: Experiments) -> Monitoring:
-    gate = gate_of(scope.project, scope.scored)
+    gate = with_terms(gate_of(scope.project, scope.scored), scope)
     histories = histories_of(one.run for one in scope.scored.values())
     drifts = _time_drifts(scope)
     timed = [(one, drifts[key]) for one in histories if drifts and (key := _conditions(one.current)) in drifts]

@@ -130,7 +130,7 @@ class Monitoring(Fact, frozen=True, kw_only=True):
     ripples: tuple[Ripple, ...] = ()
     differenced: int = 0  # Runs that were set against a baseline.
     broken_bands: int = 0  # Lines of the gate that fail, and times outside their band.
-    gate: Gate = Gate()  # On scores. The terms are among the clauses.
+    gate: Gate = Gate()
 
     @property
     def slower(self) -> tuple[Deviation, ...]:

@@ -3,6 +3,7 @@
 from kit.analysis.measures import Fact, Price, Rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance, Clause
+from kit.facts.trends import Trend
 from kit.findings.finding import Review, Verdict
 from kit.plugins.story import Story
 from kit.store.config import RateCard, Terms
@@ -148,6 +149,7 @@ class Report(Fact, frozen=True, kw_only=True):
     benchmark: Benchmark | None
     totals: Totals
     assurance: Assurance
+    trends: tuple[Trend, ...]
     review: Review
 
     @property

@@ -20,6 +20,7 @@ from kit.facts.set_items import ProjectItems
 from kit.facts.shots import shot_facts, shots_folder
 from kit.facts.source_code import module_facts
 from kit.facts.steps import GROUPS, STEPS, steps_of
+from kit.facts.trends import trends_of
 from kit.project import Project
 from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
 from kit.store.parts import json_lines, write_parts
@@ -72,6 +73,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         benchmark=read_evidence(project.runs_dir / EVIDENCE_FOLDER / BENCHMARK_FILE, Benchmark),
         totals=operations.totals_of(results, (card.name for card in config.rate_cards)),
         assurance=assurance,
+        trends=trends_of(project, scored, results, assurance.monitoring.gate),
         review=review_of(title, config, story, results, assurance, project.task.unit),
     )
     return replace(report, steps=steps_of(report))

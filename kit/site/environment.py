@@ -6,7 +6,7 @@ import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from kit import display, gate_sentences, ranking_sentences, sentences
-from kit.site import charts, leaderboard, markup, noise_chart
+from kit.site import charts, leaderboard, line_chart, markup, noise_chart
 from kit.site.answers import item_name
 from kit.version import __version__
 
@@ -49,5 +49,5 @@ def environment() -> Environment:
     jinja.globals |= {"geometry": charts, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals["noise_chart"] = noise_chart
-    jinja.globals["gate_says"] = gate_sentences
+    jinja.globals |= {"gate_says": gate_sentences, "line_chart": line_chart}
     return jinja

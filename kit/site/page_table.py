@@ -11,6 +11,7 @@ from kit.site.paging import Pager
 from kit.site.urls import ROOT, Links, numbered
 
 _RUNS_A_PAGE = 200
+_ARMS_A_PAGE = 200
 
 
 class Page(Struct, frozen=True):
@@ -77,6 +78,22 @@ def _documents(report: Report, to: Links) -> Iterator[Page]:
             yield Page(to.document(number, document.name), document.name, {"document": document})
 
 
+def _histories(report: Report, to: Links) -> Iterator[Page]:
+    path = f"{ROOT}history.html"
+    for number, first in enumerate(range(0, len(report.trends), _ARMS_A_PAGE), 1):
+        last = first + _ARMS_A_PAGE
+        following = numbered(path, number + 1) if report.trends[last:] else None
+        context = {"trends": report.trends[first:last], "following": following}
+        yield Page(numbered(path, number), "History", context, printed=number == 1)
+
+
+def _trends(report: Report, to: Links) -> Iterator[Page]:
+    for arm in report.trends:
+        for trend in (arm, *(one for one in arm.sets if one.length > 1)):
+            context = {"trend": trend, "whole": None if trend is arm else arm}
+            yield Page(to.history(trend), f"History of {arm.line.arm[:80]} on {trend.line.title}", context, False)
+
+
 def _review(report: Report, to: Links) -> Iterator[Page]:
     yield Page(f"{ROOT}review.html", "Review", {"review": report.review})
 
@@ -86,6 +103,8 @@ PAGES = (
     PageKind("step", _steps),
     PageKind("set", _sets, under="Evals"),
     PageKind("versus", _versus, under="Evals"),
+    PageKind("history", _histories, menu="History"),
+    PageKind("trend", _trends, under="History"),
     PageKind("graders", one("graders.html", "Graders", printed=False), menu="Graders"),
     PageKind("grader", _graders, under="Graders"),
     PageKind("items", one("items.html", "Items", printed=False), menu="Items"),

@@ -10,6 +10,7 @@ import msgspec
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import Step
+from kit.facts.trends import Trend
 from kit.site.item_addresses import ItemAddresses
 from kit.store.files import digest
 
@@ -77,6 +78,10 @@ class Links:
 
     def results(self, set_name: str) -> str:
         return f"{ROOT}sets/{slug(set_name)}.html"
+
+    def history(self, trend: Trend) -> str:
+        names = trend.line.arm, trend.line.set, trend.line.task
+        return f"{ROOT}history/{'~'.join(slug(name) for name in names if name is not None)}.html"
 
     def listing(self, set_name: str) -> str:
         return f"{ROOT}items/{slug(set_name)}/index.html"

@@ -1,3 +1,6 @@
+import random
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,9 +8,11 @@ from scipy import stats as oracle
 
 from kit import display
 from kit.stats.levels import holm
-from kit.stats.paired import newcombe
-from kit.stats.shares import wilson
-from kit.stats.sign_flips import mcnemar
+from kit.stats.paired import newcombe, paired_difference
+from kit.stats.power import fall_within_noise, items_to_separate
+from kit.stats.shares import clustered_share, wilson
+from kit.stats.sign_flips import mcnemar, sign_flip_p
+from kit.stats.weighting import Weighting
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
@@ -37,6 +42,51 @@ def test_mcnemar_matches_published_figures(a, b, p):
 @given(st.integers(1, 60_000), st.integers(0, 400))
 def test_mcnemar_is_the_binomial_test_at_any_size(a, more):
     assert mcnemar(a, a + more) == pytest.approx(oracle.binomtest(a, 2 * a + more).pvalue, abs=1e-8)
+
+
+@seeded
+@given(st.lists(st.integers(-6, 6), min_size=2, max_size=10), st.sampled_from([1, 3, 7]))
+def test_flipping_signs_is_scipys_exact_permutation_test(steps, parts):
+    expected = oracle.permutation_test((steps,), lambda values, axis: values.sum(axis), permutation_type="samples")
+    assert sign_flip_p(Counter(step / parts for step in steps)) == pytest.approx(expected.pvalue)
+
+
+@pytest.mark.parametrize("big", [[], [9, 9, 9, 9]], ids=["alike", "a few dominate"])
+def test_flipping_too_many_signs_to_count_is_close_to_drawing_them(big):
+    chance = random.Random(3)
+    differences = [chance.gauss(0.02, 0.1) for _ in range(80)] + big
+    drawn = oracle.permutation_test(
+        (differences,), lambda values, axis: values.sum(axis), permutation_type="samples", n_resamples=10_000, rng=1
+    )
+    assert sign_flip_p(Counter(differences)) == pytest.approx(drawn.pvalue, abs=0.01)
+
+
+def test_the_mean_over_sets_gives_a_small_set_its_full_weight():
+    sets = [{(1.0, 0.0, 1): 2}, {(0.0, 1.0, 1): 2, (1.0, 1.0, 1): 6}]
+    by_set, pooled = (paired_difference(sets, weighting) for weighting in Weighting)
+    # The terms are 4, 4, -1 and -1 sixteenths, and half of all their signings reach 6 or -6.
+    assert (by_set.mean, by_set.p, pooled.mean, pooled.p) == (0.375, 0.5, 0, 1)
+
+
+@pytest.mark.parametrize("lost", [1, 2, 10])
+def test_a_miss_never_lifts_a_clustered_lower_bound_over_a_perfect_scores(lost):
+    perfect, flawed = (clustered_share([(10 - miss, 10)] + [(10, 10)] * 19).interval[0] for miss in (0, lost))
+    assert flawed <= perfect + 1e-12 == pytest.approx(0.8389, abs=1e-4)  # Wilson's bound on 20 of 20.
+
+
+@pytest.mark.parametrize(
+    ("only_a", "only_b", "items", "needed"),
+    [(3, 0, 3, 6), (15, 5, 100, 160), (101, 100, 1_000, None)],  # Connor (1987) gives 155 for the second.
+)
+def test_the_items_needed_are_possible_and_rounded(only_a, only_b, items, needed):
+    gap = paired_difference([{(1, 0, 1): only_a, (0, 1, 1): only_b, (0, 0, 1): items - only_a - only_b}])
+    assert items_to_separate(gap.mean, gap.noise, gap.items, gap.clusters) == needed
+
+
+def test_the_fall_that_a_pass_could_miss_is_caught_about_four_times_in_five():
+    chance, fall = random.Random(1), fall_within_noise((0.1 / 400) ** 0.5, 400)
+    nights = (Counter(chance.choices("+-=", [0.05, 0.05 + fall, 0.9 - fall], k=400)) for _ in range(500))
+    assert sum(mcnemar(night["+"], night["-"]) < 0.05 for night in nights) / 500 == pytest.approx(0.8, abs=0.06)
 
 
 def test_holm_steps_down_and_never_reorders():

@@ -1,0 +1,185 @@
+"""Seeded simulations of the gate, the paired test and every interval: `python benchmarks/simulations.py`.
+
+They call the code that the commands call, on made-up scores whose truth is known. The tests run them with fewer trials.
+"""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from kit.analysis.baselines import walk
+from kit.analysis.gate_verdicts import GateRules, arm_lines
+from kit.analysis.history import histories_of
+from kit.analysis.pairing import RunScores
+from kit.stats.levels import ALPHA
+from kit.stats.paired import Difference, paired_difference
+from kit.stats.shares import Share, clustered_share, overall_share
+from kit.stats.weighting import Weighting
+from kit.store.runs import Kind, Run, Selection
+
+Trial = Callable[[random.Random], bool]
+UNEVEN_SETS = ((5, 0.5), (20, 0.9), (40, 0.7), (200, 0.97))
+"""Each set's size and true score."""
+
+
+def share_of(trial: Trial, trials: int, seed: int = 1) -> float:
+    chance = random.Random(seed)
+    return sum(trial(chance) for _ in range(trials)) / trials
+
+
+def last_night_is_red(chance: random.Random, sets: int, items: int, falls: Sequence[float], falling: int = 0) -> bool:
+    """An arm that scores about 80%, less each night's fall on the first `falling` sets, or on all.
+
+    Each item has its own chance of passing, so that about one in five flips between two nights.
+    """
+    names = dict.fromkeys(map(str, range(items)), "")
+    scores = {}
+    for place in range(sets):
+        eases = [chance.betavariate(1.2, 0.3) for _ in names]
+        for night, fall in enumerate(falls):
+            kept = 1 - fall / 0.8 if place < (falling or sets) else 1
+            run = _run(f"set{place}", night * sets + place + 1, names)
+            passed = {name: float(chance.random() < ease * kept) for name, ease in zip(names, eases, strict=True)}
+            scores[run.id] = RunScores(run, "exact", dict(passed), {})
+
+    def scores_of(run: str, grader: str | None) -> RunScores:
+        return scores[run]
+
+    histories = histories_of(one.run for one in scores.values())
+    walked = walk(histories, scores_of, {}, Weighting.SETS)
+    return not all(line.passes for line in arm_lines("arm", histories, walked, scores_of, GateRules()))
+
+
+def _run(set_name: str, sequence: int, planned: dict[str, str]) -> Run:
+    return Run(
+        format=1,
+        id=str(sequence),
+        arm="arm",
+        kind=Kind.MODEL,
+        task="qa",
+        set=set_name,
+        started=None,
+        kit_version="",
+        selection=Selection(how=""),
+        sequence=sequence,
+        planned=planned,
+    )
+
+
+def _passes(chance: random.Random, tries: int, score: float, alike: float = 0) -> int:
+    """`alike` is the correlation between two of the tries."""
+    if alike:
+        score = chance.betavariate(score * (1 / alike - 1), (1 - score) * (1 / alike - 1))
+    return sum(chance.random() < score for _ in range(tries))
+
+
+def _holds(interval: tuple[float, float], truth: float) -> bool:
+    return interval[0] <= truth <= interval[1]
+
+
+def _gap_holds(gap: Difference, truth: float) -> bool:
+    return _holds((gap.low, gap.high), truth)
+
+
+def score_covered(chance: random.Random, sizes: Sequence[int], score: float, alike: float) -> bool:
+    return _holds(clustered_share([(_passes(chance, size, score, alike), size) for size in sizes]).interval, score)
+
+
+def overall_covered(chance: random.Random, weighting: Weighting) -> bool:
+    shares = [Share(_passes(chance, size, score) / size, size, size) for size, score in UNEVEN_SETS]
+    return _holds(overall_share(shares, weighting).interval, _weighted(weighting, 1))
+
+
+def _weighted(weighting: Weighting, times: float) -> float:
+    weights = weighting.of([size for size, _ in UNEVEN_SETS])
+    return math.fsum(weight * score * times for weight, (_, score) in zip(weights, UNEVEN_SETS, strict=True))
+
+
+def _pairs(
+    chance: random.Random, clusters: int, size: int, a: float, b: float, alike: float = 0, repeats: int = 1
+) -> Counter[tuple[float, float, int]]:
+    def total(score: float) -> float:
+        return _passes(chance, size * repeats, score, alike) / repeats
+
+    return Counter((total(a), total(b), size) for _ in range(clusters))
+
+
+def gap_covered(chance: random.Random, clusters: int, size: int, alike: float, repeats: int = 1) -> bool:
+    return _gap_holds(paired_difference([_pairs(chance, clusters, size, 0.7, 0.6, alike, repeats)]), 0.1)
+
+
+def rare_gap_covered(chance: random.Random, items: int, rate: float, size: float) -> bool:
+    """The runs agree, but that on a share `rate` of the items A has `size` more."""
+    cells = [(size, 0.0, 1), (1.0, 1.0, 1), (0.0, 0.0, 1)]
+    pairs = Counter(chance.choices(cells, [rate, 0.7, 0.3 - rate], k=items))
+    return _gap_holds(paired_difference([pairs]), rate * size)
+
+
+def overall_gap_covered(chance: random.Random, weighting: Weighting) -> bool:
+    sets = [_pairs(chance, size, 1, score, score * 0.9) for size, score in UNEVEN_SETS]
+    return _gap_holds(paired_difference(sets, weighting), _weighted(weighting, 0.1))
+
+
+def equals_separated(chance: random.Random, clusters: int, size: int, repeats: int = 1) -> bool:
+    return paired_difference([_pairs(chance, clusters, size, 0.6, 0.6, 0.3, repeats)]).p < ALPHA
+
+
+def night(sets: int, items: int, falls: Sequence[float], falling: int = 0) -> Trial:
+    return partial(last_night_is_red, sets=sets, items=items, falls=falls, falling=falling)
+
+
+FALSE_ALARMS: dict[str, Trial] = {
+    "1 set of 200 items, night 2": night(1, 200, [0] * 2),
+    "1 set of 200 items, night 30": night(1, 200, [0] * 30),
+    "1 set of 200 items, night 365": night(1, 200, [0] * 365),
+    "57 sets of 100 items, night 2": night(57, 100, [0] * 2),
+    "57 sets of 100 items, night 10": night(57, 100, [0] * 10),
+}
+CAUGHT: dict[str, Trial] = {
+    "15 points on 200 items": night(1, 200, [0, 0.15]),
+    "1 point a night for 15 nights, on 200 items": night(1, 200, [fall / 100 for fall in range(16)]),
+    "3 points on each of 57 sets of 100": night(57, 100, [0, 0.03]),
+    "30 points on one of 57 sets of 100": night(57, 100, [0, 0.3], falling=1),
+}
+LEVELS: dict[str, Trial] = {
+    "3 items, 3 repeats": partial(equals_separated, clusters=3, size=1, repeats=3),
+    "12 items, 3 repeats": partial(equals_separated, clusters=12, size=1, repeats=3),
+    "20 clusters of 10": partial(equals_separated, clusters=20, size=10),
+}
+COVERAGE: dict[str, Trial] = {
+    "score: 200 items": partial(score_covered, sizes=[1] * 200, score=0.8, alike=0),
+    "score: 20 clusters of 10, at 70%": partial(score_covered, sizes=[10] * 20, score=0.7, alike=0.3),
+    "score: 20 clusters of 10, at 95%": partial(score_covered, sizes=[10] * 20, score=0.95, alike=0.6),
+    "score: 20 clusters of 5 to 60": partial(score_covered, sizes=[60, 30] + [5] * 18, score=0.7, alike=0.3),
+    "score: mean over 4 uneven sets": partial(overall_covered, weighting=Weighting.SETS),
+    "score: 4 uneven sets, pooled": partial(overall_covered, weighting=Weighting.ITEMS),
+    "difference: 200 items": partial(gap_covered, clusters=200, size=1, alike=0),
+    "difference: 10 items, 3 repeats": partial(gap_covered, clusters=10, size=1, alike=0.3, repeats=3),
+    "difference: 20 clusters of 10": partial(gap_covered, clusters=20, size=10, alike=0.3),
+    "difference: half a mark on 2% of 50 items": partial(rare_gap_covered, items=50, rate=0.02, size=0.5),
+    "difference: mean over 4 uneven sets": partial(overall_gap_covered, weighting=Weighting.SETS),
+    "difference: 4 uneven sets, pooled": partial(overall_gap_covered, weighting=Weighting.ITEMS),
+}
+WEAK_SPOTS: dict[str, Trial] = {
+    "difference: a pass on 1% of 200 items": partial(rare_gap_covered, items=200, rate=0.01, size=1),
+}
+
+
+def report() -> Iterator[str]:
+    tables = (
+        ("Nights that are red, for an unchanged arm", FALSE_ALARMS, 1_000),
+        ("Falls caught", CAUGHT, 1_000),
+        ("Equal runs that the test separates", LEVELS, 4_000),
+        ("Coverage of 95% intervals", COVERAGE | WEAK_SPOTS, 4_000),
+    )
+    for heading, cases, trials in tables:
+        yield f"{heading} ({trials:,} trials)"
+        for name, trial in cases.items():
+            yield f"  {share_of(trial, trials):6.1%}  {name}"
+
+
+if __name__ == "__main__":
+    for line in report():
+        print(line, flush=True)

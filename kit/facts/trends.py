@@ -1,0 +1,174 @@
+"""Each arm's score over time, and the items behind a change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
+
+from msgspec.structs import replace
+
+from kit.analysis.gate import histories_by_arm
+from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.history import History, moment_of, rounds_of, setup_changes
+from kit.analysis.measures import PLACES, Fact, Rate
+from kit.analysis.overall import overall_rate
+from kit.analysis.scored_run import ItemScores, ScoredRun
+from kit.analysis.summaries import Results
+from kit.project import Project
+from kit.stats.weighting import Weighting
+from kit.store.acceptances import Acceptance
+from kit.store.runs import Run
+
+MOST_POINTS = 120
+RECENT_RUNS = 30
+"""Flips are counted over these, so that an item which settled long ago is not listed for ever."""
+_MOST_FAILING = 100
+_MOST_FLIPPING = 15
+
+
+class Point(Fact, frozen=True, kw_only=True):
+    place: int  # Among the runs, or the rounds of them, from 0.
+    run: str | None  # None over several sets.
+    day: str | None
+    score: Rate
+    baseline: float  # The score of the baseline that it was set against; its own, if there was none.
+    changes: tuple[str, ...]  # Parts of the setup that differ from the point before.
+
+
+class FailingItem(Fact, frozen=True, kw_only=True):
+    item: str
+    since: str  # The first of the runs in a row that score lower on it than the baseline.
+    runs: int  # In that row.
+    missing: bool  # The current run has no answer.
+
+
+class FlippingItem(Fact, frozen=True, kw_only=True):
+    item: str
+    flips: int
+    cells: str  # A letter a recent run: Passed, Failed, Missing, or a space where it was not planned.
+
+
+class Trend(Fact, frozen=True, kw_only=True):
+    """One history, or all of an arm's together."""
+
+    line: GateLine
+    length: int
+    points: tuple[Point, ...]  # Of a long one, the lowest and highest of each stretch.
+    failing: tuple[FailingItem, ...] = ()  # The first of `line.newly_failed`.
+    flipping: tuple[FlippingItem, ...] = ()  # Those that flip most,
+    flipping_items: tuple[str, ...] = ()  # and all that went there and back.
+    accepted: tuple[Acceptance, ...] = ()
+    sets: tuple["Trend", ...] = ()  # Of an arm with several.
+
+
+def trends_of(project: Project, scored: Mapping[str, ScoredRun], results: Results, gate: Gate) -> tuple[Trend, ...]:
+    """One for each arm that has run a set twice. Those that fail the gate come first, then the longest."""
+    lines = {arm: list(some) for arm, some in groupby(gate.lines, key=lambda line: line.arm)}
+    rates = {name: run.score for name, run in results.runs.items()}
+    trends = []
+    for arm, histories in histories_by_arm(project, scored).items():
+        if any(history.runs[1:] for history in histories):
+            pairs = zip(histories, lines[arm], strict=False)
+            sets = [_on_one_set(history, line, scored, rates, gate) for history, line in pairs]
+            if sets[1:]:
+                points = list(_overall_points(histories, rates, gate, Weighting(project.config.overall)))
+                worst = sorted(sets, key=lambda trend: (trend.line.passes, trend.line.difference or 0))
+                sets = [Trend(line=lines[arm][-1], length=len(points), points=thinned(points), sets=tuple(worst))]
+            trends.append(sets[0])
+    return tuple(sorted(trends, key=lambda one: (all(each.line.passes for each in (one, *one.sets)), -one.length)))
+
+
+def _on_one_set(
+    history: History, line: GateLine, scored: Mapping[str, ScoredRun], rates: Mapping[str, Rate], gate: Gate
+) -> Trend:
+    points = [
+        Point(
+            place=place,
+            run=run.id,
+            day=_day(run),
+            score=rates[run.id],
+            baseline=rates[gate.baselines.get(run.id, run.id)].rate,
+            changes=setup_changes(history.runs[place - 1], run) if place else (),
+        )
+        for place, run in enumerate(history.runs)
+    ]
+    flipping = _flipping([scored[run.id].scores() for run in history.runs[-RECENT_RUNS:]])
+    return Trend(
+        line=line,
+        length=len(points),
+        points=thinned(points),
+        failing=_failing(history, line, scored),
+        flipping=tuple(flipping[:_MOST_FLIPPING]),
+        flipping_items=tuple(one.item for one in flipping),
+        accepted=tuple(one for one in gate.accepted if any(run.id == one.run for run in history.runs)),
+    )
+
+
+def _overall_points(
+    histories: Sequence[History], rates: Mapping[str, Rate], gate: Gate, weighting: Weighting
+) -> Iterator[Point]:
+    """After each round, over the latest run of every set so far."""
+    latest: dict[History, Run] = {}
+    for place, runs in enumerate(rounds_of(histories)):
+        changes = [setup_changes(latest[one], run) if one in latest else ("sets",) for one, run in runs.items()]
+        latest |= runs
+        last = list(runs.values())[-1]
+        baselines = [rates[gate.baselines.get(run.id, run.id)] for run in latest.values()]
+        yield Point(
+            place=place,
+            run=None,
+            day=_day(last),
+            score=overall_rate(f"{last.id}/overall-then", [rates[run.id] for run in latest.values()], weighting),
+            baseline=overall_rate("", baselines, weighting).rate,
+            changes=tuple(dict.fromkeys(name for names in changes for name in names)) if place else (),
+        )
+
+
+def _day(run: Run) -> str | None:
+    moment = moment_of(run)
+    return moment.date().isoformat() if moment else None
+
+
+def thinned(points: list[Point]) -> tuple[Point, ...]:
+    """A bad night stays in sight, and a change of setup moves to the next point that is kept."""
+    if len(points) <= MOST_POINTS:
+        return tuple(points)
+    stretch = -(-2 * len(points) // (MOST_POINTS - 2))
+    kept = {0, len(points) - 1}
+    for first in range(0, len(points), stretch):
+        ordered = sorted(points[first : first + stretch], key=lambda point: point.score.rate)
+        kept |= {ordered[0].place, ordered[-1].place}
+    return tuple(
+        replace(points[end], changes=tuple({name: 0 for one in points[start + 1 : end + 1] for name in one.changes}))
+        for start, end in pairwise([-1, *sorted(kept)])
+    )
+
+
+def _failing(history: History, line: GateLine, scored: Mapping[str, ScoredRun]) -> tuple[FailingItem, ...]:
+    if not (line.baseline and line.newly_failed):
+        return ()
+    before, now = scored[line.baseline].scores(), scored[history.current.id].scores()
+    streaks = dict.fromkeys(line.newly_failed[:_MOST_FAILING], 1)
+    unbroken = list(streaks)
+    for runs, run in enumerate(reversed(history.runs[:-1]), 2):
+        scores = scored[run.id].scores()
+        unbroken = [name for name in unbroken if round((scores.get(name) or 0) - (before.get(name) or 0), PLACES) < 0]
+        if not unbroken:
+            break
+        streaks |= dict.fromkeys(unbroken, runs)
+    return tuple(
+        FailingItem(item=name, since=history.runs[-runs].id, runs=runs, missing=now.get(name) is None)
+        for name, runs in streaks.items()
+    )
+
+
+def _flipping(recent: list[ItemScores]) -> list[FlippingItem]:
+    """A missing answer is no flip: it says nothing about the item."""
+    found = []
+    for name in recent[-1] if recent[2:] else ():
+        cells = "".join(
+            " " if name not in scores else "M" if scores[name] is None else "P" if scores[name] == 1 else "F"
+            for scores in recent
+        )
+        graded = cells.replace("M", "").replace(" ", "")
+        if (flips := graded.count("PF") + graded.count("FP")) > 1:
+            found.append(FlippingItem(item=name, flips=flips, cells=cells))
+    return sorted(found, key=lambda one: -one.flips)

@@ -1,0 +1,63 @@
+"""The History pages."""
+
+import json
+
+import pytest
+from nights import add_night, gate
+from projects import built, kit, quiz, words
+
+from kit.analysis.measures import Rate
+from kit.facts import trends
+
+STEADY = "r" * 10
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    root = tmp_path_factory.mktemp("history")
+    marks = ("rrrrrrr" + "r", "rrrrrrr" + "w", "wwrrrrr" + "r", "wwwwwwe" + "r")
+    for day, one in enumerate(marks, 1):
+        add_night(root, f"n{day}", one + STEADY, day=day, arm="<prod>", setup={"model": "b" if day > 2 else "a"})
+        add_night(root, f"o{day}", STEADY, day=day, arm="<prod>", on="other")
+        if day == 1:
+            gate(root, "--accept", "n1", "--reason", "<b>Known</b> good.")
+    return built(root)
+
+
+def test_the_pages_give_the_gates_verdict_and_pass_the_audit(site):
+    for page in ("history.html", "11-guardrails.html"):
+        assert "The gate fails: <prod> did not hold against its baseline." in words(site / page)
+    assert "<b>Known</b> good." in words(site / "history.html")
+    found = kit("audit", site, "--no-browser", "--json").stdout
+    assert "history" not in found
+
+
+def test_items_are_traced_to_the_run_where_they_began_to_fail(site):
+    [page] = site.glob("history/*~quiz.html")
+    text = words(page)
+    assert "n32 runs in a row, from 2026-03-03q0, q1" in text
+    assert "n41 run in a row, from 2026-03-04q2, q3, q4, q5, q6 (no answer)" in text
+    assert "1 item went from pass to fail and back" in text
+
+
+def test_the_chart_follows_each_round_and_marks_the_change_of_setup(site):
+    [trend] = json.loads((site / "data/report.json").read_text("utf-8"))["trends"]
+    assert [point["score"]["rate"] for point in trend["points"]] == pytest.approx([1, 35 / 36, 34 / 36, 29 / 36])
+    assert [point["changes"] for point in trend["points"]] == [[], [], ["model"], []]
+    assert ">model</text>" in (site / "history.html").read_text("utf-8")
+
+
+def test_a_long_history_keeps_its_worst_night_and_its_marks():
+    def point(place):
+        figures = dict.fromkeys(("passed", "items", "errors", "low", "high", "decided", "decided_rate", "coverage"), 1)
+        score = Rate(id="", rate=0.1 if place == 1_234 else 0.8, **figures)
+        return trends.Point(place=place, run="", day=None, score=score, baseline=1, changes=("prompt",) * (place == 77))
+
+    kept = trends.thinned([point(place) for place in range(3_000)])
+    assert len(kept) <= trends.MOST_POINTS
+    assert {0, 1_234, 2_999} <= {one.place for one in kept}
+    assert [one.changes for one in kept if one.changes] == [("prompt",)]
+
+
+def test_with_no_second_run_there_is_no_history_page(tmp_path):
+    assert not (built(quiz(tmp_path, {"a": "rw"})) / "history.html").exists()
