@@ -96,7 +96,7 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
         arm = project.task.arm_of(run.run)
         driven: tuple[Driven, ...] = ()
         moved = False
-        if arm and not arm.calls and results.runs[name].main:
+        if arm and not arm.calls and (results.runs[name].current or name == results.lead):
             try:
                 moved = arm.open(project.root, project.sets[run.run.set]).setup != run.run.setup
             except InputError:

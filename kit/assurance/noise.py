@@ -139,7 +139,7 @@ def measure(scope: Scope, varied: Mapping[str, list[tuple[Item, Item]]]) -> list
         if run.run.kind is not Kind.ATTACK and not scope.results.runs[run.run.id].superseded_by:
             add(run, _recorded(run, scope.scored.get(run.run.clean or "")))
     # A run on the first set is preferred, as the varied items are from there.
-    for facts in sorted(scope.main_runs, key=lambda facts: [facts.set] != scope.set_order[:1]):
+    for facts in sorted(scope.current_runs, key=lambda facts: [facts.set] != scope.set_order[:1]):
         run = scope.scored[facts.id]
         reader = ask_again(scope, run) if [facts.set] == scope.set_order[:1] else None
         if reader and not any(one.varied and one.speaks_for(run) for one in series):

@@ -1,5 +1,6 @@
 """What the clauses look at: a project, its scored runs, and the items that graders are probed on."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,10 +83,10 @@ class Scope:
         return self.results.lead_run
 
     @cached_property
-    def main_runs(self) -> list[RunFacts]:
+    def current_runs(self) -> list[RunFacts]:
         """The lead first."""
-        main = [run for run in self.results.runs.values() if run.main or run is self.lead]
-        return sorted(main, key=lambda run: run is not self.lead)
+        current = [run for run in self.results.runs.values() if run.current or run is self.lead]
+        return sorted(current, key=lambda run: run is not self.lead)
 
     @cached_property
     def set_order(self) -> list[str]:
@@ -99,8 +100,11 @@ class Scope:
         """By set, the graders that we can run. Each is under the first set that has it."""
         found: dict[str, dict[str, Grader]] = {}
         placed: set[str] = set()
+        on_set = defaultdict(list)
+        for run in self.scored.values():
+            on_set[run.run.set].append(run)
         for name in self.set_order:
-            runs = [run for run in self.scored.values() if run.run.set == name]
+            runs = on_set[name]
             every = [entry for run in runs for entry in run.graders.items()]
             if not runs:
                 every = [(grader.name, grader) for grader in replayed_graders(self.project, name)]

@@ -96,7 +96,7 @@ def _grader(results: Results, lead: RunFacts) -> Iterator[Choice]:
             topic="The headline grader",
             chosen=f"Lead with {lead.grader}",
             alternative=f"Lead with {other.grader}, the grader that differs most",
-            reason="The first grader leads unless report.toml names another. "
+            reason="Unless report.toml names one, the first grader that fits the form of the answers leads. "
             "Whether it was named before its scores were known cannot be checked.",
             source="The task's graders, or the log's",
             chosen_result=_shown(lead, lead.score),

@@ -83,3 +83,29 @@ def test_an_import_says_nothing_of_packs_and_keeps_unpublished_text_out(quiz):
     quiz.freeze()
     facts = msgspec.json.encode(quiz.assess()).decode()
     assert re.findall(r"SECRET|Question \d|word\d|(?i:\bpacks?\b|pay app|PAC-|subcontract|station)", facts) == []
+
+
+def test_with_several_sets_the_least_score_is_asked_of_the_overall_one(quiz):
+    quiz.add_set("small", size=10, first=100)
+    quiz.add_run("large-set", "r" * 20, arm="a")
+    quiz.add_run("small-set", "w" * 10, arm="a", on="small")
+    quiz.configure("[terms]\nleast_lower_bound = 0.7")
+    [finding] = quiz.failures("T-1")
+    assert "a, overall," in finding.title
+
+
+def test_a_failure_says_what_follows_for_the_headline(quiz):
+    quiz.add_log("a", [0] * 20, replies=["Error 500"] * 20)
+    quiz.configure("[terms]\nleast_lower_bound = 0.5")
+    follows = {clause.id: clause.follows for clause in quiz.assess().others if clause.verdict == "FAIL"}
+    assert follows["I-2"].startswith("Do not rely on the headline")
+    assert follows["T-1"].startswith("The headline stands. It is lower than")
+
+
+def test_one_arms_noise_is_not_shown_as_the_others(quiz):
+    quiz.add_run("steady", "r" * 20)
+    quiz.add_run("noisy", "r" * 10 + "w" * 10)
+    quiz.add_run("noisy-again", "r" * 10 + "w" * 10, "r" * 20, arm="noisy")
+    [gap] = quiz.assess().gaps
+    assert (gap.floor_of, gap.verdict) == ("noisy", "FAIL")
+    assert "that of steady was not measured" in gap.reading

@@ -38,7 +38,7 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
         yield scope.no_run("there is no score to set against a ceiling")
         return
     run, planned = scope.scored[lead.id], lead.score.items
-    peers = [facts for facts in scope.main_runs if (facts.set, facts.grader) == (lead.set, lead.grader)]
+    peers = [facts for facts in scope.current_runs if (facts.set, facts.grader) == (lead.set, lead.grader)]
     passes = Counter(name for facts in peers for name, score in scope.scored[facts.id].scores().items() if score == 1)
     blocked = _beyond_reach(scope, run, set(passes))
     top, replayed = planned - len(blocked), isinstance(run.graders[run.headline], Grader)
@@ -63,6 +63,8 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
             severity=Severity.MINOR,
         )
     if (least := scope.project.config.terms.least_lower_bound) is not None:
+        if overall := scope.results.headline:
+            planned, top = (sum(scope.results.runs[name].score.items for name in overall.places[0].runs if name),) * 2
         best = wilson(top, planned)[0]
         yield Finding(
             verdict=verdict_of(least > best),

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from kit import display
-from kit.analysis.comparisons import compare_runs, shared_items
 from kit.analysis.measures import Standing
 from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
-from kit.assurance.gaps import floor_for
 from kit.assurance.noise import Series
 from kit.assurance.outcomes import Gap
 from kit.assurance.scope import few, lacking, observed, verdict_of
@@ -99,7 +97,7 @@ def other_noise(scope: Experiments) -> Iterator[Finding]:
             evidence=_passes(others),
             grader=worst.judge,
         )
-    unknown = [run for run in scope.main_runs if run is not scope.lead and not scope.series_for(run.id)]
+    unknown = [run for run in scope.current_runs if run is not scope.lead and not scope.series_for(run.id)]
     if unknown:
         title = f"Noise was not measured for {few(list(dict.fromkeys(run.label for run in unknown)))}."
         yield lacking(title, _command(scope, unknown[0]), "no repeats", aside=True)
@@ -239,26 +237,19 @@ def gaps_over_noise(scope: Experiments) -> Iterator[Finding]:
 
 
 def ties(scope: Experiments) -> Iterator[Finding]:
-    lead, scored = scope.lead, scope.scored
-    ranking = scope.results.sets[lead.set].ranking if lead else ()
-    made = {frozenset((pair.a, pair.b)): pair for pair in scope.results.comparisons}
-    tied = []
-    for a, b in pairwise(ranking):
-        pair = made.get(frozenset((a, b)))
-        if pair is None and shared_items(scored[a], scored[b]):
-            [pair] = compare_runs([(scored[a], scored[b])])
-        floor = max(floor_for(scope, scope.series, run) or 0 for run in (a, b))
-        if pair and (pair.standing is Standing.NOT_SEPARATED or abs(pair.difference) <= floor):
-            labels = " and ".join(scope.results.runs[run].label for run in (a, b))
-            tied.append(Evidence(f"{labels} are tied, {_points(abs(pair.difference))} apart.", run=a))
-    if ranking[1:]:
-        title = (
-            f"Of {display.count(len(ranking) - 1, 'pair')} of neighbours in the ranking, "
-            f"{len(tied)} cannot be told apart."
-        )
-        yield observed(title, f"{len(tied)} tied", evidence=tuple(tied))
-    else:
-        yield observed("No other run shares the lead's set, so there is no ranking.", "did not engage")
+    """The verdicts are the ranking's own, so that this page cannot disagree with the board."""
+    ranking = scope.results.headline or (scope.results.ranking_of(scope.lead) if scope.lead else None)
+    if ranking is None or not ranking.ranked[1:]:
+        yield observed("No other arm is ranked beside the lead, so there is no order to test.", "did not engage")
+        return
+    tied = [
+        Evidence(f"{a.label} and {b.label} are not separated, {_points(abs(margin.difference))} apart.", run=a.run)
+        for a, b in pairwise(ranking.ranked)
+        if (margin := ranking.margin(a, b)) and margin.standing is Standing.NOT_SEPARATED
+    ]
+    neighbours = display.count(len(ranking.ranked) - 1, "pair")
+    title = f"Of {neighbours} of neighbours in the ranking, {len(tied)} cannot be told apart."
+    yield observed(title, f"{len(tied)} not separated", evidence=tuple(tied))
 
 
 def faults_in_noise(scope: Experiments) -> Iterator[Finding]:

@@ -29,7 +29,7 @@ def selection(scope: Experiments) -> Iterator[Finding]:
     if not (lead := scope.lead):
         yield scope.no_run("nothing was selected")
         return
-    gaps = [Evidence(line, run=run.id) for run in scope.main_runs for line in _left_out(scope, run)]
+    gaps = [Evidence(line, run=run.id) for run in scope.current_runs for line in _left_out(scope, run)]
     names = list(dict.fromkeys(line.run or "" for line in gaps))
     account = [
         Evidence(
@@ -39,17 +39,19 @@ def selection(scope: Experiments) -> Iterator[Finding]:
         )
         for name, item_set in scope.project.sets.items()
     ]
-    if skipped := list(dict.fromkeys(name for run in scope.main_runs if run.source for name in run.selection.skipped)):
+    if skipped := list(
+        dict.fromkeys(name for run in scope.current_runs if run.source for name in run.selection.skipped)
+    ):
         account.append(Evidence(f"Imports skipped {few(skipped)}."))
     yield Finding(
         verdict=verdict_of(gaps),
         title=f"Part of what was there to measure was left out of {few(names)}."
         if gaps
-        else f"Each main run reached every {scope.unit} that is known to have been available.",
+        else f"Each current run reached every {scope.unit} that is known to have been available.",
         detail="What a run planned and never reached counts as not passed. "
         f"The first {scope.unit}s need not be "
         "like the rest." * bool(gaps),
-        figure=f"{len(names)} of {len(scope.main_runs)} runs left something out",
+        figure=f"{len(names)} of {len(scope.current_runs)} runs left something out",
         evidence=(*gaps, *account),
         severity=Severity.MINOR if gaps and not lead.unfinished else Severity.MAJOR,
     )
@@ -82,7 +84,7 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
     project = scope.project
     blind = [name for name in scope.set_order if project.set_configs[name].blind]
     lead = scope.lead
-    hidden = [run for run in scope.main_runs if run.set in blind]
+    hidden = [run for run in scope.current_runs if run.set in blind]
     if not lead or not any(run.arm == lead.arm for run in hidden):
         needs = "A set that the arms' authors have not seen, marked `blind = true` under [[sets]] in report.toml."
         if blind and lead and not lead.source:
@@ -98,7 +100,10 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         if item.input and item.digest in seen
     ]
     pairs = [
-        (shown, run) for run in hidden for shown in scope.main_runs if shown.arm == run.arm and shown.set not in blind
+        (shown, run)
+        for run in hidden
+        for shown in scope.current_runs
+        if shown.arm == run.arm and shown.set not in blind
     ]
     fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
     own = next(run for run in hidden if run.arm == lead.arm)
@@ -141,7 +146,7 @@ def one_content(scope: Experiments) -> Iterator[Finding]:
         for file in item_set.read:
             if item := item_set.items.get(PurePosixPath(file).stem):
                 named["file", file.casefold()].setdefault(item.digest, f"corpus/{name}/{file}")
-    for facts in scope.main_runs:
+    for facts in scope.current_runs:
         run = scope.scored[facts.id].run
         if run.setup.model and run.setup.weights:
             named["model", run.setup.model].setdefault(run.setup.weights, f"the run {run.id}")

@@ -19,7 +19,7 @@ def _stale(scope: Experiments, facts: RunFacts) -> Iterator[str]:
     for missing in facts.missing:
         if missing.reason is Reason.STALE:
             yield f"the input has changed for {display.count(missing.answers, 'answer')}"
-    if facts.main and (reader := ask_again(scope, run)):
+    if facts.current and (reader := ask_again(scope, run)):
         answered = [name for name in run.run.planned if not run.columns.reasons[run.slots(name)[0]]]
         moved = sum(
             reader.answer(run.items[name], lambda call: None).value != first.answer.value
@@ -31,7 +31,7 @@ def _stale(scope: Experiments, facts: RunFacts) -> Iterator[str]:
     if facts.id in scope.still_frozen and scope.still_frozen[facts.id].setup_moved:
         yield "at the last freeze its arm had another model or other settings"
     if facts.kind in (Kind.REPEAT, Kind.ATTACK):
-        current = [scope.scored[one.id].run for one in scope.main_runs]
+        current = [scope.scored[one.id].run for one in scope.current_runs]
         setups = [one.setup for one in current if one.arm == run.run.arm]
         if setups and run.run.setup not in setups:
             yield "no current run of its arm has these settings"
@@ -64,7 +64,7 @@ def not_stale(scope: Experiments) -> Iterator[Finding]:
 def configuration_known(scope: Experiments) -> Iterator[Finding]:
     if not (lead := scope.lead):
         return
-    nameless = [run.id for run in scope.main_runs if run.kind is not Kind.FLOOR and not run.setup.model]
+    nameless = [run.id for run in scope.current_runs if run.kind is not Kind.FLOOR and not run.setup.model]
     if nameless:
         needs = "A log that names its model, or a `model` column, then `kit import`."
         title = f"The model behind {few(nameless)} was not recorded."
@@ -86,7 +86,7 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
         yield scope.no_run("there is no path to follow")
         return
     arms = scope.project.task.arms
-    free = [run for run in scope.main_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
+    free = [run for run in scope.current_runs if not run.source and run.arm in arms and not arms[run.arm].calls]
     free = free if scope.probes.routes else []
     frozen = [(run, one) for run in free if run.id in scope.still_frozen for one in scope.still_frozen[run.id].driven]
     code = {route.name: code_digest(route) for route in scope.probes.routes} if frozen else {}
@@ -118,7 +118,7 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
     elif driven and scope.frozen and scope.frozen.absent:
         title = f"The freeze could not drive {few(scope.frozen.absent)}."
         yield lacking(title, f"Its extra, then {FREEZE_COMMAND}.", "a path is not installed", aside=True)
-    if rest := [run for run in scope.main_runs if run not in free]:
+    if rest := [run for run in scope.current_runs if run not in free]:
         yield Finding(
             verdict=Verdict.REFERRED,
             title=f"The path behind {few([run.id for run in rest])} cannot be driven again offline.",

@@ -53,7 +53,7 @@ def _a_lead(scope: Experiments) -> bool:
 
 
 def _several_runs(scope: Experiments) -> bool:
-    return len(scope.main_runs) > 1
+    return len(scope.current_runs) > 1
 
 
 CLAUSES = (

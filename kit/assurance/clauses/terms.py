@@ -1,6 +1,7 @@
 """T-1 to T-3: the user's acceptance terms. None has a default."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from kit import display
 from kit.assurance.experiments import Experiments
@@ -19,12 +20,15 @@ def least_lower_bound(scope: Experiments) -> Iterator[Finding]:
     elif lead is None:
         yield scope.no_run("the term cannot be judged")
     else:
-        low, term = display.percent(lead.score.low), display.percent(least)
+        # The terms are about the headline, which with several sets is the leader's overall score.
+        leader = scope.results.headline.leader if scope.results.headline else None
+        bound, who = (leader.low, f"{leader.label}, overall,") if leader else (lead.score.low, lead.label)
+        low, term = display.percent(bound), display.percent(least)
         yield Finding(
-            verdict=verdict_of(lead.score.low < least),
-            title=f"The lower bound of {lead.label} is {low}, and the term asks for at least {term}.",
+            verdict=verdict_of(bound < least),
+            title=f"The lower bound of {who} is {low}, and the term asks for at least {term}.",
             figure=f"lower bound {low}; at least {term} is asked",
-            evidence=(Evidence(f"Headroom: {display.points(lead.score.low - least)} points.", run=lead.id),),
+            evidence=(Evidence(f"Headroom: {display.points(bound - least)} points.", run=lead.id),),
             basis=Basis.USER_FILE,
             confidence=scope.results.graders[lead.grader].confidence,
         )
@@ -70,8 +74,11 @@ def most_cost(scope: Experiments) -> Iterator[Finding]:
         yield scope.no_run("the term cannot be judged")
         return
     # A card for the run's own model decides. With none, the dearest does, so that adding a card cannot help.
-    prices = [price for price in lead.spend.prices if not price.projection] or lead.spend.prices
-    price = max(prices, key=lambda price: price.per_item, default=None)
+    # With several sets, the term has to hold on the dearest of them.
+    leader = scope.results.headline.leader if scope.results.headline else None
+    runs = [scope.results.runs[name] for name in leader.runs if name] if leader else [lead]
+    prices = [[one for one in run.spend.prices if not one.projection] or list(run.spend.prices) for run in runs]
+    price = max(chain(*prices), key=lambda price: price.per_item) if all(prices) else None
     if price is None or (price.at_least and price.per_item <= most):
         needs = "A run with all its tokens or time counted, and [[rate_cards]] in report.toml to price it."
         yield lacking(f"The full cost of {lead.label} is not known.", needs, "cost not known")
