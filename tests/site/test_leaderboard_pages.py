@@ -1,0 +1,125 @@
+import random
+import re
+from pathlib import Path
+
+import pytest
+from leaderboards import ranked, results, right
+from projects import built, kit, words
+from selectolax.lexbor import LexborHTMLParser
+
+from kit.analysis.places import Outlay, Place
+from kit.site.scatter import scatter_of
+
+REDUX = Path(__file__).parents[3] / "shared/samples/real/mmlu-redux"
+HOSTILE = "<b>x</b> & co"
+SETS = {
+    "sums": {"top": right(38, 40), "near": right(39, 40), "weak": right(10, 40), "skips": right(40, 40)},
+    "maps": {"top": right(30, 40), "near": right(27, 40), "weak": right(12, 40)},
+}
+
+
+def tree(page):
+    return LexborHTMLParser(page.read_text("utf-8"))
+
+
+def text(node):
+    return " ".join(node.text().split())
+
+
+def rows(table):
+    return [[text(cell) for cell in row.css("th, td")] for row in table.css("tbody tr")]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    costs = {"top": {"cost": 0.004}, "near": {"cost": 0.001}, "weak": {"cost": 0.002}}
+    return built(results(tmp_path_factory.mktemp("board"), SETS, each=costs))
+
+
+def test_the_first_screen_says_who_leads_who_is_level_and_on_what(site):
+    answer = text(tree(site / "index.html").css_first(".answer"))
+    assert answer.startswith("top leads, with 85.0% as the mean over 2 sets")
+    assert "near (82.5%) cannot be told from it. weak (27.5%) is behind it" in answer
+    assert "skips left part of the work out, and has no rank" in answer
+    assert "80 items in the sets maps and sums" in answer
+    assert not re.search(r"\b(arms?|floors?|blind)\b", answer)
+    assert kit("audit", site, "--no-browser").exit_code == 0
+
+
+def test_the_table_has_every_arm_on_every_set(site):
+    assert rows(tree(site / "index.html").css_first(".heat")) == [
+        ["top", "85.0", "75", "95"],
+        ["near", "82.5", "68", "98"],
+        ["weak", "27.5", "30", "25"],
+        ["skips", "no rank", "not run", "100"],
+    ]
+
+
+def test_the_cost_chart_names_the_unbeaten(site):
+    assert "nothing beats on both: near (82.5%, $1.00); top (85.0%, $4.00)." in words(site / "index.html")
+    assert [text(name) for name in tree(site / "index.html").css(".scatter .best")] == ["top", "near"]
+
+
+def test_any_two_arms_have_a_page_whose_verdicts_are_those_of_the_sets(site):
+    assert len(list((site / "versus").iterdir())) == 6
+    page = site / "versus/top~vs~weak.html"
+    assert "Overall, top is ahead of weak by 57.5 points" in words(page)
+    assert [(row[0], row[2], row[4][:5]) for row in rows(tree(page).css_first("table"))] == [
+        ("Overall", "+57.5", "Ahead"),
+        ("maps", "+45.0", "Ahead"),
+        ("sums", "+70.0", "Ahead"),
+    ]
+    assert "top is ahead of weak by 45.0 points" in words(site / "pairs/maps-top~vs~maps-weak.html")
+
+
+def test_the_brief_stands_alone(site):
+    brief = tree(site / "brief.html")
+    assert [link.attributes["href"] for link in brief.css("[href], [src]")] == ["data:,", "#main"]
+    assert [text(heading) for heading in brief.css("h2")] == ["Cost", "Limitations", "Failed checks"]
+    assert "top costs $4.00 for 1,000 items. near cannot be told from it in score, and costs $1.00." in text(brief.body)
+    assert tree(site / "index.html").css_first('a[href="brief.html"]')
+
+
+def test_many_arms_fit_the_first_page_and_no_table_drops_one_in_silence(tmp_path):
+    arms = [f"a-model-with-rather-a-long-name-{number}" for number in range(31)]
+    sets = {name: {arm: right(at % 4, 3) for at, arm in enumerate(arms)} for name in ("one", "two")}
+    site = built(results(tmp_path, sets, each={arm: {"cost": at + 1} for at, arm in enumerate(arms)}))
+    size = {name: (site / name).stat().st_size for name in ("index.html", "style.css", "brief.html")}
+    assert size["index.html"] + size["style.css"] < 60_000 and size["brief.html"] < 60_000
+    for name in ("index.html", "brief.html", "06-evals.html", "sets/one.html"):
+        for table in tree(site / name).css("table"):
+            shown = {arm for arm in arms if arm in (row[0] for row in rows(table)) or arm in (r[1] for r in rows(table))}
+            assert len(shown) in (0, 31) or f"first {len(shown)} of 31 models" in words(site / name)
+
+
+def test_an_arms_name_stays_text(tmp_path):
+    results(tmp_path, {"one": {"a": "rrw"}, "two": {"a": "rww"}}, each={"a": {"cost": 1}})
+    site = built(results(tmp_path, {"one": {"b": "rrr"}, "two": {"b": "rrr"}}, each={"b": {"cost": 2}}, arm=HOSTILE))
+    for page in (site / "index.html", site / "brief.html", site / "06-evals.html", *(site / "versus").iterdir()):
+        assert HOSTILE in text(tree(page).body) and "<b>x" not in page.read_text("utf-8")
+
+
+def test_points_keep_their_order_and_stay_in_the_picture():
+    dice = random.Random(5)
+    for spread in (0.3, 1, 3, 8):
+        used = []
+        for number in range(12):
+            score = dice.uniform(0.1, 0.9)
+            figures = {"score": score, "mean": score, "pooled": score, "low": score - 0.05, "high": score + 0.05}
+            counts = {"sets": 1, "items": 9, "errors": 0, "best_rank": 1, "worst_rank": 12}
+            place = Place(arm=str(number), label=str(number), floor=False, runs=("r",), **figures, **counts)
+            used.append((place, Outlay(each=10 ** dice.uniform(-spread, 0))))
+        plot = scatter_of(used, str)
+        assert len(plot.x_ticks) >= 2
+        assert all(0 < point.share < 1 and 0 <= point.top < point.y < point.bottom <= 296 for point in plot.points)
+        by_cost = sorted(plot.points, key=lambda point: point.outlay.each)
+        assert by_cost == sorted(plot.points, key=lambda point: point.share)
+
+
+@pytest.mark.skipif(not REDUX.is_dir(), reason="the public data is not here")
+def test_the_ranking_of_public_results_has_their_known_figures(tmp_path):
+    kit("init", tmp_path)
+    assert kit("-C", tmp_path, "import", REDUX).exit_code == 0
+    passed = {arm: round(line["pooled"] * 1_500) for arm, line in ranked(tmp_path, "--grader", "exact").items()}
+    assert list(passed.values())[:2] == [1_183, 1_169]
+    assert list(passed.items())[-1] == ("openai_gpt-4-1106-preview", 1_051)
