@@ -7,7 +7,7 @@ from pathlib import Path
 from kit import display
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import REPORT_FILE, Report
-from kit.sentences import comparison_sentence
+from kit.sentences.scores import comparison_sentence
 from kit.store.files import read_json
 
 ROOT = Path(__file__).resolve().parent.parent

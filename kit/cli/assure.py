@@ -5,7 +5,7 @@ import textwrap
 import click
 import msgspec
 
-from kit import display, gate_sentences
+from kit import display
 from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
@@ -15,6 +15,7 @@ from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.errors import InputError
 from kit.findings.finding import Verdict
 from kit.project import load_project
+from kit.sentences import gate as gate_sentences
 
 
 @click.command("assure")

@@ -11,7 +11,7 @@ from kit.analysis.queries import SideBySide, side_by_side
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.cli.score import grader_option
 from kit.project import load_project
-from kit.sentences import comparison_sentence, verdict_words
+from kit.sentences.scores import comparison_sentence, verdict_words
 
 
 @click.command("compare")

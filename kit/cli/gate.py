@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from kit import display, gate_sentences
+from kit import display
 from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate
 from kit.assurance.gating import run_gate
 from kit.cli.gate_summary import summary_of
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.project import load_project
+from kit.sentences import gate as gate_sentences
 
 
 @click.command("gate")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from kit import display, gate_sentences
+from kit import display
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.cli.output import printable
 from kit.project import Project
+from kit.sentences import gate as gate_sentences
 
 _MOST_ROWS = 20
 _MOST_REMARKS = 10

@@ -11,7 +11,7 @@ from kit.analysis.queries import rankings_of
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.cli.score import grader_option
 from kit.project import load_project
-from kit.ranking_sentences import caveat, leader_sentence, rank_range, standing_sentence
+from kit.sentences.ranking import caveat, leader_sentence, rank_range, standing_sentence
 
 _KEYS = ("arm", "score", "low", "high", "best_rank", "worst_rank", "sets", "items", "mean", "pooled", "errors")
 

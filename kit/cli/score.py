@@ -11,7 +11,7 @@ from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.project import Project, load_project
-from kit.sentences import turned_round
+from kit.sentences.scores import turned_round
 
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
 

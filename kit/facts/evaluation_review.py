@@ -10,8 +10,8 @@ from kit.facts.choices import choices_of
 from kit.findings.finding import Confidence, Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
-from kit.ranking_sentences import leader_sentence
-from kit.sentences import score_sentence
+from kit.sentences.ranking import leader_sentence
+from kit.sentences.scores import score_sentence
 from kit.store.config import Config, Document, Limitation
 
 _WIDE_INTERVAL = 0.2

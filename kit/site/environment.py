@@ -5,7 +5,8 @@ from importlib.metadata import version
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
-from kit import display, gate_sentences, ranking_sentences, sentences
+from kit import display
+from kit.sentences import gate, ranking, scores
 from kit.site import charts, leaderboard, line_chart, markup, noise_chart
 from kit.site.answers import item_name
 from kit.version import __version__
@@ -44,10 +45,10 @@ def environment() -> Environment:
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
     jinja.filters["item_name"] = item_name
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
-    jinja.globals |= {"interval": display.interval, "say": sentences, "version": __version__}
-    jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking_sentences}
+    jinja.globals |= {"interval": display.interval, "say": scores, "version": __version__}
+    jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking}
     jinja.globals |= {"geometry": charts, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals["noise_chart"] = noise_chart
-    jinja.globals |= {"gate_says": gate_sentences, "line_chart": line_chart}
+    jinja.globals |= {"gate_says": gate, "line_chart": line_chart}
     return jinja

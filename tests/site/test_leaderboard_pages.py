@@ -88,7 +88,9 @@ def test_many_arms_fit_the_first_page_and_no_table_drops_one_in_silence(tmp_path
     assert size["index.html"] + size["style.css"] < 60_000 and size["brief.html"] < 60_000
     for name in ("index.html", "brief.html", "06-evals.html", "sets/one.html"):
         for table in tree(site / name).css("table"):
-            shown = {arm for arm in arms if arm in (row[0] for row in rows(table)) or arm in (r[1] for r in rows(table))}
+            shown = {
+                arm for arm in arms if arm in (row[0] for row in rows(table)) or arm in (r[1] for r in rows(table))
+            }
             assert len(shown) in (0, 31) or f"first {len(shown)} of 31 models" in words(site / name)
 
 

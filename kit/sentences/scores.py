@@ -1,4 +1,4 @@
-"""Sentences that interpret a figure. The facts choose them, so they cannot outlive the facts."""
+"""Sentences about one score, and about two set side by side."""
 
 from collections.abc import Iterator
 
