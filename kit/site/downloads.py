@@ -1,7 +1,5 @@
 """The facts as files to download. CSV is safe to open in a spreadsheet."""
 
-import csv
-import io
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -11,6 +9,7 @@ import msgspec
 
 from kit.analysis.measures import Comparison
 from kit.analysis.summaries import Results
+from kit.csv_text import as_csv, cell
 from kit.facts.report import ITEMS_FOLDER, LONG_LISTS_FILE, REPORT_FILE
 from kit.facts.set_items import SetItems
 from kit.site.review_files import review_json, review_markdown
@@ -18,28 +17,13 @@ from kit.site.writer import Writer
 from kit.store.parts import parts_of, write_parts
 
 _ROWS_A_WRITE = 500
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _RATE_COLUMNS = ("passed", "items", "errors", "rate", "low", "high", "decided_rate", "coverage")
-
-
-def cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))):
-        return f"'{value}"
-    return value
-
-
-def _as_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    # With every text quoted, a spreadsheet that splits on semicolons still finds no formula inside a cell.
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue().encode()
 
 
 def _write_cells(path: Path, rows: Iterator[Sequence[object]]) -> None:
     """The first row is the header. Every text has been through `cell`."""
-    head = _as_csv([next(rows)])
-    write_parts(path, iter(lambda: _as_csv(islice(rows, _ROWS_A_WRITE)), b""), head)
+    head = as_csv([next(rows)])
+    write_parts(path, iter(lambda: as_csv(islice(rows, _ROWS_A_WRITE)), b""), head)
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
