@@ -15,6 +15,7 @@ from kit.facts.report import VERSIONS_FILE
 from kit.facts.set_items import project_items
 from kit.facts.steps import advice_on
 from kit.facts.writing import report_of, write_facts
+from kit.privacy import publishable
 from kit.project import Project
 from kit.site.pages import render_site
 from kit.store.files import pretty_json, read_json
@@ -64,6 +65,7 @@ def out_of_date(project: Project, tell: Tell = lambda message: None) -> list[str
 def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
     for inputs in (project.corpus_dir, project.runs_dir):
         refuse_links_out(project.root, inputs)
+    project = publishable(project)
     # Nearly all that a build allocates lives to its end, so the collector would only walk it again and again.
     collecting = gc.isenabled()
     gc.disable()

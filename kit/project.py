@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from kit.errors import InputError
 from kit.plugins.discovery import Group, blamed, guarded, installed, load
 from kit.plugins.task import Grader, Task
+from kit.store.acceptances import Acceptance, read_acceptances
 from kit.store.config import Config, SetConfig, line_of, read_config
 from kit.store.files import read_text
 from kit.store.items import ItemSet
@@ -92,6 +93,10 @@ class Project:
     def runs(self) -> dict[str, StoredRun]:
         like: dict[str, StoredRun] = {}
         return {folder.name: self._read_run(folder, like) for folder in run_folders(self.runs_dir)}
+
+    @property
+    def acceptances(self) -> tuple[Acceptance, ...]:
+        return read_acceptances(self.root)
 
     def run(self, name: str) -> StoredRun:
         """One run. It does not read the others, so a damaged one stops only what needs it."""

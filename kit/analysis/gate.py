@@ -17,7 +17,7 @@ from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.project import Project
 from kit.stats.weighting import Weighting
-from kit.store.acceptances import Acceptance, add_acceptance, read_acceptances
+from kit.store.acceptances import Acceptance, add_acceptance
 
 
 def gate_of(
@@ -31,7 +31,7 @@ def gate_of(
 
     arms = histories_by_arm(project, scored)
     histories = [history for some in arms.values() for history in some]
-    accepted = read_acceptances(project.root)
+    accepted = project.acceptances
     named = {run: name for name in baselines for run in _set_against(name, histories, scored)}
     chosen = dict(_in_force(accepted, histories)) | named
     rules = GateRules(Weighting(project.config.overall), margin, project.task.unit)

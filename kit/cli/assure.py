@@ -14,6 +14,7 @@ from kit.assurance.outcomes import Assurance
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.errors import InputError
 from kit.findings.finding import Verdict
+from kit.privacy import publishable
 from kit.project import load_project
 from kit.sentences import gate as gate_sentences
 
@@ -28,7 +29,7 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
 
     Exit 0 means that the clauses ran, whatever they found. Use --strict as a gate.
     """
-    project = load_project(ctx.obj)
+    project = publishable(load_project(ctx.obj))
     scored = score_runs(project)
     results = results_of(project, scored)
     if freezing:

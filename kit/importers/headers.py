@@ -89,6 +89,7 @@ def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: G
             task=origin.dataset if origin.declared or origin.own_set else None,
             evaluation=origin.evaluation,
             finished=origin.finished,
+            set_given=options.set is not None,
             scored_errors=origin.scored_errors,
             retry_of=origin.retry_of,
         ),

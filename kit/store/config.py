@@ -95,6 +95,7 @@ class Config(Section, frozen=True, kw_only=True):
     graders: tuple[str, ...] | None = None  # The task's graders to replay; by default, those that apply.
     scales: dict[str, tuple[float, float]] = {}  # Lowest and highest score of a recorded grader.
     publish_text: bool = True
+    slices: tuple[str, ...] | None = None  # Those whose labels are published even when text is not.
     volumes: tuple[Annotated[int, Meta(ge=1)], ...] = (100, 1_000, 10_000, 100_000)
     disclosures: tuple[str, ...] = ()
     sets: tuple[SetConfig, ...] = ()  # In order; sets that are not listed follow by name.

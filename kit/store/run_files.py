@@ -52,6 +52,17 @@ class Counted(Protocol):
 Used = TypeVar("Used", bound=Counted)
 
 
+class Aliases(Struct, frozen=True):
+    """The names under which a run's items and graders are read, where those on the disk are not to be published."""
+
+    items: dict[str, str]
+    graders: dict[str, str]
+
+    def of(self, answer: Answer) -> Answer:
+        grades = {self.graders.get(name, name): grade for name, grade in answer.grades.items()}
+        return replace(answer, item=self.items.get(answer.item, answer.item), grades=grades)
+
+
 @dataclass(frozen=True)
 class StoredRun:
     """A run's header. Its answers are read when first asked for, which grading never does: it streams them."""
@@ -59,6 +70,7 @@ class StoredRun:
     folder: Path
     run: Run
     places: dict[str, int]  # Of each item in the plan.
+    aliases: Aliases | None = None
 
     @classmethod
     def open(cls, folder: Path, like: dict[str, "StoredRun"] | None = None) -> "StoredRun":
@@ -156,8 +168,10 @@ def stream_answers(stored: StoredRun, warnings: list[str]) -> Iterator[tuple[int
     run, places, path = stored.run, stored.places, stored.folder / ANSWERS_FILE
     offsets: dict[int, int] = {}
     replaced = []
-    with _cut_line_dropped(path, warnings):
+    with _cut_line_dropped(f"runs/{stored.run.id}/{path.name}", warnings):
         for number, offset, answer in read_placed_lines(path, Answer):
+            if stored.aliases:
+                answer = stored.aliases.of(answer)
             place = places.get(answer.item)
             if place is None or answer.repeat >= run.fewer_repeats.get(answer.item, run.repeats):
                 cause = f"item {answer.item!r}, repeat {answer.repeat}, is not in the run's plan"
@@ -177,15 +191,18 @@ def stream_answers(stored: StoredRun, warnings: list[str]) -> Iterator[tuple[int
 
 
 def answers_at(stored: StoredRun, offsets: Iterable[int]) -> list[Answer]:
-    return read_lines_at(stored.folder / ANSWERS_FILE, Answer, offsets)
+    answers = read_lines_at(stored.folder / ANSWERS_FILE, Answer, offsets)
+    return list(map(stored.aliases.of, answers)) if stored.aliases else answers
 
 
 def read_calls(stored: StoredRun, answers: Iterable[Counted], warnings: list[str]) -> tuple[Call, ...]:
     """The ledger, with a warning if some of `answers` used tokens and are not in it."""
     path = stored.folder / CALLS_FILE
     calls: list[Call] = []
-    with _cut_line_dropped(path, warnings):
+    with _cut_line_dropped(f"runs/{stored.run.id}/{path.name}", warnings):
         calls.extend(call for _, call in (read_lines(path, Call) if path.exists() else ()))
+    if stored.aliases:
+        calls = [replace(call, item=stored.aliases.items.get(call.item, call.item)) for call in calls]
     if not stored.run.source and (lost := len(unlisted(answers, calls))):
         warnings.append(
             f"runs/{stored.run.id}/{CALLS_FILE}: it lacks the calls of {lost} answers, whose own token counts stand in"
@@ -200,10 +217,10 @@ def unlisted(answers: Iterable[Used], calls: Iterable[Call]) -> list[Used]:
 
 
 @contextmanager
-def _cut_line_dropped(path: Path, warnings: list[str]) -> Iterator[None]:
+def _cut_line_dropped(file: str, warnings: list[str]) -> Iterator[None]:
     """A cut last line costs that line alone."""
     try:
         yield
     except CutLineError as cut:
-        place = f"runs/{path.parent.name}/{path.name}:{cut.line}"
+        place = f"{file}:{cut.line}"
         warnings.append(f"{place}: {cut.cause}; the {(cut.line or 1) - 1} whole records before it are kept")

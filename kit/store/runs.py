@@ -113,6 +113,7 @@ class Source(Record, frozen=True, kw_only=True):
     graders: tuple[SourceGrader, ...] = ()  # The first is the headline unless the user picks another.
     has_replies: bool = True  # False for a log-likelihood task.
     scored_errors: Count = 0  # Answers that ended in an error, and that the tool graded all the same.
+    set_given: bool = False  # Whether the user named its set.
     finished: bool = True  # False where the tool would try the task again.
     task: str | None = None  # The tool's name for its task. Two tasks that share items have a history each.
     evaluation: str = ""  # The tool's own id for it, the same in each form of its log.

@@ -19,6 +19,7 @@ SETTINGS = (
     Switch("graders", "which graders are replayed", "all that suit", _EDITOR, "each has a page"),
     Switch("scales", "the range of a recorded score", "0 to 1", _EDITOR, "this list says so"),
     Switch("publish_text", "the reader's sight of the rows", "true", _EDITOR, "item pages hold no text"),
+    Switch("slices", "which slices are shown without text", "none", _EDITOR, "their labels are published"),
 )
 LIMIT = Switch("kit run --limit", "how much of a set is answered", "off", _RUNNER, "the ledger counts not_run")
 SUPERSEDES = Switch("kit run --supersedes", "which runs are ranked", "off", _RUNNER, "the history keeps the reason")
