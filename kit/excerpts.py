@@ -8,8 +8,12 @@ import msgspec
 _INLINE_IMAGE = re.compile(r"data:[\w.+/-]{1,80};base64,[A-Za-z0-9+/=]{64,}")
 
 
+def has_image(text: str) -> bool:
+    return ";" in text and ";base64," in text  # One character is found many times faster.
+
+
 def without_images(text: str) -> str:
-    return _INLINE_IMAGE.sub("[inline image cut]", text) if ";base64," in text else text
+    return _INLINE_IMAGE.sub("[inline image cut]", text) if has_image(text) else text
 
 
 def cut(text: str, most: int) -> str:

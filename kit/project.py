@@ -122,7 +122,9 @@ def load_task(name: str) -> Task:
         raise InputError(f"the task {task.name!r} is published under the entry point {name!r}; make the two agree")
     hooks = {hook: getattr(task, hook) for hook in ("show", "fields", "explain", "remarks", "describe")}
     safe: dict[str, Any] = {
-        hook: guarded(given, f"`{hook}` of the task {name!r} failed") for hook, given in hooks.items() if given
+        hook: guarded(given, f"`{hook}` of the task {name!r} failed")
+        for hook, given in hooks.items()
+        if given is not getattr(Task, hook)
     }
     return dataclasses.replace(task, **safe)
 

@@ -38,6 +38,7 @@ class Columns(Struct, frozen=True, kw_only=True):
     readings: list[str | Unread | None]
     fingerprints: "array[int]"  # Equal for equal replies.
     offsets: "array[int]"
+    bare: bytearray  # 1 where the answer is a reply, with nothing beside it to read.
     noted: dict[int, Noted]  # By slot, where the task counts anything of its own.
     marked_empty: tuple[int, ...]  # Slots where a recorded headline gave a mark to an empty reply.
     source_marks: dict[str, tuple[float, int]]  # The sum and count of each recorded grader's shares, errors included.
@@ -78,7 +79,13 @@ class ScoredRun:
     def scores(self, grader: str | None = None, *, own: bool = False) -> ItemScores:
         """A missing repeat counts as 0, so losing an answer can only lower a score."""
         name = grader or self.headline
+        if name == self.headline and not own:
+            return self._headline_scores.copy()
         return item_scores(self.run, (self.columns.own if own else self.columns.scores)[name], self.graders[name])
+
+    @cached_property
+    def _headline_scores(self) -> ItemScores:
+        return item_scores(self.run, self.columns.scores[self.headline], self.graders[self.headline])
 
     def tries(self, grader: str | None = None) -> dict[str, Column]:
         """Each item's scores, by repeat."""

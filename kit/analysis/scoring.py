@@ -129,6 +129,7 @@ def _grade(project: Project, job: _Job) -> tuple[dict[str, RecordedGrader], Colu
         readings=streamed.readings,
         fingerprints=streamed.fingerprints,
         offsets=streamed.offsets,
+        bare=streamed.bare,
         noted={slot: noted for slot, noted in streamed.noted.items() if streamed.reasons[slot] is None},
         marked_empty=tuple(slot for slot, why in enumerate(streamed.reasons) if why is Reason.EMPTY and first[slot]),
         source_marks={

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from kit.analysis.grading import after_station, replay_grade, replay_reading
 from kit.analysis.spending import Metered
+from kit.excerpts import has_image
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Grader, Task, Unread
 from kit.store.items import Item
@@ -17,6 +18,7 @@ from kit.store.run_files import StoredRun, stream_answers
 from kit.store.runs import Answer, Reason
 
 NO_RECORD = -1
+_LONGEST_BARE = 100_000
 
 Column = list[float | None]
 
@@ -34,6 +36,7 @@ class Streamed(Struct, frozen=True):
 
     offsets: "array[int]"  # Where the answer's line starts in its file.
     fingerprints: "array[int]"  # Equal for equal replies.
+    bare: bytearray  # 1 where the answer is a reply, with nothing beside it to read.
     reasons: list[Reason | None]  # The answer's own, or that it is absent or stale.
     recorded: dict[str, Column]  # As the source gave them.
     replayed: dict[str, Column]
@@ -57,6 +60,7 @@ def grade_stream(
     out = Streamed(
         offsets=array("q", [NO_RECORD]) * slots,
         fingerprints=array("L", [0]) * slots,
+        bare=bytearray(slots),
         reasons=[Reason.NOT_RUN] * slots,
         recorded=columns([grader.name for grader in run.source.graders] if run.source else []),
         replayed=columns(list(graders)),
@@ -81,6 +85,7 @@ def grade_stream(
             out.metered[slot] = metered
         if item is None:
             continue
+        out.bare[slot] = _is_bare(answer)
         for name, column in recorded:
             grade = answer.grades.get(name)
             column[slot] = grade.score if grade else None
@@ -96,6 +101,16 @@ def grade_stream(
         if noting and reason is None:
             out.noted[slot] = note(task, item, answer, final)
     return out
+
+
+def _is_bare(answer: Answer) -> bool:
+    reply = answer.value
+    if type(reply) is not str or answer.reply or answer.messages or answer.detail or answer.added or answer.variant:
+        return False
+    for grade in answer.grades.values():
+        if grade.answer is not None or (grade.explanation and grade.explanation != reply):
+            return False
+    return len(reply) <= _LONGEST_BARE and not has_image(reply)
 
 
 def fingerprint(answer: Answer) -> int:

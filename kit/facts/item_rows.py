@@ -1,8 +1,12 @@
 """An item with its key, and what a run made of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from itertools import compress
+from operator import not_
+from typing import Any, TypeVar
+
+from msgspec import Raw, Struct
 
 from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.grading import Trial
@@ -13,8 +17,16 @@ from kit.facts.conversation import conversation
 from kit.facts.rows import Attempt, ItemResult, ItemRow, Line, OwnAnswer
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Remark, Task, Unread
+from kit.store.files import read_lines_at
 from kit.store.items import Item
+from kit.store.run_files import ANSWERS_FILE
 from kit.store.runs import Answer, Kind
+
+T = TypeVar("T")
+Texts = tuple[str | Raw, ...]  # Each is a text, or one that is already JSON.
+
+_HOOKS = ("station", "show", "explain", "remarks")
+_REPLIES_A_READ = 256
 
 
 def item_row(task: Task, item: Item, results: dict[str, ItemResult], *, publish: bool) -> ItemRow:
@@ -40,6 +52,14 @@ def _rounded(score: float | None) -> float | None:
     return score if score in (0.0, 1.0, None) else round(score or 0.0, PLACES)
 
 
+class _Reply(Struct, gc=False):
+    value: str
+
+
+class _EncodedReply(Struct, gc=False):
+    value: Raw
+
+
 class RunResults:
     """One run's results, a few items at a time."""
 
@@ -52,9 +72,54 @@ class RunResults:
             for name, grader in scored.graders.items()
             if isinstance(grader, RecordedGrader) and grader.source.items
         }
+        hooked = any(getattr(self.task, hook) is not getattr(Task, hook) for hook in _HOOKS)
+        self._as_given = publish and scored.run.repeats == 1 and not (hooked or self._limited or scored.run.revised)
 
-    def of(self, items: list[str]) -> Iterator[tuple[str, ItemResult]]:
+    def of(self, items: list[str]) -> Iterator[ItemResult]:
         """`items` are ones that the run planned. Their answers are read from the disk."""
+        return self._either(items, self._bare, self._whole)
+
+    def searchable(self, items: list[str]) -> Iterator[Texts]:
+        """For each of these planned items, its first answer as it is shown, and then all else that its replies hold."""
+        return self._either(items, self._bare_texts, self._whole_texts)
+
+    def _either(
+        self, items: list[str], bare: Callable[[list[int]], Iterator[T]], whole: Callable[[list[str]], Iterator[T]]
+    ) -> Iterator[T]:
+        """In a large project most answers are a reply and nothing more. They take a shorter way to the same end."""
+        if not self._as_given:
+            return whole(items)
+        slots = list(map(self.scored.stored.places.__getitem__, items))
+        flags = list(map(self.scored.columns.bare.__getitem__, slots))
+        if all(flags):
+            return bare(slots)
+        ways = whole(list(compress(items, map(not_, flags)))), bare(list(compress(slots, flags)))
+        return (next(ways[flag]) for flag in flags)
+
+    def _lines_at(self, slots: list[int], shape: type[T]) -> Iterator[T]:
+        path, offsets = self.scored.stored.folder / ANSWERS_FILE, self.scored.columns.offsets
+        for start in range(0, len(slots), _REPLIES_A_READ):
+            yield from read_lines_at(path, shape, map(offsets.__getitem__, slots[start : start + _REPLIES_A_READ]))
+
+    def _bare(self, slots: list[int]) -> Iterator[ItemResult]:
+        columns = self.scored.columns
+        scores = zip(*[map(column.__getitem__, slots) for column in columns.scores.values()], strict=True)
+        for slot, line, given in zip(slots, self._lines_at(slots, _Reply), scores, strict=True):
+            score, grades = self._grades(given, ())
+            reply, reading = line.value, columns.readings[slot]
+            attempt = Attempt(
+                score=score,
+                reason=columns.reasons[slot],
+                answer=reply,
+                read=reading if type(reading) is str and reading != reply else None,
+                unread=reading.value if type(reading) is Unread else None,
+            )
+            yield ItemResult(score=score, grades=grades, attempts=(attempt,))
+
+    def _bare_texts(self, slots: list[int]) -> Iterator[Texts]:
+        return ((line.value,) for line in self._lines_at(slots, _EncodedReply))
+
+    def _whole(self, items: list[str]) -> Iterator[ItemResult]:
         scored, run, places = self.scored, self.scored.run, self.scored.stored.places
         with blamed(f"the task {self.task.name!r} cannot show an answer of the run {run.id}"):
             for name, trials in scored.trials(items, raw=not self.publish):
@@ -68,7 +133,24 @@ class RunResults:
                 unasked = self._unasked(name) if self._limited else ()
                 score, grades = self._grades(scores, unasked)
                 revised = self._revised(name) if run.revised and self.publish else ()
-                yield name, ItemResult(score=score, grades=grades, attempts=attempts, unasked=unasked, revised=revised)
+                yield ItemResult(score=score, grades=grades, attempts=attempts, unasked=unasked, revised=revised)
+
+    def _whole_texts(self, items: list[str]) -> Iterator[Texts]:
+        headline, show = self.scored.headline, self.task.show
+        for _, trials in self.scored.trials(items):
+            texts: list[str] = []
+            for trial in trials:
+                if (answer := trial.answer) is None:
+                    continue
+                taken = answer.grades.get(headline)
+                shown = (taken and taken.answer) or (None if trial.final is None else show(trial.final))
+                texts.append(shown or answer.reply or ("" if answer.value is None else as_text(answer.value)))
+                if answer.reply and shown:
+                    texts.append(answer.reply)
+                for message in answer.messages:
+                    calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
+                    texts += filter(None, (message.text, message.thinking, message.error, *calls))
+            yield tuple(map(without_images, texts if len(texts) < 3 else (texts[0], "\n".join(texts[1:]))))
 
     def _unasked(self, name: str) -> tuple[str, ...]:
         return tuple([grader for grader, only in self._limited.items() if name not in only])
@@ -151,22 +233,3 @@ def _notes(answer: Answer, shown: str | None) -> tuple[Line, ...]:
         if grade.explanation and grade.explanation != answer.value:
             notes.append(Line(f"{grader} says", grade.explanation))
     return tuple(notes)
-
-
-def searchable(scored: ScoredRun, items: Iterable[str]) -> Iterator[tuple[str, ...]]:
-    """For each of these planned items, its first answer as it is shown, and then all else that its replies hold."""
-    headline, show = scored.headline, scored.task.show
-    for _, trials in scored.trials(items):
-        texts: list[str] = []
-        for trial in trials:
-            if (answer := trial.answer) is None:
-                continue
-            taken = answer.grades.get(headline)
-            shown = (taken and taken.answer) or (None if trial.final is None else show(trial.final))
-            texts.append(shown or answer.reply or ("" if answer.value is None else as_text(answer.value)))
-            if answer.reply and shown:
-                texts.append(answer.reply)
-            for message in answer.messages:
-                calls = [f"{call.name} {call.arguments}" for call in message.tool_calls]
-                texts += filter(None, (message.text, message.thinking, message.error, *calls))
-        yield tuple(map(without_images, texts if len(texts) < 3 else (texts[0], "\n".join(texts[1:]))))

@@ -11,7 +11,7 @@ from kit.analysis.run_summary import causes_by_item, items_by_outcome
 from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.analysis.summaries import Results, SetFacts
 from kit.excerpts import without_images
-from kit.facts.item_rows import RunResults, item_row, searchable
+from kit.facts.item_rows import RunResults, Texts, item_row
 from kit.facts.rows import ItemResult, ItemRow
 from kit.project import Project
 from kit.store.run_files import ANSWERS_FILE
@@ -58,8 +58,8 @@ class SetItems:
             return [self._held[place] for place in places]
         results: dict[str, dict[str, ItemResult]] = {self.names[place]: {} for place in places}
         for run in self.runs if runs is None else runs:
-            planned = self.runs[run].run.planned
-            for name, result in self._results[run].of([name for name in results if name in planned]):
+            names = list(filter(self.runs[run].run.planned.__contains__, results))
+            for name, result in zip(names, self._results[run].of(names), strict=True):
                 results[name][run] = result
         return [self._row(name, found) for name, found in results.items()]
 
@@ -136,13 +136,12 @@ class SetItems:
     def outcomes(self, run: str) -> dict[str, dict[str, list[str]]]:
         return items_by_outcome(self._task, self.runs[run])
 
-    def replies(self, run: str) -> Iterator[tuple[str, ...]]:
+    def replies(self, run: str) -> Iterator[Texts]:
         """For each place, the text to search. Nothing at all where text is not published."""
         if not self._publish:
             return
-        scored = self.runs[run]
-        planned = scored.run.planned
-        texts = searchable(scored, filter(planned.__contains__, self.names))
+        planned = self.runs[run].run.planned
+        texts = self._results[run].searchable(list(filter(planned.__contains__, self.names)))
         for name in self.names:
             yield next(texts) if name in planned else ()
 

@@ -1,19 +1,24 @@
 """Items and answers as HTML, through the macros of `parts/answers.html`."""
 
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment
-from markupsafe import Markup
+from markupsafe import escape
 from msgspec.structs import replace
 
 from kit.facts.rows import Attempt, ItemResult, ItemRow
 from kit.facts.set_items import SetItems
 from kit.site.item_addresses import anchor_prefix
-from kit.site.paging import BREAK, PAGE_BUDGET, size_of
+from kit.site.paging import BREAK, PAGE_BUDGET, SLOT, size_of
 from kit.site.passages import MOST_PASSAGE_BYTES, is_plain
+from kit.site.urls import relative
 
+ITEM_PAGE = "items/set/page.html"  # They are all as deep as this.
+_BREAK, _SLOT = BREAK.encode(), SLOT.encode()
 _LONGEST_NAME = 80
-_MOST_HEADINGS_KEPT = 20_000
+_MOST_FRAMES_KEPT = 20_000
 _PASSAGE_LIMITS = (MOST_PASSAGE_BYTES, 10_000, 1_000)
 """Where many long texts cannot be parted, such as the results of one turn's calls, shorter ones become files too."""
 
@@ -33,42 +38,74 @@ def _is_repeat(before: Attempt, attempt: Attempt) -> bool:
     return replace(before, variant=attempt.variant) == attempt
 
 
+def _encoded(html: str) -> bytes:
+    return relative(str(html), ITEM_PAGE).encode()
+
+
+@lru_cache(maxsize=1_024)
+def _escaped(text: str) -> bytes:
+    return escape(text).encode()
+
+
 class Answers:
     def __init__(self, jinja: Environment) -> None:
         self._template = jinja.get_template("parts/answers.html")
-        self._macros: dict[int, Any] = {}
-        self._headings: dict[tuple[object, ...], Markup] = {}
+        self._macros = cache(self._with_limit)
+        self._frames: dict[tuple[object, ...], bytes] = {}
 
-    def item(self, items: SetItems, row: ItemRow, place: int, *, alone: bool) -> str:
-        """With a `BREAK` wherever a page may end."""
-        prefix = anchor_prefix(place, alone=alone)
-        answers = [
-            (run, prefix + run, self._heading(run, result), _plain_reply(result)) for run, result in row.results.items()
-        ]
-        return self._fitted("item", items, row, answers, place, alone, prefix)
+    def item(self, items: SetItems, row: ItemRow, place: int, *, alone: bool) -> list[bytes]:
+        """In blocks, after any of which a page may end. Its links are already relative."""
+        for limit in _PASSAGE_LIMITS:
+            macros = self._macros(limit)
+            before, after = _encoded(macros.item(row, place, alone, SLOT)).split(_SLOT)
+            *blocks, waiting = before.split(_BREAK)
+            for block in self._answers(macros, items, row, anchor_prefix(place, alone=alone), alone):
+                blocks.append(waiting + block)
+                waiting = b""
+            blocks += (waiting + after).split(_BREAK)
+            if max(map(len, blocks)) <= PAGE_BUDGET:
+                break
+        return blocks
 
     def side_by_side(self, items: SetItems, row: ItemRow, runs: tuple[str, str]) -> str:
-        return self._fitted("side_by_side", items, row, runs)
-
-    def _fitted(self, macro: str, *arguments: object) -> str:
         for limit in _PASSAGE_LIMITS:
-            html = str(getattr(self._with_limit(limit), macro)(*arguments))
-            if len(html) * 4 <= PAGE_BUDGET or max(map(size_of, html.split(BREAK))) <= PAGE_BUDGET:
+            html = str(self._macros(limit).side_by_side(items, row, runs))
+            if size_of(html) <= PAGE_BUDGET:
                 break
         return html
 
     def _with_limit(self, limit: int) -> Any:
-        if limit not in self._macros:
-            self._macros[limit] = self._template.make_module({"most_bytes": limit, "is_repeat": _is_repeat})
-        return self._macros[limit]
+        return self._template.make_module({"most_bytes": limit, "is_repeat": _is_repeat})
 
-    def _heading(self, run: str, result: ItemResult) -> Markup:
-        """A run's name and grades. The same few recur, and rendering each afresh would be half of a large build."""
-        first = result.attempts[0]
-        shown = len(result.attempts), first.reason, first.variant, first.read, first.unread
-        key = (run, result.score, result.unasked, shown, *result.grades.items())
-        if (found := self._headings.get(key)) is None:
-            if len(self._headings) >= _MOST_HEADINGS_KEPT:
-                self._headings.clear()
-            found = self._headings[key] = self._with_limit(MOST_PASSAGE_BYTES).name_and_grades(run, result)
-        return found
+    def _answers(self, macros: Any, items: SetItems, row: ItemRow, prefix: str, alone: bool) -> Iterator[bytes]:
+        first_other, past, start = items.first_other(row), items.past, prefix.encode()
+        for run, result in row.results.items():
+            reply, read = _plain_reply(result), result.attempts[0].read
+            frame = self._frame(run, result, plain=reply is not None)
+            if run == first_other:
+                frame = _encoded(macros.others(alone)) + frame
+            earlier = _encoded(macros.strip(past[run], row, prefix)) if run in past else b""
+            body = _encoded(macros.attempts(run, result)) if reply is None else escape(reply).encode()
+            html = frame % (start, _escaped(read) if read else b"", earlier, body)
+            if reply is None:
+                yield from html.split(_BREAK)
+            else:
+                yield html
+
+    def _frame(self, run: str, result: ItemResult, *, plain: bool) -> bytes:
+        """What stands around an answer, with a gap for its anchor, its reading, its earlier runs and its text.
+
+        The same few frames recur, and rendering each afresh would be most of a large build.
+        """
+        first, tries = result.attempts[0], len(result.attempts)
+        read = tries == 1 and bool(first.read)
+        grades = result.score, result.unasked, *result.grades.items()
+        key = run, plain, read, tries, first.reason, first.variant, first.unread, grades
+        if (frame := self._frames.get(key)) is None:
+            if len(self._frames) >= _MOST_FRAMES_KEPT:
+                self._frames.clear()
+            shown = replace(result, attempts=(replace(first, read=SLOT),)) if read else result
+            html = self._macros(MOST_PASSAGE_BYTES).answer(run, shown, plain, SLOT, SLOT, SLOT)
+            frame = _encoded(html).replace(b"%", b"%%").replace(_SLOT, b"%b" if read else b"%b%.0b", 1)
+            frame = self._frames[key] = frame.replace(_SLOT, b"%b")
+        return frame

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from kit.facts.item_rows import Texts
 from kit.facts.set_items import SetItems
 from kit.site.paging import batches
 from kit.site.urls import ROOT
@@ -95,7 +96,7 @@ class ExplorerData:
             "text": self._add_texts(f"replies/{run}", items.replies(run)),
         }
 
-    def _add_texts(self, key: str, by_place: Iterable[tuple[str, ...]]) -> list[tuple[int, str]]:
+    def _add_texts(self, key: str, by_place: Iterable[Texts]) -> list[tuple[int, str]]:
         """Returns the first place and the file of each stretch."""
         stretches, start = [], 0
         for batch in batches(map(_weighed, by_place), _BYTES_A_FILE):
@@ -104,9 +105,11 @@ class ExplorerData:
         return stretches
 
 
-def _weighed(texts: tuple[str, ...]) -> tuple[tuple[str, ...], int]:
+def _weighed(texts: Texts) -> tuple[Texts, int]:
     size = sum(map(len, texts))
-    return (texts if size <= _LONGEST_SEARCHED else tuple(text[:_LONGEST_SEARCHED] for text in texts)), size + 3
+    if size > _LONGEST_SEARCHED:
+        texts = tuple(text[:_LONGEST_SEARCHED] if isinstance(text, str) else text for text in texts)
+    return texts, size + 3
 
 
 def _column(items: SetItems, scores: Mapping[str, float | None]) -> list[float | None]:

@@ -1,26 +1,26 @@
 """The item pages: input, key, and each run's answer. What does not fit on a page goes on over the next."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from markupsafe import Markup
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kit.facts.rows import ItemRow
 from kit.facts.set_items import SetItems
-from kit.site.answers import Answers, item_name
+from kit.site.answers import ITEM_PAGE, Answers, item_name
 from kit.site.item_addresses import BEFORE_THE_ANSWERS, PageStart, anchor_prefix
-from kit.site.paging import BREAK, PAGE_BUDGET, batches, size_of, unbroken
-from kit.site.urls import ROOT, numbered, slug, slugs
+from kit.site.paging import PAGE_BUDGET, SLOT, batches
+from kit.site.urls import ROOT, numbered, relative, slug, slugs
 from kit.site.writer import Writer
 
 _MOST_FOR_A_PAGE_EACH = 500
 _ITEMS_A_PAGE = 100
 _BYTES_A_READ = 4_000_000
-_ANSWER = re.compile(r'<div class="answer" id="([^"]+)"')
-_LINK_TO_AN_ANSWER = re.compile(r' href="#([^"]+)"')
+_ANSWER = re.compile(rb'<div class="answer" id="([^"]+)"')
+_LINK_TO_AN_ANSWER = re.compile(rb' href="#([^"]+)"')
+_WITHIN_AN_ANSWER = b'</div><div class="answer more">'
 
 
 class Chapter(Struct, frozen=True):
@@ -41,7 +41,7 @@ class Chapter(Struct, frozen=True):
 class _Page(Struct, frozen=True):
     places: range
     order: int  # Of the first run whose answer may start on it.
-    html: str
+    html: bytes
 
 
 def each_item_is_alone(writer: Writer) -> bool:
@@ -70,13 +70,13 @@ def write_chapter(writer: Writer, chapter: Chapter) -> list[PageStart]:
             "pages/item.html",
             set=chapter.items.facts,
             title=title,
-            body=Markup(page.html),
+            body=SLOT,
             continued=item_name(names[first]) if continued else None,
             goes_on=following is not None and following.order != BEFORE_THE_ANSWERS,
             before=numbered(chapter.path, number - 1) if number > 1 else chapter.before,
             after=numbered(chapter.path, number + 1) if following else chapter.after,
         )
-        writer.page(path, "item", f"{title}, continued" if continued else title, content)
+        writer.page(path, "item", f"{title}, continued" if continued else title, content, page.html)
         starts.append((first, page.order, path))
     return starts
 
@@ -95,35 +95,40 @@ def _rows(chapter: Chapter) -> Iterator[tuple[int, ItemRow]]:
 def _pages(answers: Answers, chapter: Chapter) -> Iterator[_Page]:
     """Items share a page while they fit. One that is too long for a page has its pages to itself."""
 
-    def rendered() -> Iterator[tuple[tuple[int, str], int]]:
+    def rendered() -> Iterator[tuple[tuple[int, list[bytes]], int]]:
         for place, row in _rows(chapter):
-            html = answers.item(chapter.items, row, place, alone=chapter.alone)
-            yield (place, html), size_of(html)
+            blocks = answers.item(chapter.items, row, place, alone=chapter.alone)
+            yield (place, blocks), sum(map(len, blocks))
 
     written = 0
     for batch in batches(rendered(), PAGE_BUDGET):
-        (first, html), (last, _) = batch[0], batch[-1]
-        if first == last and size_of(html) > PAGE_BUDGET:
-            pages = _split(chapter, first, html, written)
+        (first, blocks), (last, _) = batch[0], batch[-1]
+        if first == last and sum(map(len, blocks)) > PAGE_BUDGET:
+            pages = _split(chapter, first, blocks, written)
         else:
-            pages = [_Page(range(first, last + 1), BEFORE_THE_ANSWERS, unbroken("".join([html for _, html in batch])))]
+            html = _joined(chain.from_iterable(blocks for _, blocks in batch))
+            pages = [_Page(range(first, last + 1), BEFORE_THE_ANSWERS, html)]
         written += len(pages)
         yield from pages
 
 
-def _split(chapter: Chapter, place: int, html: str, written: int) -> list[_Page]:
+def _joined(blocks: Iterable[bytes]) -> bytes:
+    """The parts of an answer that stand on one page are one again."""
+    return b"".join(blocks).replace(_WITHIN_AN_ANSWER, b"")
+
+
+def _split(chapter: Chapter, place: int, blocks: list[bytes], written: int) -> list[_Page]:
     prefix = anchor_prefix(place, alone=chapter.alone)
-    orders = {f"{prefix}{run}": order for order, run in enumerate(chapter.items.runs)}
+    orders = {f"{prefix}{run}".encode(): order for order, run in enumerate(chapter.items.runs)}
     pages, order = [], BEFORE_THE_ANSWERS
-    found_on: dict[str, str] = {}
-    weighed = ((block, size_of(block)) for block in html.split(BREAK))
-    for number, blocks in enumerate(batches(weighed, PAGE_BUDGET), written + 1):
-        pages.append(_Page(range(place, place + 1), order, unbroken(BREAK.join(blocks))))
+    found_on: dict[bytes, bytes] = {}
+    for number, some in enumerate(batches(((block, len(block)) for block in blocks), PAGE_BUDGET), written + 1):
+        pages.append(_Page(range(place, place + 1), order, _joined(some)))
         anchors = _ANSWER.findall(pages[-1].html)
-        found_on |= dict.fromkeys(anchors, numbered(chapter.path, number))
+        found_on |= dict.fromkeys(anchors, relative(f' href="{numbered(chapter.path, number)}', ITEM_PAGE).encode())
         order = orders[anchors[-1]] + 1 if anchors else max(order, 0)
 
-    def across_pages(link: re.Match[str]) -> str:
-        return f' href="{found_on[link[1]]}#{link[1]}"'
+    def across_pages(link: re.Match[bytes]) -> bytes:
+        return b'%b#%b"' % (found_on[link[1]], link[1])
 
     return [replace(page, html=_LINK_TO_AN_ANSWER.sub(across_pages, page.html)) for page in pages]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from markupsafe import Markup
 from msgspec import Struct
 
 from kit.site.urls import numbered
@@ -13,7 +14,8 @@ PAGE_BUDGET = 300_000
 """Bytes of rows on one page, which leaves room under the limit of 500 KB for what stands around them."""
 BREAK = "<!--break-->"
 """A template writes this where a page may end. Escaped text cannot hold it."""
-_WITHIN_AN_ANSWER = f'</div>{BREAK}<div class="answer more">'
+SLOT = Markup("<!--slot-->")
+"""A template is given this in place of HTML that is filled in later. Escaped text cannot hold it either."""
 
 
 class Pager(Struct, frozen=True):
@@ -49,8 +51,3 @@ def batches(weighed: Iterable[tuple[T, int]], budget: int, most: int | None = No
         total += weight
     if batch:
         yield batch
-
-
-def unbroken(html: str) -> str:
-    """For one page: without its breaks, and with an answer's parts joined again."""
-    return html.replace(_WITHIN_AN_ANSWER, "").replace(BREAK, "")

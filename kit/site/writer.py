@@ -12,7 +12,7 @@ from kit.site import passages
 from kit.site.answers import Answers
 from kit.site.environment import environment
 from kit.site.page_table import menu
-from kit.site.paging import BREAK, PAGE_BUDGET, Pager, batches, size_of
+from kit.site.paging import BREAK, PAGE_BUDGET, SLOT, Pager, batches, size_of
 from kit.site.urls import ROOT, Links, numbered, relative
 from kit.store.parts import parts_of
 
@@ -57,11 +57,15 @@ class Writer:
     def render(self, template: str, **context: Any) -> str:
         return self.jinja.get_template(template).render(context)
 
-    def page(self, path: str, kind: str, title: str, content: str) -> None:
-        """`path` is a link from `Links`. `kind` says which sort of page it is, for the menu and the audit."""
+    def page(self, path: str, kind: str, title: str, content: str, body: bytes | None = None) -> None:
+        """`path` is a link from `Links`. `kind` says which sort of page it is, for the menu and the audit.
+
+        `body` fills the content's `SLOT`. It is most of a large site, and is spared every copy that it can be.
+        """
         name = path.removeprefix(ROOT)
         html = self.render("base.html", kind=kind, title=title, content=Markup(content))
-        self.file(name, relative(html, name).encode() + b"\n")
+        data = relative(html, name).encode() + b"\n"
+        self.file(name, data if body is None else body.join(data.split(SLOT.encode())))
         self.pages += 1
 
     def paged(
