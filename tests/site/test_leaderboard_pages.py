@@ -37,7 +37,7 @@ def site(tmp_path_factory):
 
 
 def test_the_first_screen_says_who_leads_who_is_level_and_on_what(site):
-    answer = text(tree(site / "index.html").css_first(".headline"))
+    answer = text(tree(site / "index.html").css_first(".upshot"))
     assert answer.startswith("top leads, with 85.0% as the mean over 2 sets")
     assert "near (82.5%) cannot be told from it. weak (27.5%) is behind it" in answer
     assert "skips left part of the work out, and has no rank" in answer
