@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from msgspec.structs import replace
+
 from kit.findings.finding import Choice
 from kit.payapp.arms.floors import vocab_neg
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import Case, Happened
+from kit.payapp.pack import Case, Happened, Record
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
@@ -21,14 +23,15 @@ _NOT_COMPUTED = "no computed amount or verdict"
 def outcome(fields: Any) -> str:
     """An answer's amount and exceptions in a phrase. It may be an arm's own, in any shape."""
     try:
-        amount = grouped(parse_cents(fields["supportable_to_date"]))
+        given = fields["supportable_to_date"]
+        amount = "no amount known to be" if given is None else grouped(parse_cents(given))
         return f"{amount} supportable; {', '.join(fields['exceptions']) or NO_EXCEPTION}"
     except (KeyError, TypeError, ValueError, AttributeError):
         return _NOT_COMPUTED
 
 
 def choices(check: Check) -> Iterator[Choice]:
-    case, result = check.case, check.result
+    case, pack, result = check.case, check.case.pack, check.result
     own = outcome(result)
 
     def choice(topic: str, chosen: str, other: str, reason: str, source: str, gives: str | None) -> Choice:
@@ -61,7 +64,7 @@ def choices(check: Check) -> Iterator[Choice]:
     )
     yield choice(
         "What counts as having happened",
-        f"Only what happened on or before {case.pack.as_at}.",
+        f"Only what happened on or before {'the day of this check' if Record.AS_AT in pack.lacks else pack.as_at}.",
         "Count later events, measurements and deliveries too.",
         "An application is a claim as at one day.",
         "PAC-2026, R-7",
@@ -85,11 +88,22 @@ def choices(check: Check) -> Iterator[Choice]:
         "The station",
         outcome(check.answer.value),
     )
+    if pack.tolerance:
+        exact = replace(case, pack=replace(pack, terms=replace(pack.terms, tolerance=0)))
+        yield choice(
+            "Small differences",
+            f"Overlook a difference in money of {grouped(pack.tolerance)} or less.",
+            "One cent over is over.",
+            "Sheets round their figures." if pack.terms.tolerance is None else "The terms allow it.",
+            "PAC-2026, PA-1 to PA-4",
+            outcome(station(exact, result)),
+        )
+        return
     yield choice(
         "Small differences",
         "One cent over is over.",
         f"Overlook a difference in money of {grouped(_TOLERANCE)} or less.",
-        "The procedure has no tolerance.",
+        "No tolerance was agreed.",
         "PAC-2026, PA-1 to PA-4",
         _with_tolerance(result),
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kit import display
 from kit.payapp.fates import Fate, NoteFate, fates
@@ -16,16 +17,17 @@ from kit.payapp.items import pack_item
 from kit.payapp.money import plain
 from kit.payapp.pack import Case, Record
 from kit.payapp.retainage import Payment, payment
-from kit.payapp.sheet import FIELDS
+from kit.payapp.sheet import FIELDS, READINGS
 from kit.payapp.sources import application_item
 from kit.payapp.station import station
 from kit.payapp.terms import NO_TERMS, Terms
 from kit.plugins.task import Reader
 from kit.store.items import Item
-from kit.store.runs import Answer, Call
+from kit.store.runs import REASON_MEANINGS, Answer, Call, Reason
 
 DEFAULT_ARM = "modal"
 
+_READING_WORDS = ("schedule rows", "measurements", "tickets")
 _READ_FROM = {"progress_rows": Record.PROGRESS, "stored_tickets": Record.DELIVERIES}
 
 
@@ -48,6 +50,18 @@ class Check(Struct, frozen=True, dict=True):
     @property
     def recomputed(self) -> bool:
         return "flags" in self.result
+
+    @property
+    def unanswered(self) -> str | None:
+        """Why nothing was computed."""
+        if reason := self.answer.reason:
+            return (self.answer.detail or REASON_MEANINGS[reason]).rstrip(".")
+        if self.recomputed:
+            return None
+        absent = [words for name, words in zip(READINGS, _READING_WORDS, strict=True) if name not in self.result]
+        if absent:
+            return f"the arm did not say which {display.listed(absent)} count, so nothing could be computed"
+        return "the arm gave two measurements for one item, so nothing could be computed"
 
     @cached_property
     def notes(self) -> list[NoteFate]:
@@ -132,7 +146,17 @@ class Check(Struct, frozen=True, dict=True):
 def check_item(item: Item, file: str, reader: Reader) -> Check:
     calls: list[Call] = []
     answer = reader.answer(item, calls.append)
-    return Check(file, item.context, answer, station(item.context, answer.value), tuple(calls))
+    return check_answer(file, item.context, answer, tuple(calls))
+
+
+def check_answer(file: str, case: Case, answer: Answer, calls: tuple[Call, ...] = ()) -> Check:
+    """An answer that leaves out the whole base schedule is not about this pack, and counts as none."""
+    result = station(case, answer.value)
+    if result.get("sov_rows") == [] and any(row.order is None for row in case.pack.schedule):
+        detail = "the reply names no schedule row of this pack, as when it copies the prompt's example"
+        answer = replace(answer, value=None, reason=Reason.UNPARSEABLE, detail=detail)
+        result = station(case, None)
+    return Check(file, case, answer, result, calls)
 
 
 def check_files(

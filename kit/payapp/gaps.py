@@ -26,8 +26,8 @@ _LACKING = {
     Record.LAST_SHEET: Gap(("R-5",), "Whether the previous column is last month's work.", "Last month's sheet."),
 }
 _NO_ANSWER = Gap(EVERY_RULE, "Anything: the arm did not give three usable readings.", "An arm that gives them.")
-_NO_REGISTER = Gap(("R-5",), "Whether the previous total is what was certified.", "The register's entry.")
-_NO_CERTIFICATE = Gap(("R-5",), _NO_REGISTER.what, "Last month's summary, or the register's entry.")
+NO_REGISTER = Gap(("R-5",), "Whether the previous total is what was certified.", "The register's entry.")
+_NO_CERTIFICATE = Gap(("R-5",), NO_REGISTER.what, "Last month's summary, or the register's entry.")
 _NO_AS_AT = Gap(("R-7",), "Whether a record or an event came after the period.", "The period's last day.")
 _NO_RATE = Gap(("R-8",), "Whether the retainage is at the agreed rate.", "The retainage rates.")
 
@@ -40,7 +40,7 @@ def gaps(case: Case, recomputed: bool) -> list[Gap]:
     if Record.ORDERS in pack.lacks and Record.CONTRACT in pack.lacks:
         found.remove(_LACKING[Record.CONTRACT])
     if case.registered is None and not pack.from_sheets:
-        found.append(_NO_REGISTER)
+        found.append(NO_REGISTER)
     elif case.registered is None and pack.previous_total is None and pack.summary.previous is not None:
         found.append(_NO_CERTIFICATE)
     if Record.AS_AT in pack.lacks and _has_dates(pack):

@@ -10,6 +10,7 @@ from kit.payapp.notes.events import Effect
 from kit.payapp.terms import NO_TERMS, Terms
 
 SHEET_TOLERANCE = 100
+CERTIFICATE = "the previous certificate"
 UNDATED = date.min
 """The day of a record that gives none. It is before every AS AT, so the record counts."""
 

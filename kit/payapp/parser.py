@@ -9,8 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
+from msgspec.structs import replace
+
 from kit.errors import InputError
 from kit.payapp.blocks import HEADER, NOTES, Block, join_notes, split_blocks
+from kit.payapp.certificate import CertifiedRow, certificate_doubts
 from kit.payapp.days import date_order, parse_day
 from kit.payapp.money import parse_cents, parse_figure
 from kit.payapp.pack import SUMMED, Doubt, Line, Measurement, Pack, Rates, ScheduleRow, Summary, Ticket, TotalsRow
@@ -103,8 +106,8 @@ class _Parser:
         said = {label: text for label, (_, text) in header.items()}
         schedule = self.table("schedule of values", self.schedule_row, may_be_empty=False)
         self.descriptions = {row.item: row.description for row in reversed(schedule)}
-        previous_total = self.certified_total()
-        previous_work = dict(self.table("previous certificate", self.certified_row))
+        previous_total, kept_back = self.certified_total()
+        certified = self.table("previous certificate", self.certified_row)
         progress, tickets = self.table("progress report", self.measurement), self.table("delivery log", self.ticket)
         lines, totals = _apart(self.table("continuation sheet", self.sheet_line, may_be_empty=False))
         if not lines:
@@ -112,7 +115,7 @@ class _Parser:
         compiled = None
         with suppress(ValueError):  # No rule needs it.
             compiled = self.day(said.get("PACK COMPILED", ""))
-        return Pack(
+        pack = Pack(
             file=said["FILE"],
             application=said["APPLICATION"].split()[0].upper(),
             subcontract=said.get("SUBCONTRACT", "").partition(" ")[0].upper(),
@@ -123,7 +126,7 @@ class _Parser:
             compiled=compiled,
             clause=self.clause,
             schedule=schedule,
-            previous_work=previous_work,
+            previous_work={row.item: row.work for row in certified},
             previous_total=previous_total,
             progress=progress,
             tickets=tickets,
@@ -133,18 +136,22 @@ class _Parser:
             desk_status=self.labelled(self.blocks["accounting pre-check"], _PRE_CHECK, str)[-1],
             notes=join_notes(self.blocks[NOTES]),
             terms=self.terms,
-            doubts=tuple(self.doubts),
         )
+        return replace(pack, doubts=(*self.doubts, *certificate_doubts(pack, certified, kept_back)))
 
-    def certified_total(self) -> int:
-        """Takes the block's last line off it, and any line of retainage, which that total already allows for."""
+    def certified_total(self) -> tuple[int, list[int]]:
+        """Takes the block's last line off it, and any lines of retainage, whose amounts come second."""
         certificate = self.blocks["previous certificate"]
         total = Block(certificate.name, certificate.starts, certificate.lines[-1:])
         if not total.lines or not _single(total.lines[0][1]).upper().startswith(_CERTIFIED):
             self.line = total.lines[0][0] if total.lines else total.starts
             self.refuse(f"the previous certificate block is cut: it does not end with {_CERTIFIED}")
+        kept_back = []
+        for _, line in certificate.lines[:-1]:
+            with suppress(ValueError):  # It may give a rate alone.
+                kept_back += [abs(parse_figure(line.split()[-1]))] if _ABOUT_RETAINAGE.match(line) else []
         certificate.lines = [each for each in certificate.lines[:-1] if not _ABOUT_RETAINAGE.match(each[1])]
-        return self.labelled(total, (_CERTIFIED,), parse_figure)[0]
+        return self.labelled(total, (_CERTIFIED,), parse_figure)[0], kept_back
 
     def summary(self, rates: Rates) -> Summary:
         block = self.blocks["application summary"]
@@ -238,9 +245,9 @@ class _Parser:
         cents = parse_figure(value)
         return ScheduleRow(row, item.upper(), description or "", cents, order, executed is False, self.day(dated))
 
-    def certified_row(self, item: str, work: str, stored: str, *retainage: str) -> tuple[str, int]:
-        parse_figure(stored)  # No rule uses it, but a damaged row is not to be trusted.
-        return self.known(item), parse_figure(work)
+    def certified_row(self, item: str, work: str, stored: str, *retainage: str) -> CertifiedRow:
+        held = parse_figure(retainage[-1]) if retainage and retainage[-1] else 0
+        return CertifiedRow(self.known(item), parse_figure(work), parse_figure(stored), held)
 
     def measurement(self, row: str, item: str, measured: str, percent: str, basis: str | None) -> Measurement:
         hundredths = int(100 * _percent(percent))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kit.payapp.money import plain
+from kit.payapp.money import grouped, plain
 from kit.payapp.notes.apply import referral
-from kit.payapp.pack import Record
+from kit.payapp.pack import CERTIFICATE, Record
 from kit.payapp.sheet import Sheet
 
 _WHOLE = 10_000  # Hundredths of a percent.
@@ -15,6 +15,10 @@ def about_records(sheet: Sheet) -> Iterator[dict[str, Any]]:
     pack = sheet.case.pack
     for doubt in dict.fromkeys(pack.doubts):
         yield referral(None, doubt.record, doubt.question)
+    registered, certified = sheet.case.registered, pack.previous_total
+    if registered is not None and certified is not None and abs(registered - certified) > pack.tolerance:
+        totals = f"{grouped(certified)} was certified before, and the register has {grouped(registered)}"
+        yield referral(None, CERTIFICATE, f"By the application's own records {totals}. Which is right?")
     if Record.PROGRESS in pack.lacks:
         return
     for each in sheet.support:

@@ -19,7 +19,10 @@ _DECIMAL_COMMA = re.compile(r"[-(]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+),\d\
 
 def read_register(path: Path) -> dict[str, int]:
     """Cents by application id, from CSV or JSON Lines."""
-    text = read_limited_text(path, MAX_REGISTER_BYTES, "a register")
+    return parse_register(read_limited_text(path, MAX_REGISTER_BYTES, "a register"), path)
+
+
+def parse_register(text: str, path: Path | str) -> dict[str, int]:
     rows = _json_rows(text, path) if text.lstrip().startswith("{") else _csv_rows(text, path)
     register: dict[str, tuple[int, int]] = {}
     for number, row in rows:
@@ -43,7 +46,7 @@ def _column(heading: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", heading.lower()))
 
 
-def _json_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _json_rows(text: str, path: Path | str) -> Iterator[tuple[int, dict[str, str]]]:
     decoder = msgspec.json.Decoder(dict, float_hook=str)  # An amount never passes through a float.
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
@@ -54,7 +57,7 @@ def _json_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             yield number, {_column(name): str(cell).strip() for name, cell in row.items() if cell is not None}
 
 
-def _csv_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _csv_rows(text: str, path: Path | str) -> Iterator[tuple[int, dict[str, str]]]:
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:

@@ -34,6 +34,15 @@ _OTHER = "only .xlsx, .csv, .txt, .eml and terms.toml are read"
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx")
 
 
+def is_litter(name: str) -> bool:
+    """Whether a folder's file is one that a system or an editor left there."""
+    return any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in name.split("/"))
+
+
+def is_read(name: str) -> bool:
+    return PurePath(name).suffix.lower() in (*_WORKBOOKS, *_TABLES, ".txt", ".eml", ".toml")
+
+
 def read_files(path: Path) -> dict[str, bytes]:
     """A file, or a folder's files, by name. One that would not be read is not loaded."""
     try:
@@ -42,10 +51,9 @@ def read_files(path: Path) -> dict[str, bytes]:
         files: dict[str, bytes] = {}
         size = 0
         for each in path.rglob("*"):
-            parts = each.relative_to(path).parts
-            if each.is_file() and not any(part.startswith((".", "~$")) or part.lower() in _LITTER for part in parts):
-                is_read = each.suffix.lower() in (*_WORKBOOKS, *_TABLES, ".txt", ".eml", ".toml")
-                files["/".join(parts)] = data = _load(each) if is_read else b""
+            name = each.relative_to(path).as_posix()
+            if each.is_file() and not is_litter(name):
+                files[name] = data = _load(each) if is_read(name) else b""
                 size += len(data)
                 _refuse_too_much(len(files), size, str(path))
         return files
@@ -109,7 +117,7 @@ class _Contents:
         suffix = PurePath(file).suffix.lower()
         if data.startswith(b"%PDF") or suffix in _UNREADABLE:
             self.unread[file] = _PDF if data.startswith(b"%PDF") else _UNREADABLE[suffix]
-        elif not self.alone and suffix not in (*_WORKBOOKS, *_TABLES, ".txt", ".eml", ".toml"):
+        elif not self.alone and not is_read(file):
             self.unread[file] = _OTHER
         elif data.startswith(b"\xd0\xcf\x11\xe0"):
             raise InputError(_OLD, file)
@@ -122,7 +130,7 @@ class _Contents:
             self.emails.append(note)
             self.unread |= {f"{each}, attached to {file},": "save it beside the email" for each in attached}
         else:
-            self.add_text(file, suffix, _decoded(_limited(data, file, MAX_PACK_BYTES), file))
+            self.add_text(file, suffix, text_of(data, file, MAX_PACK_BYTES))
 
     def add_text(self, file: str, suffix: str, text: str) -> None:
         if suffix == ".toml":
@@ -174,9 +182,9 @@ def _limited(data: bytes, file: str, most: int) -> bytes:
     return data
 
 
-def _decoded(data: bytes, file: str) -> str:
+def text_of(data: bytes, file: str, most_bytes: int) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return _limited(data, file, most_bytes).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         raise InputError(NOT_UTF8, file) from error
 

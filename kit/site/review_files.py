@@ -12,13 +12,13 @@ from kit.site.urls import Links
 from kit.store.files import pretty_json
 
 
-def review_html(review: Review) -> str:
-    """A page that stands alone, with its stylesheet inside it."""
-    style = stylesheet()
+def review_html(review: Review, template: str = "standalone.html", style: str = "", **more: object) -> str:
+    """A page that stands alone, with its stylesheet inside it. `more` is for a template that extends the plain one."""
+    style = style or stylesheet()
     jinja = environment()
     jinja.globals |= {"to": Links(()), "runs": {}}
     allowed = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return jinja.get_template("standalone.html").render(review=review, style=Markup(style), allowed=allowed) + "\n"
+    return jinja.get_template(template).render(review=review, style=Markup(style), allowed=allowed, **more) + "\n"
 
 
 def review_markdown(review: Review) -> str:

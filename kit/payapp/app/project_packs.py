@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from kit.payapp.pack import Case
 from kit.project import load_project
@@ -37,12 +38,17 @@ class ProjectPacks:
         return self.sets.get(set_name, {}).get(item)
 
     def find(self, case: Case) -> str | None:
-        """The name of the pack whose key holds for `case`: the same content, and the same previous total."""
+        """The name of the pack with this content. Its recorded readings hold whatever the previous total is."""
         for set_name, items in self.sets.items():
             for item in items.values():
-                if item.context.pack == case.pack and _previous(item.context) == _previous(case):
+                if item.context.pack == case.pack:
                     return f"{set_name}/{item.id}"
         return None
+
+    def key(self, name: str, case: Case) -> Any:
+        """None unless the previous total is the one that the key was made for."""
+        item = self.pick(name)
+        return item.key if item and _previous(item.context) == _previous(case) else None
 
     def answers(self, name: str) -> list[tuple[StoredRun, Answer]]:
         """Each run's answer to this pack, unless the pack has changed since."""

@@ -9,6 +9,8 @@ from typing import Any
 
 from kit.errors import InputError
 
+_THREADS = 32  # A page that waits for a model holds one.
+
 
 @contextmanager
 def serving(root: Path, port: int = 0) -> Iterator[str]:
@@ -28,7 +30,7 @@ def serving(root: Path, port: int = 0) -> Iterator[str]:
         cause = (error.strerror or "").partition(" (")[0]
         raise InputError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
     channels: dict[int, Any] = {}
-    server = create_server(app, map=channels, sockets=[listener])
+    server = create_server(app, map=channels, sockets=[listener], threads=_THREADS)
     stop = threading.Event()
 
     def serve() -> None:

@@ -127,8 +127,9 @@ def _refuse_bad_output(output: Path | None, what: str, suffixes: tuple[str, ...]
 def _write_report(check: Check, arm: str, report: Path) -> None:
     # Imported here, so that a plain check does not pay for the templates.
     from kit.payapp.pack_review import review_of
-    from kit.site.review_files import review_html, review_json, review_markdown
+    from kit.payapp.review_page import review_page
+    from kit.site.review_files import review_json, review_markdown
 
-    write = {".html": review_html, ".md": review_markdown, ".json": review_json}[report.suffix.lower()]
-    replace_file(report, write(review_of(check, arm)).encode())
+    write = {".md": review_markdown, ".json": review_json}.get(report.suffix.lower())
+    replace_file(report, (write(review_of(check, arm)) if write else review_page(check, arm)).encode())
     tell(f"Wrote {report}.")

@@ -10,7 +10,6 @@ from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.pack import Record
 from kit.payapp.tallies import flag_figures
-from kit.store.runs import REASON_MEANINGS
 
 _LONGEST_NOTE = 600
 
@@ -22,7 +21,7 @@ def print_check(check: Check) -> None:
     click.echo(printable(f"{check.file}: {named}{as_at}\n"))
     click.echo(f"  Status               {check.status}: {check.why}\n")
     if check.answer.reason:
-        click.echo(printable(f"  No answer: {check.answer.detail or REASON_MEANINGS[check.answer.reason]}."))
+        click.echo(printable(f"  No answer: {check.unanswered}."))
     else:
         _print_flags(check)
         _print_figures(check)

@@ -1,0 +1,39 @@
+"""One application's review as a page to file and forward: who and what, the seven sections, its lines and its notes."""
+
+import re
+from importlib.resources import files
+
+from kit.payapp.checking import Check
+from kit.payapp.money import grouped, parse_cents
+from kit.payapp.pack import Record
+from kit.payapp.pack_review import review_of
+from kit.payapp.statement import statement_of
+from kit.site.assets import stylesheet
+from kit.site.review_files import review_html
+
+_LONGEST_PART = 50
+
+
+def pack_stylesheet() -> str:
+    return stylesheet() + files("site_templates").joinpath("app", "statement.css").read_text("utf-8")
+
+
+def review_page(check: Check, arm: str, how: str = "") -> str:
+    """`how` says where the answer came from."""
+    supportable = check.result.get("supportable_to_date")
+    return review_html(
+        review_of(check, arm),
+        "app/review.html",
+        pack_stylesheet(),
+        statement=statement_of(check),
+        amount=grouped(parse_cents(supportable)) if supportable else "not evaluated",
+        how=how,
+    )
+
+
+def review_file_name(check: Check) -> str:
+    """In letters that any file system and any header take."""
+    pack = check.case.pack
+    parts = pack.subcontractor or pack.file, pack.application, "" if Record.AS_AT in pack.lacks else str(pack.as_at)
+    words = [word for part in parts for word in re.findall(r"[A-Za-z0-9]+", part[:_LONGEST_PART])]
+    return "-".join(["review", *words]) + ".html"
