@@ -32,6 +32,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NESTED = frozenset({dict, list})
 _QUOTED = re.compile(rb'"[^"]*(?:"|$)')
 
 
@@ -165,10 +166,13 @@ def records(path: Path, shape: type[T], encoding: str = UTF8) -> Iterator[tuple[
             # Plain lines go straight to msgspec. From the first that is anything else, the stream takes over.
             while line := file.readline(min(_LARGEST_WINDOW, LARGEST_RECORD)):
                 try:
-                    if not line.startswith(b"{") or not line.endswith(b"\n") or _too_deep(line):
+                    if not line.startswith(b"{") or not line.endswith(b"\n"):
                         break
                     record = read(line)
-                except (msgspec.DecodeError, UnicodeError):
+                except (msgspec.DecodeError, UnicodeError, RecursionError):
+                    break
+                flat = type(record) is dict and _NESTED.isdisjoint(map(type, record.values()))
+                if not flat and _too_deep(line):
                     break
                 done += 1
                 yield done, record

@@ -1,6 +1,8 @@
 """A run while it is being read. Its answers go to disk as they come; only its questions stay in memory."""
 
+import copy
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
@@ -95,6 +97,10 @@ class Draft:
         self._encode = msgspec.json.Encoder().encode_into
         self._intake = intake
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker sends it back once it is whole, and nothing more is added to it."""
+        return {name: value for name, value in vars(self).items() if name not in ("_encode", "_intake")}
+
     def plan(self, items: Iterable[str], repeats: int = 1) -> None:
         for item in items:
             self.questions.setdefault(item, None)
@@ -131,7 +137,7 @@ class Draft:
         self._buffer += b"\n"
         if len(self._buffer) > _BUFFER:
             self.flush()
-        self._intake.count_answer()
+        self._intake.count_answers(1)
 
     def check_repeat(self, question: Question, answer: Answer, line: int) -> None:
         """For a table's row that has been added: a repeat has to be of the same question."""
@@ -176,24 +182,30 @@ class Intake:
         self._staging = staging
         self._drafts: dict[Path, int] = {}
         self._spools = count()
-        self._records = 0
+        self._records, self._counting = 0, True
         self._questions: dict[tuple[str | int, str], Question] = {}
 
     def draft(self, file: Path) -> Draft:
         self._drafts[file] = self._drafts.get(file, 0) + 1
         if self._drafts[file] > MOST_RUNS:
             raise InputError(f"the file holds more runs than the limit of {MOST_RUNS:,}", file)
-        return Draft(file, self._staging / f"answers-{next(self._spools)}", self)
+        return Draft(file, self._staging / f"answers-{os.getpid()}-{next(self._spools)}", self)
 
     def shared(self, question: Question) -> Question:
         """Many runs ask the same questions, and each text is kept in memory once."""
         first = self._questions.setdefault((question.id, question.input), question)
         return first if first == question else replace(question, id=first.id, input=first.input)
 
-    def count_answer(self) -> None:
-        self._records += 1
-        if self._records % PROGRESS_EVERY == 0:
+    def count_answers(self, more: int) -> None:
+        self._records += more
+        if self._records % PROGRESS_EVERY < more and self._counting:
             self.tell(f"  {self._records:,} answers so far")
+
+    def quiet(self, tell: Callable[[str], None]) -> "Intake":
+        """For a worker, which does not know how far the others are."""
+        intake = copy.copy(self)
+        intake.tell, intake._counting = tell, False
+        return intake
 
 
 def file_digest(path: Path, line_end: bytes | None = b"\n") -> str:

@@ -11,11 +11,13 @@ from pathlib import Path
 from kit.errors import InputError
 from kit.importers.detection import format_of, installed_formats, known
 from kit.importers.draft import Draft, Intake, Origin, file_digest
+from kit.importers.workers import read_on_cores
 from kit.plugins.discovery import blamed
 from kit.plugins.format import Format, OtherKindError
 from kit.store.files import digest
 
 _OWN_FOLDERS = ("corpus", "runs", "build", "site")
+LEAST_BYTES_FOR_CORES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,33 @@ class Gathered:
     unopened: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Log:
+    path: Path
+    kind: Format | OtherKindError  # Or why no format takes it.
+    shown: str
+    named: bool  # By the user, and not merely found in a folder.
+
+
 def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
-    with redirect_stdout(sys.stderr):  # A format may print, and standard output is for results.
-        return _gather(paths, project, intake)
-
-
-def _gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     gathered, formats = Gathered(), installed_formats()
+    # A format may print, and standard output is for results.
+    with redirect_stdout(sys.stderr):
+        logs = list(_logs(paths, project, intake, formats, gathered.unopened))
+        large = sum(log.path.stat().st_size for log in logs) >= LEAST_BYTES_FOR_CORES
+        for log, found in zip(logs, read_on_cores(_taken, logs, intake, _drafts, worthwhile=large), strict=True):
+            gathered.runs += found
+            if not found:
+                gathered.skipped.append(log.shown)
+    if not gathered.runs:
+        raise InputError(f"no log to import; {known(formats)}", ", ".join(map(str, paths)) or None)
+    return gathered
+
+
+def _logs(
+    paths: Sequence[Path], project: Path, intake: Intake, formats: Sequence[Format], unopened: list[str]
+) -> Iterator[_Log]:
+    """Each file to read, once."""
     own = {(project / name).resolve() for name in _OWN_FOLDERS}
     done: set[Path] = set()
     for given in paths:
@@ -49,24 +71,38 @@ def _gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
         if named and not given.is_file():
             raise InputError("not a plain file" if given.exists() else "no such file or folder", given)
         base = given.parent if named else given
-        for path in [given] if named else list(_files(given, own, gathered.unopened)):
+        for path in [given] if named else list(_files(given, own, unopened)):
+            if (whole := path.resolve()) in done:
+                continue
             try:
-                if path.resolve() in done:
-                    continue
                 kind, file = format_of(path, intake.options, formats)
                 with blamed(f"the format {kind.name!r} could not read {path}"):
                     for log in kind.logs(file, intake):
-                        if log.resolve() not in done:
-                            gathered.runs += _read(log, kind, _shown(log, base), intake)
-                            done.add(log.resolve())
+                        if (resolved := whole if log == path else log.resolve(strict=True)) not in done:
+                            done.add(resolved)
+                            yield _Log(log, kind, _shown(log, base), named)
             except OtherKindError as error:
                 if named:
                     raise
-                intake.tell(f"skipped {error}")
-                gathered.skipped.append(_shown(path, base))
-    if not gathered.runs:
-        raise InputError(f"no log to import; {known(formats)}", ", ".join(map(str, paths)) or None)
-    return gathered
+                yield _Log(path, error, _shown(path, base), named)
+
+
+def _taken(log: _Log, intake: Intake) -> list[Logged]:
+    """Nothing, if it is skipped."""
+    try:
+        if isinstance(log.kind, OtherKindError):
+            raise log.kind
+        with blamed(f"the format {log.kind.name!r} could not read {log.path}"):
+            return _read(log.path, log.kind, log.shown, intake)
+    except OtherKindError as error:
+        if log.named:
+            raise
+        intake.tell(f"skipped {error}")
+        return []
+
+
+def _drafts(runs: list[Logged]) -> list[Draft]:
+    return [run.draft for run in runs]
 
 
 def _shown(path: Path, base: Path) -> str:

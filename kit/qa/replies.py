@@ -15,7 +15,7 @@ _THINKING_TAG = re.compile(
     r"|<\|channel\|>(?:analysis|(?P<final>final))<\|message\|>",
     re.IGNORECASE,
 )
-_END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end_of_text|eot_id|return)\|>|<end_of_turn>|(?<!<s>)</s>\Z")
+_END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end_of_text|eot_id|return)\|>|<end_of_turn>|</s>(?<!<s></s>)\Z")
 _ANSWER_TAG = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.IGNORECASE | re.DOTALL)
 
 _HEADINGS = (

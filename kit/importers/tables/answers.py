@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kit.errors import InputError
+from kit.excerpts import has_image
 from kit.importers import cleaning, transcripts, values
 from kit.importers.tables import cells, paths
 from kit.importers.tables.paths import Column, Row
@@ -129,7 +130,7 @@ class Batch:
         if "output" not in self.columns.roles:
             return [transcripts.last_reply(chat) if chat else NO_REPLY_KEPT for chat in chats], chats
         held = paths.cells(self.rows, self.columns.roles["output"])
-        replies = [cell if type(cell) is str and ";base64," not in cell else cells.text(cell) for cell in held]
+        replies = [cell if type(cell) is str and not has_image(cell) else cells.text(cell) for cell in held]
         for at in [at for at, reply in enumerate(replies) if reply.startswith(("[", '{"'))]:
             is_turn = isinstance(held[at], dict) and held[at].get("role") == "assistant"
             if chat := transcripts.chat([held[at]] if is_turn else held[at]):

@@ -8,6 +8,7 @@ from typing import Any
 
 from dateutil import parser
 
+from kit.excerpts import has_image
 from kit.importers import cleaning, values
 
 NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
@@ -28,7 +29,7 @@ def text(cell: Any) -> str:
 
 
 def texts(column: list[Any]) -> list[str]:
-    return [cell.strip() if type(cell) is str and ";base64," not in cell else text(cell).strip() for cell in column]
+    return [cell.strip() if type(cell) is str and not has_image(cell) else text(cell).strip() for cell in column]
 
 
 @lru_cache(maxsize=4_096)
