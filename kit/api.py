@@ -9,6 +9,7 @@ from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
 from kit.analysis.history import History, histories_of
+from kit.analysis.judges.facts import JudgeCheck
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
@@ -19,6 +20,7 @@ from kit.errors import InputError
 from kit.importers import Imported, Options, import_logs
 from kit.importers.draft import Draft, Intake, Origin
 from kit.importers.transcripts import chat as chat_messages
+from kit.judging import Drawn, StoredLabels, judge_check, judge_draw, judge_label
 from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.plugins.probes import Checker, Layer, Limit, Mutation, Pattern, Probes, Rederived, Route, Switch
 from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread
@@ -38,6 +40,7 @@ __all__ = [
     "Checker",
     "Comparison",
     "Draft",
+    "Drawn",
     "Format",
     "Gate",
     "GateLine",
@@ -48,6 +51,7 @@ __all__ = [
     "Intake",
     "Item",
     "ItemSet",
+    "JudgeCheck",
     "Kind",
     "Layer",
     "Limit",
@@ -71,6 +75,7 @@ __all__ = [
     "Setup",
     "SideBySide",
     "SourceGrader",
+    "StoredLabels",
     "Switch",
     "Tally",
     "Task",
@@ -86,6 +91,9 @@ __all__ = [
     "gate",
     "history",
     "import_logs",
+    "judge_check",
+    "judge_draw",
+    "judge_label",
     "load_project",
     "rank",
     "read_questions",

@@ -21,6 +21,7 @@ COMMANDS = {
     "rank": "kit.cli.rank",
     "compare": "kit.cli.compare",
     "gate": "kit.cli.gate",
+    "judge": "kit.cli.judge",
     "build": "kit.cli.building",
     "assure": "kit.cli.assure",
     "audit": "kit.cli.audit",

@@ -1,6 +1,5 @@
 """An import from start to end. All is written to a staging folder first, so a failure changes nothing."""
 
-import codecs
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +15,7 @@ from kit.importers.gathering import gather
 from kit.importers.growing import GrowingSet
 from kit.importers.headers import headers
 from kit.importers.naming import is_unsafe_on_windows
-from kit.importers.opening import UTF8
+from kit.importers.opening import checked_encoding
 from kit.importers.placing import Placed, place_by_id, place_questions
 from kit.importers.tables import cells
 from kit.importers.tables.names import ROLES
@@ -101,14 +100,10 @@ def _checked(project: Project, options: Options) -> Options:
     if bool(options.superseded) != bool((options.reason or "").strip()):
         raise InputError("--supersedes RUN and --reason TEXT go together")
     try:
-        encoding = codecs.lookup(options.encoding).name
-        "".encode(encoding)
         at = None if options.at is None else cells.moment(str(options.at).strip())
-    except LookupError as error:
-        raise InputError(f"the encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from error
     except cells.CellError as error:
         raise InputError(f"--at: {error}") from error
-    return replace(options, at=at, encoding=UTF8 if encoding in ("utf-8", UTF8) else options.encoding)
+    return replace(options, at=at, encoding=checked_encoding(options.encoding))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Opens a foreign file as bytes or as text. Gzip is unpacked on the way, within a limit."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -25,6 +26,15 @@ _CHUNK = 2**20
 
 class NotTextError(InputError):
     """The file is not text in the encoding that it was opened with."""
+
+
+def checked_encoding(name: str) -> str:
+    try:
+        encoding = codecs.lookup(name).name
+        "".encode(encoding)
+    except LookupError as error:
+        raise InputError(f"the encoding {name!r} is unknown; try cp1252 or utf-16") from error
+    return UTF8 if encoding in ("utf-8", UTF8) else name
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kit.csv_text import GUARD, cell
 from kit.errors import InputError
-from kit.importers.opening import UTF8
+from kit.importers.opening import UTF8, checked_encoding
 from kit.importers.tables import cells
 from kit.importers.tables.files import Table, open_table
 from kit.importers.tables.paths import plain
@@ -35,7 +35,7 @@ def read_sheet(
     path: Path, columns: Mapping[str, Sequence[str]], required: Collection[str] = (), encoding: str = UTF8
 ) -> Iterator[SheetRow]:
     """The rows of any table. `columns` gives each role the names that its column may have, the surest first."""
-    table = open_table(path, encoding, [name for names in columns.values() for name in names])
+    table = open_table(path, checked_encoding(encoding), [name for names in columns.values() for name in names])
     found = {role: held for role, names in columns.items() if (held := _columns_named(table, names))}
     for role in required:
         if role not in found:

@@ -1,0 +1,127 @@
+"""`kit judge draw`: a random sample of a run's answers, as a sheet that hides the judge's grades."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from kit.analysis.judges.labelled import reply_text
+from kit.analysis.judges.sampling import new_draw
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scoring import score_runs
+from kit.csv_text import as_csv, cell
+from kit.errors import InputError
+from kit.excerpts import as_text, cut
+from kit.importers.tables import cells
+from kit.importers.tables.files import open_table
+from kit.importers.tables.sheets import ItemIds
+from kit.judging.scale import Scale
+from kit.project import Project
+from kit.store.files import replace_file
+from kit.store.labels import Draw, add_draw, read_draws
+from kit.store.locks import WRITER, project_lock
+from kit.store.runs import Answer
+from kit.store.staging import OUTPUTS, refuse_links_out
+
+_LONGEST_CELL = 32_000  # Excel holds 32,767 characters.
+_SHOWN = ("id", "repeat", "input", "target", "output", "conversation")
+
+
+class Drawn(Struct, frozen=True, kw_only=True):
+    run: str
+    file: str
+    items: tuple[str, ...]  # In the sheet's order.
+    seed: int
+    unanswered: int  # Items that could not be drawn, having no answer to rate.
+    has_replies: bool
+    scale: str  # What to write under `score`.
+
+
+def judge_draw(project: Project, run: str, out: str | Path, *, n: int = 100, seed: int = 0) -> Drawn:
+    """Writes a random sample of a run's answers to the CSV file `out`, and records the draw with the run."""
+    out = Path(out)
+    if n < 1:
+        raise InputError(f"a draw of {n} answers is empty; ask for 1 or more")
+    if not 0 <= seed < 2**63:
+        raise InputError("the seed must be a whole number from 0 to 2^63")
+    _check_place(project, out)
+    with project_lock(project.root, WRITER):
+        refuse_links_out(project.root, project.runs_dir)
+        scored = score_runs(project, [run])[run]
+        draw = new_draw(scored, n, seed)
+        if not draw.items:
+            raise InputError(f"the run {run} has no answer to rate; `kit score {run}` says what is missing")
+        _check_holds_no_work(out)
+        is_new = draw not in read_draws(scored.stored)
+        rows = list(_rows(project, scored, draw))
+        sheet = as_csv(_table(rows, ItemIds(scored.run.planned), repeated=scored.run.repeats > 1))
+        # Without the mark, Excel reads other letters than English ones wrongly.
+        replace_file(out, sheet if sheet.isascii() else codecs.BOM_UTF8 + sheet)
+        if is_new:
+            add_draw(scored.stored, draw)
+    return Drawn(
+        run=run,
+        file=str(out),
+        items=draw.items,
+        seed=seed,
+        unanswered=len(scored.run.planned) - len(new_draw(scored, len(scored.run.planned), seed).items),
+        has_replies=any(row["output"] for row in rows),
+        scale=Scale.of(scored.graders[scored.headline]).words,
+    )
+
+
+def _check_place(project: Project, out: Path) -> None:
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv") or out.is_dir():
+        raise InputError("the sheet is written as CSV; name a file that ends in .csv", out)
+    if not out.parent.is_dir():
+        raise InputError("there is no such folder", out.parent)
+    for name in OUTPUTS:
+        if out.resolve().is_relative_to((project.root / name).resolve()):
+            raise InputError(f"`kit build` replaces {name}/ whole, and would lose the labels; write it elsewhere", out)
+
+
+def _check_holds_no_work(out: Path) -> None:
+    """Only an empty file, or a drawn sheet in which nobody has written, may be replaced."""
+    if not out.exists() or (out.is_file() and not out.stat().st_size):
+        return
+    try:
+        table = open_table(out)
+        written = (held for _, row in table.rows() for name, held in row.items() if name not in _SHOWN)
+        blank = {"id", "output", "score"} <= set(table.columns) and not any(cells.texts(list(written)))
+    except InputError:
+        blank = False
+    if not blank:
+        raise InputError("this file holds labels or other work, so it is not replaced; name another with --out", out)
+
+
+def _rows(project: Project, scored: ScoredRun, draw: Draw) -> Iterator[dict[str, str]]:
+    for name, trials in scored.trials(draw.items):
+        repeat, item = draw.repeats.get(name, 0), scored.items[name]
+        trial = trials[repeat]
+        given = [f"{line.label}: {line.text}" for line in project.task.describe(item)]
+        after_station = project.task.show(trial.final) if project.task.station and trial.final is not None else None
+        yield {
+            "id": name,
+            "repeat": str(repeat + 1),
+            "input": "\n".join([item.input, *given]),
+            "target": "" if item.key is None else as_text(item.key),
+            "output": after_station or reply_text(trial.answer),
+            "conversation": _conversation(trial.answer),
+        }
+
+
+def _conversation(answer: Answer | None) -> str:
+    lines = []
+    for message in answer.messages if answer else ():
+        calls = [f"{call.name}({call.arguments})" for call in message.tool_calls]
+        lines.append(f"{message.role}: {' '.join(filter(None, [message.text, *calls]))}")
+    return "\n\n".join(lines)
+
+
+def _table(rows: list[dict[str, str]], ids: ItemIds, *, repeated: bool) -> Iterator[list[object]]:
+    more = ["repeat"] * repeated + ["conversation"] * any(row["conversation"] for row in rows)
+    yield ["id", "input", "target", "output", "score", *more]
+    for row in rows:
+        shown = {name: cell(cut(text, _LONGEST_CELL)) for name, text in row.items()}
+        yield [ids.written(row["id"]), shown["input"], shown["target"], shown["output"], "", *map(shown.get, more)]

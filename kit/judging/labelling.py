@@ -1,0 +1,141 @@
+"""`kit judge label`: a returned sheet to stored labels. One bad row refuses the whole sheet."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace as with_fields
+
+from kit.analysis.judges.labelled import AnswerKey, answers_of, question_of, reply_digest, reply_text
+from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scoring import score_runs
+from kit.errors import InputError
+from kit.excerpts import without_images
+from kit.importers.opening import UTF8
+from kit.importers.tables.sheets import ItemIds, SheetRow, read_sheet
+from kit.judging.scale import Scale
+from kit.project import Project
+from kit.store.labels import Label, add_labels, read_draws, read_labels
+from kit.store.locks import WRITER, project_lock
+from kit.store.staging import refuse_links_out
+
+_COLUMNS = {
+    "id": ("id", "item", "item_id", "sample_id", "question_id"),
+    "score": ("score", "label", "grade", "rating"),
+    "rater": ("rater", "rater_id", "annotator", "annotator_id", "labeller", "labeler", "reviewer"),
+    "repeat": ("repeat",),
+    "output": ("output",),
+}
+_MOST_OTHER_REPLIES = 0.2
+_COMPARED_LETTERS = 300
+
+
+class StoredLabels(Struct, frozen=True, kw_only=True):
+    run: str
+    grader: str
+    new: int  # Labels.
+    replaced: int
+    unchanged: int
+    blank: int  # Rows.
+
+
+def judge_label(
+    project: Project,
+    run: str,
+    file: str | Path,
+    *,
+    rater: str | None = None,
+    grader: str | None = None,
+    column: str | None = None,
+    replace: bool = False,
+    encoding: str = UTF8,
+) -> StoredLabels:
+    """Stores a table's labels with a run. `rater` is for rows that name none, and `replace` allows corrections."""
+    rows = list(read_sheet(Path(file), _COLUMNS | ({"score": (column,)} if column else {}), ("id", "score"), encoding))
+    with project_lock(project.root, WRITER):
+        refuse_links_out(project.root, project.runs_dir)
+        scored = score_runs(project, [run], grader)[run]
+        given = _with_replies(scored, _labels_in(rows, scored, " ".join((rater or "").split())))
+        if not given:
+            raise InputError(f"no row has a label under `{column or 'score'}`; fill in the sheet, and save it", file)
+        held = {label.key: label for label in read_labels(scored.stored)}
+        fresh, replaced = [], 0
+        for row, label in given:
+            earlier = held.get(label.key)
+            if earlier and earlier.reply in (label.reply, ""):
+                if earlier.score == label.score:
+                    continue
+                if not replace:
+                    cause = f"item {label.item!r} already has another label from {_named(label)}"
+                    raise row.error(f"{cause}; add --replace to correct it, or --rater NAME if this is someone else")
+                replaced += 1
+            fresh.append(label)
+        if fresh:
+            add_labels(scored.stored, fresh)
+    return StoredLabels(
+        run=run,
+        grader=scored.headline,
+        new=len(fresh) - replaced,
+        replaced=replaced,
+        unchanged=len(given) - len(fresh),
+        blank=len(rows) - len(given),
+    )
+
+
+def _labels_in(rows: Sequence[SheetRow], scored: ScoredRun, rater: str) -> list[tuple[SheetRow, Label]]:
+    scale, ids = Scale.of(scored.graders[scored.headline]), ItemIds(scored.run.planned)
+    scale.check_meant(rows)
+    drawn = {item: repeat for draw in read_draws(scored.stored) for item, repeat in draw.repeats.items()}
+    has_raters, question = any(row["rater"] for row in rows), question_of(scored, scored.headline)
+    found: dict[object, tuple[SheetRow, Label]] = {}
+    for row in rows:
+        if (score := scale.share(row)) is None:
+            continue
+        item, who = ids.one(row, "id", f"the run {scored.run.id}"), " ".join(row["rater"].split()) or rater
+        if has_raters and not who:
+            raise row.error("this row names no rater, and others do; fill it in, or add --rater NAME")
+        repeat = _repeat(row, len(scored.slots(item))) if row["repeat"] else drawn.get(item, 0)
+        label = Label(item=item, repeat=repeat, rater=who, score=score, grader=question)
+        if label.key in found:
+            advice = "keep one" if who else "keep one, or name each in a `rater` column"
+            first = found[label.key][0].line
+            raise row.error(f"item {item!r} has two labels from {_named(label)}, here and on line {first}; {advice}")
+        found[label.key] = row, label
+    return list(found.values())
+
+
+def _repeat(row: SheetRow, repeats: int) -> int:
+    number = re.fullmatch(r"'?([0-9]{1,5})([.,]0+)?", row["repeat"])
+    if not number or not 1 <= int(number[1]) <= repeats:
+        raise row.error(f"the repeat {row['repeat'][:20]!r} is not one of this item's, which count from 1 to {repeats}")
+    return int(number[1]) - 1
+
+
+def _with_replies(scored: ScoredRun, given: Sequence[tuple[SheetRow, Label]]) -> list[tuple[SheetRow, Label]]:
+    """Ties each label to the reply that it is about."""
+    digests, starts = {}, {}
+    for key, answer in answers_of(scored, (label.item for _, label in given)):
+        digests[key], starts[key] = reply_digest(answer), _letters(without_images(reply_text(answer)))
+    if not scored.task.station:  # Raters are shown what it makes of a reply.
+        _check_replies(scored.run.id, given, starts)
+    return [(row, with_fields(label, reply=digests[label.item, label.repeat])) for row, label in given]
+
+
+def _check_replies(run: str, given: Sequence[tuple[SheetRow, Label]], starts: Mapping[AnswerKey, str]) -> None:
+    """Runs on one set share their ids, so only the replies show that a sheet was drawn from another."""
+    compared = [(row, starts[label.item, label.repeat]) for row, label in given if row["output"]]
+    compared = [(row, start) for row, start in compared if start]
+    other = [row for row, start in compared if _letters(row["output"]) != start]
+    if len(other) > _MOST_OTHER_REPLIES * len(compared):
+        cause = f"the output here, as in {len(other):,} of {len(compared):,} rows, is not the reply of the run {run}"
+        raise other[0].error(f"{cause}; name the run that the sheet was drawn from, or else remove its `output` column")
+
+
+def _letters(text: str) -> str:
+    """What a spreadsheet leaves alone. It rewrites numbers, dates and spaces, and may spoil other alphabets."""
+    return re.sub(r"[^a-z]+", "", text[: 10 * _COMPARED_LETTERS].lower())[:_COMPARED_LETTERS]
+
+
+def _named(label: Label) -> str:
+    return f"the rater {label.rater[:60]!r}" if label.rater else "an unnamed rater"
