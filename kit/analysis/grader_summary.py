@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
-from kit.analysis.measures import PLACES
+from kit.analysis.measures import PLACES, Confidence
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import GraderExample, GraderFacts
 from kit.excerpts import as_text, cut
-from kit.findings.finding import Confidence
 from kit.project import Project
 
 _LONGEST_EXAMPLE = 1_200

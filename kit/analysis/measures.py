@@ -13,6 +13,15 @@ class Fact(Struct, frozen=True, kw_only=True):
     """Base of everything that replay writes to `build/`."""
 
 
+class Confidence(StrEnum):
+    """What a figure or finding can be trusted for, from strongest to weakest."""
+
+    COMPUTED = "computed"
+    UNVALIDATED = "computed_unvalidated"
+    ASSUMED = "assumed"
+    JUDGMENT = "judgment"
+
+
 class Rate(Fact, frozen=True, kw_only=True):
     """Passed over all planned items, with its 95% interval."""
 

@@ -2,6 +2,7 @@
 
 from kit.analysis.measures import (
     Comparison,
+    Confidence,
     Fact,
     GraderScore,
     MissingAnswers,
@@ -11,7 +12,6 @@ from kit.analysis.measures import (
     TallyTotal,
 )
 from kit.analysis.places import Ranking
-from kit.findings.finding import Confidence
 from kit.store.runs import Kind, Reason, Selection, Setup, Source
 
 

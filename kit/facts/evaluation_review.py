@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from kit import display
+from kit.analysis.measures import Confidence
 from kit.analysis.overall import overall_rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance
 from kit.facts.choices import choices_of
-from kit.findings.finding import Confidence, Review, weakest
+from kit.findings.finding import Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
 from kit.sentences.ranking import leader_sentence

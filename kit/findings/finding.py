@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from kit.analysis.measures import Fact
+from kit.analysis.measures import Confidence, Fact
 from kit.store.config import Assumption, Document, Limitation
 
 MOST_EVIDENCE = 50
@@ -35,15 +35,6 @@ class Basis(StrEnum):
 
     ARITHMETIC = "our arithmetic"
     USER_FILE = "the user's file"
-
-
-class Confidence(StrEnum):
-    """From strongest to weakest."""
-
-    COMPUTED = "computed"
-    UNVALIDATED = "computed_unvalidated"
-    ASSUMED = "assumed"
-    JUDGMENT = "judgment"
 
 
 def weakest(confidences: Iterable[Confidence]) -> Confidence:

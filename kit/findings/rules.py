@@ -6,8 +6,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from kit.analysis.measures import Confidence
 from kit.errors import InputError
-from kit.findings.finding import MOST_EVIDENCE, Confidence, Determinism, Finding, Severity, Verdict
+from kit.findings.finding import MOST_EVIDENCE, Determinism, Finding, Severity, Verdict
 from kit.plugins.discovery import blamed
 
 Subject = TypeVar("Subject")

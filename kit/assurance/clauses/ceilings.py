@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kit import display
+from kit.analysis.measures import Confidence
 from kit.analysis.scored_run import ScoredRun
 from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import mark
 from kit.assurance.scope import lacking, observed, verdict_of
-from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.plugins.probes import Limit
 from kit.plugins.task import Grader
 from kit.stats.shares import wilson

@@ -5,12 +5,13 @@ from itertools import islice
 
 from kit import display
 from kit.analysis.grader_choice import RecordedGrader
+from kit.analysis.measures import Confidence
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.source_totals import UNEXPLAINED
 from kit.analysis.stream import NO_RECORD
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
-from kit.findings.finding import MOST_EVIDENCE, Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import MOST_EVIDENCE, Basis, Evidence, Finding, Severity, Verdict
 from kit.store.runs import Reason
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from kit import display
+from kit.analysis.measures import Confidence
 from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import few, lacking, observed, verdict_of
-from kit.findings.finding import Basis, Confidence, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.stats.shares import wilson
 from kit.store.runs import Reason
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from kit import display
+from kit.analysis.measures import Confidence
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, verdict_of
-from kit.findings.finding import Basis, Confidence, Evidence, Finding
+from kit.findings.finding import Basis, Evidence, Finding
 
 
 def _unset(what: str, setting: str) -> Finding:
