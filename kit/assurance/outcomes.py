@@ -115,11 +115,11 @@ class Deviation(Fact, frozen=True, kw_only=True):
     changed: str
 
 
-class Ripple(Fact, frozen=True, kw_only=True):
+class LinkedFigure(Fact, frozen=True, kw_only=True):
     cause: str
     effect: str
-    measured: bool  # Otherwise it is reasoned.
     evidence: str
+    measured: bool = True  # Always. Programs that read the facts may look for it.
 
 
 class Monitoring(Fact, frozen=True, kw_only=True):
@@ -127,7 +127,7 @@ class Monitoring(Fact, frozen=True, kw_only=True):
     bands: tuple[Band, ...] = ()
     history: tuple[HistoryBlock, ...] = ()
     deviations: tuple[Deviation, ...] = ()
-    ripples: tuple[Ripple, ...] = ()
+    ripples: tuple[LinkedFigure, ...] = ()
     differenced: int = 0  # Runs that were set against a baseline.
     broken_bands: int = 0  # Lines of the gate that fail, and times outside their band.
     gate: Gate = Gate()
