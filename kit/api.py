@@ -10,6 +10,8 @@ from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
 from kit.analysis.history import History, histories_of
 from kit.analysis.judges.facts import JudgeCheck
+from kit.analysis.keys.facts import Suspect
+from kit.analysis.keys.queries import doubts_of
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
@@ -21,12 +23,14 @@ from kit.importers import Imported, Options, import_logs
 from kit.importers.draft import Draft, Intake, Origin
 from kit.importers.transcripts import chat as chat_messages
 from kit.judging import Drawn, StoredLabels, judge_check, judge_draw, judge_label
+from kit.mending import Mended, mend_keys
 from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.plugins.probes import Checker, Layer, Limit, Mutation, Pattern, Probes, Rederived, Route, Switch
 from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread
 from kit.project import Project, load_project
 from kit.qa.items import Question
 from kit.qa.items import read_set as read_questions
+from kit.store.corrections import Correction
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Kind, Message, Reason, RecordedGrade, Run, Setup, SourceGrader, ToolCall, Usage
 
@@ -39,6 +43,7 @@ __all__ = [
     "Candidate",
     "Checker",
     "Comparison",
+    "Correction",
     "Draft",
     "Drawn",
     "Format",
@@ -55,6 +60,7 @@ __all__ = [
     "Kind",
     "Layer",
     "Limit",
+    "Mended",
     "Message",
     "Mutation",
     "Options",
@@ -76,6 +82,7 @@ __all__ = [
     "SideBySide",
     "SourceGrader",
     "StoredLabels",
+    "Suspect",
     "Switch",
     "Tally",
     "Task",
@@ -95,10 +102,12 @@ __all__ = [
     "judge_draw",
     "judge_label",
     "load_project",
+    "mend_keys",
     "rank",
     "read_questions",
     "record",
     "score",
+    "suspect_keys",
 ]
 
 
@@ -135,6 +144,11 @@ def history(project: Project) -> list[History]:
 def gate(project: Project, *, baseline: str | None = None, margin: float | None = None) -> Gate:
     """Each current run against its baseline, and the terms. `passes` is the verdict."""
     return run_gate(project, [] if baseline is None else [baseline], margin)[0]
+
+
+def suspect_keys(project: Project, *sets: str) -> list[Suspect]:
+    """The items whose key is in doubt, the likeliest first: in every set, or in the named ones."""
+    return [each for each in doubts_of(project, sets).suspects if not sets or each.set in sets]
 
 
 def add_grader(

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from kit.project import Project
 from kit.store.acceptances import Acceptance
 from kit.store.config import SetConfig
+from kit.store.corrections import Correction
 from kit.store.items import Item, ItemSet
 from kit.store.run_files import Aliases, StoredRun
 from kit.store.runs import Run
@@ -96,6 +97,10 @@ class _Unquoted(Project):
             replace(each, run=ids.get(each.run, each.run), current=ids.get(each.current, each.current))
             for each in self.names.project.acceptances
         )
+
+    @property
+    def lapsed_corrections(self) -> list[Correction]:
+        return [replace(each, set="", item="") for each in self.names.project.lapsed_corrections]
 
     def _renamed(self, stored: StoredRun) -> StoredRun:
         run, names = stored.run, self.names

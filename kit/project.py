@@ -13,6 +13,7 @@ from kit.plugins.discovery import Group, blamed, guarded, installed, load
 from kit.plugins.task import Grader, Task
 from kit.store.acceptances import Acceptance, read_acceptances
 from kit.store.config import Config, SetConfig, line_of, read_config
+from kit.store.corrections import Correction, latest, read_corrections, with_corrections
 from kit.store.files import read_text
 from kit.store.items import ItemSet
 from kit.store.run_files import RUN_FILE, StoredRun, checked_name, run_folders
@@ -71,8 +72,27 @@ class Project:
             item_set = self.task.read_set(self.corpus_dir / name)
             if not isinstance(item_set, ItemSet) or any(key != item.id for key, item in item_set.items.items()):
                 raise InputError(f"{what}: its reader must give an ItemSet, with each Item under its id")
+        item_set = with_corrections(item_set, [each for each in self.corrections if each.set == name])
         field = self.set_configs[name].cluster
         return self._clustered(item_set, field) if field else item_set
+
+    @cached_property
+    def corrections(self) -> tuple[Correction, ...]:
+        """As stored, the oldest first. `sets` has them applied."""
+        return read_corrections(self.corpus_dir)
+
+    @property
+    def lapsed_corrections(self) -> list[Correction]:
+        """Those whose item has been reworded or has gone. They are kept, and not applied."""
+        held = {name: item_set.items for name, item_set in self.sets.items()}
+        return [
+            one for one in latest(self.corrections).values() if not one.holds_for(held.get(one.set, {}).get(one.item))
+        ]
+
+    def forget_sets(self) -> None:
+        """So that new corrections are read."""
+        for name in ("sets", "corrections"):
+            vars(self).pop(name, None)
 
     def _clustered(self, item_set: ItemSet, field: str) -> ItemSet:
         # A slice's label is shortened, and names what is absent, so the metadata comes first.

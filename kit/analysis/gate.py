@@ -12,6 +12,7 @@ from kit.analysis.baselines import walk
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.gate_verdicts import GateRules, arm_lines
 from kit.analysis.history import History, histories_of
+from kit.analysis.keys.regrading import corrections_note
 from kit.analysis.pairing import RunScores, shared_items
 from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
@@ -46,6 +47,7 @@ def gate_of(
         for one in accepted
         if one.run not in scored
     ]
+    notes += corrections_note(scored.values(), project.task.unit)
     if named and (others := len(histories) - len(named)):
         notes.append(f"The baseline that you named is not for every set and arm: {others:,} more kept their own.")
     return Gate(lines=tuple(lines), margin=margin, notes=tuple(notes), accepted=accepted, baselines=used)

@@ -57,7 +57,9 @@ def replayed_graders(project: Project, set_name: str, wanted: str | None = None)
     known = {grader.name: grader for grader in (*project.task.graders, *project.graders)}
     names = project.config.graders
     if names is None:
-        keys = [item.key for item in project.sets[set_name].items.values() if item.key is not None]
+        keyed = [item for item in project.sets[set_name].items.values() if item.key is not None]
+        # One corrected key must not take a grader away from the whole set.
+        keys = [item.key for item in keyed if not item.correction] or [item.key for item in keyed]
         sample = list({key if isinstance(key, str) else at: key for at, key in enumerate(keys)}.values())
         names = tuple(name for name, grader in known.items() if sample and _suits(grader, sample))
     asked = [*names, *(grader.name for grader in project.graders), *([wanted] if wanted else [])]

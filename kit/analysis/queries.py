@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kit.analysis.comparisons import ArmPair, compare_arms, compare_runs
+from kit.analysis.keys.regrading import corrections_note
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, labels_of
 from kit.analysis.measures import Comparison
 from kit.analysis.places import Place, Ranking
@@ -154,6 +155,8 @@ def _scored(project: Project, names: list[str], grader: str | None, tell: Tell) 
     scored = score_runs(project, names, grader)
     for warning in (warning for run in scored.values() for warning in run.warnings):
         tell(warning)
+    for note in corrections_note(scored.values(), project.task.unit):
+        tell(note)
     return scored
 
 

@@ -121,13 +121,19 @@ def causes_by_item(task: Task, scored: ScoredRun) -> dict[str, str]:
     """Why each item that did not pass did not, by the first of its repeats to fail."""
     columns = scored.columns
     headline, single = columns.scores[scored.headline], scored.run.repeats == 1
+    # Another tool's grader does not say what it read, so our reading explains its failures too.
+    read = columns.reader == scored.headline or isinstance(scored.graders[scored.headline], RecordedGrader)
     titles = {grader.name: grader.title or grader.name for grader in task.graders}
     parts = [(titles[name].lower(), columns.scores[name]) for name in task.parts if name in columns.scores]
 
     def cause(slot: int) -> str:
         if reason := columns.reasons[slot]:
             return f"Missing: {REASON_MEANINGS[reason]}"
-        if isinstance(reading := columns.readings[slot], Unread) and columns.reader == scored.headline:
+        if scored.corrected and scored.headline in scored.corrected.on_old_key(
+            scored.item_at(slot), scored.run.repeats
+        ):
+            return "Graded against the old key"
+        if isinstance(reading := columns.readings[slot], Unread) and read and not headline[slot]:
             return reading.value.capitalize()
         for title, scores in parts:
             if scores[slot] != 1:

@@ -47,6 +47,28 @@ class Columns(Struct, frozen=True, kw_only=True):
     spend: Spend
 
 
+class OldGrade(Struct, frozen=True):
+    """A recorded grade that was made against a key which has since been mended."""
+
+    grader: str
+    score: float
+    again_by: str | None  # The replayed grader whose grade now stands in its place. None: it still counts.
+
+
+class Corrected(Struct, frozen=True):
+    """What a set's corrections did to one run."""
+
+    mended: tuple[str, ...]
+    dropped: tuple[str, ...]
+    before: dict[str, ItemScores]  # By grader, those items' scores under the old keys.
+    old_grades: dict[tuple[str, int], tuple[OldGrade, ...]]  # By item and repeat.
+
+    def on_old_key(self, item: str, repeats: int) -> tuple[str, ...]:
+        """The graders whose grade of this item could not be given again."""
+        grades = (grade for repeat in range(repeats) for grade in self.old_grades.get((item, repeat), ()))
+        return tuple(dict.fromkeys(grade.grader for grade in grades if grade.again_by is None))
+
+
 @dataclass(frozen=True)
 class ScoredRun:
     task: Task
@@ -56,6 +78,7 @@ class ScoredRun:
     columns: Columns
     left_out: tuple[str, ...] = ()  # A message about each recorded grader that has no scale.
     warnings: tuple[str, ...] = ()
+    corrected: Corrected | None = None  # The run's plan and columns then lack the dropped items.
 
     @property
     def run(self) -> Run:
@@ -101,6 +124,14 @@ class ScoredRun:
         if recorded.source.lower_is_better:
             rate = replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
         return replace(rate, notes=tuple(source_notes(self.run, recorded, lambda: self.tries(name))))
+
+    def uncorrected_rate(self) -> Rate:
+        """The headline as it would be with no key mended and no item dropped."""
+        before = self.corrected.before[self.headline] if self.corrected else {}
+        clusters = {name: item.cluster for name in before if (item := self.items.get(name)) and item.cluster}
+        return rate_of(
+            f"{self.run.id}/{self.headline}/uncorrected", self.scores() | before, clusters | {**self.clusters}
+        )
 
     def chances(self, grader: str | None = None) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """For k from 1: that any, and that all, of k tries at an item get full marks."""

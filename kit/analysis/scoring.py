@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader, in_order, named_apart, replayed_graders
 from kit.analysis.grading import credit
 from kit.analysis.headline import led_by_form
+from kit.analysis.keys.regrading import with_corrected_keys
 from kit.analysis.scored_run import Columns, ScoredRun, item_scores
 from kit.analysis.spending import Metered, spend_of
 from kit.analysis.stream import NO_RECORD, Column, Streamed, grade_stream
@@ -73,6 +74,10 @@ def grade_runs(project: Project, runs: Sequence[StoredRun], grader: str | None =
     def suiting(set_name: str, named: str | None) -> list[Grader]:
         return led_by_form(project, set_name, replayed_graders(project, set_name, named), runs)
 
+    @cache
+    def corrected(set_name: str) -> dict[str, Item]:
+        return {name: item for name, item in project.sets[set_name].items.items() if item.correction}
+
     def job(stored: StoredRun) -> _Job:
         run = stored.run
         theirs = run.source and any(source.name == wanted for source in run.source.graders)
@@ -86,7 +91,8 @@ def grade_runs(project: Project, runs: Sequence[StoredRun], grader: str | None =
         jobs = list(map(job, runs))
         many = sum(len(stored.run.planned) * stored.run.repeats for stored in runs) >= WORTH_CORES
         graded = on_cores(partial(_grade, project), jobs, worthwhile=many)
-        return {job.stored.run.id: _joined(project, job, *result) for job, result in zip(jobs, graded, strict=True)}
+        joined = (_joined(project, job, *result) for job, result in zip(jobs, graded, strict=True))
+        return {one.run.id: with_corrected_keys(one, corrected(one.run.set)) for one in joined}
 
 
 def _as_asked(run: Run, items: dict[str, Item]) -> Mapping[str, Item]:

@@ -14,6 +14,8 @@ def why_totals_differ(run: ScoredRun, grader: str, ours: Rate, theirs: float | N
     """None where they agree, or the source gives none."""
     if theirs is None or abs(theirs - ours.rate) < ROUNDING:
         return None
+    if run.corrected and run.corrected.before[grader]:
+        return "Keys were mended or items dropped after it was worked out."
     return _way_of_counting(run, grader, ours, theirs) or UNEXPLAINED
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "kit.cli.score",
     "rank": "kit.cli.rank",
     "compare": "kit.cli.compare",
+    "keys": "kit.cli.keys",
     "gate": "kit.cli.gate",
     "judge": "kit.cli.judge",
     "build": "kit.cli.building",

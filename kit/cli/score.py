@@ -11,6 +11,7 @@ from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
 from kit.project import Project, load_project
+from kit.sentences.keys import changes
 from kit.sentences.scores import turned_round
 
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
@@ -37,6 +38,9 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         if score.lower_is_better:
             tell(f"kit: {name}: {turned_round(score)}")
         notes += [f"{name}: {note}" for note in score.notes]
+        if run.corrected:
+            done = changes(len(run.corrected.mended), len(run.corrected.dropped), project.task.unit)
+            notes.append(f"{name}: With {done}. Without corrections, {display.percent(run.uncorrected_rate().rate)}.")
         if as_json:
             print_json(_record(run, score))
         counts = map(display.number, (score.passed, score.items, score.errors))
@@ -53,6 +57,7 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
 def _record(run: ScoredRun, score: Rate) -> dict[str, object]:
     about = {"run": run.run.id, "arm": run.run.arm, "set": run.run.set, "kind": run.run.kind}
     figures = {name: figure for name, figure in asdict(score).items() if name != "id"}
+    figures["uncorrected"] = run.uncorrected_rate().rate if run.corrected else None
     pass_at, pass_all = run.chances()
     return (
         about

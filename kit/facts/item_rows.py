@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from msgspec import Raw, Struct
 
+from kit import display
 from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.grading import Trial
 from kit.analysis.measures import PLACES
 from kit.analysis.scored_run import ScoredRun, mean_score
-from kit.excerpts import as_text, without_images
+from kit.excerpts import as_text, cut, without_images
 from kit.facts.conversation import conversation
 from kit.facts.rows import Attempt, ItemResult, ItemRow, Line, OwnAnswer
 from kit.plugins.discovery import blamed
@@ -27,16 +28,36 @@ Texts = tuple[str | Raw, ...]  # Each is a text, or one that is already JSON.
 
 _HOOKS = ("station", "show", "explain", "remarks")
 _REPLIES_A_READ = 256
+_LONGEST_REASON = 1_000
 
 
 def item_row(task: Task, item: Item, results: dict[str, ItemResult], *, publish: bool) -> ItemRow:
+    correction = _correction(task, item, publish=publish)
     if not publish:
-        return ItemRow(id=item.id, slices=item.slices, results=results)
+        return ItemRow(id=item.id, slices=item.slices, results=results, correction=correction)
     with blamed(f"the task {task.name!r} cannot show item {item.id!r}"):
         given, key = _lines(task.describe(item)), _key_lines(task, item.key)
     return ItemRow(
-        id=item.id, input=without_images(item.input), given=given, key=key, slices=item.slices, results=results
+        id=item.id,
+        input=without_images(item.input),
+        given=given,
+        key=key,
+        slices=item.slices,
+        results=results,
+        correction=correction,
     )
+
+
+def _correction(task: Task, item: Item, *, publish: bool) -> str | None:
+    if (change := item.correction) is None:
+        return None
+    why = f" The reason given: {cut(change.reason, _LONGEST_REASON)}" if publish else ""
+    if change.dropped:
+        return f"This {task.unit} is dropped, and counts in no score.{why}"
+    if change.was == item.key:
+        return f"Its key was confirmed.{why}"
+    was = f" It was “{cut(as_text(change.was), _LONGEST_REASON)}”." if publish and change.was is not None else ""
+    return f"Its key was mended.{was}{why}"
 
 
 def _key_lines(task: Task, key: Any) -> tuple[Line, ...]:
@@ -133,7 +154,10 @@ class RunResults:
                 unasked = self._unasked(name) if self._limited else ()
                 score, grades = self._grades(scores, unasked)
                 revised = self._revised(name) if run.revised and self.publish else ()
-                yield ItemResult(score=score, grades=grades, attempts=attempts, unasked=unasked, revised=revised)
+                old_key = scored.corrected.on_old_key(name, run.repeats) if scored.corrected else ()
+                yield ItemResult(
+                    score=score, grades=grades, attempts=attempts, unasked=unasked, revised=revised, old_key=old_key
+                )
 
     def _whole_texts(self, items: list[str]) -> Iterator[Texts]:
         headline, show = self.scored.headline, self.task.show
@@ -169,10 +193,20 @@ class RunResults:
         key = "none" if version.target is None else as_text(version.target)
         return Line("Input", without_images(version.input)), Line("Key", key)
 
+    def _old_grades(self, name: str, repeat: int) -> tuple[Line, ...]:
+        lines = []
+        for grade in self.scored.corrected.old_grades.get((name, repeat), ()) if self.scored.corrected else ():
+            made = f"{grade.grader} recorded {display.number(grade.score)} against the old key."
+            again = f"The grade shown is by {grade.again_by}, with the mended key."
+            kept = "It cannot be given again here, and still counts."
+            lines.append(Line("Recorded grade", f"{made} {again if grade.again_by else kept}"))
+        return tuple(lines)
+
     def _attempt(self, name: str, slot: int, trial: Trial) -> Attempt:
         task, answer, final, score = self.task, trial.answer, trial.final, _rounded(trial.scores[0])
+        old = self._old_grades(name, answer.repeat) if answer and self.scored.corrected else ()
         if answer is None or not self.publish:
-            return Attempt(score=score, reason=trial.reason, variant=answer.variant if answer else None)
+            return Attempt(score=score, reason=trial.reason, variant=answer.variant if answer else None, notes=old)
         shown, own = None, None
         lines: tuple[Line, ...] = ()
         remarks: tuple[Line, ...] = ()
@@ -201,7 +235,7 @@ class RunResults:
             read=reading if isinstance(reading, str) and reading != shown else None,
             unread=reading.value if isinstance(reading, Unread) else None,
             lines=lines,
-            notes=_notes(answer, shown),
+            notes=old + _notes(answer, shown),
             remarks=remarks,
             reply=without_images(answer.reply) if answer.reply else None,
             messages=conversation(answer.messages) if answer.messages else (),

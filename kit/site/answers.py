@@ -99,7 +99,7 @@ class Answers:
         """
         first, tries = result.attempts[0], len(result.attempts)
         read = tries == 1 and bool(first.read)
-        grades = result.score, result.unasked, *result.grades.items()
+        grades = result.score, result.unasked, result.old_key, *result.grades.items()
         key = run, plain, read, tries, first.reason, first.variant, first.unread, grades
         if (frame := self._frames.get(key)) is None:
             if len(self._frames) >= _MOST_FRAMES_KEPT:

@@ -19,8 +19,9 @@ def _left_out(scope: Experiments, run: RunFacts) -> Iterator[str]:
         if missing.reason is Reason.NOT_RUN:
             yield (f"It never reached {missing.answers:,} of its {run.score.items * run.repeats:,} planned answers.")
     available = max(run.selection.available or 0, 0 if run.source else scope.results.sets[run.set].items)
-    if run.score.items < available:
-        yield f"It planned {run.score.items:,} of the {scope.count(available)} available."
+    corrected = scope.scored[run.id].corrected
+    if (planned := run.score.items + len(corrected.dropped if corrected else ())) < available:
+        yield f"It planned {planned:,} of the {scope.count(available)} available."
     # A hidden file is the system's, such as .DS_Store, and no data.
     if unopened := [name for name in run.selection.unopened if not PurePosixPath(name).name.startswith(".")]:
         yield f"Its import never opened {few(unopened)}."

@@ -1,0 +1,27 @@
+"""What `kit keys` and the Python interface ask. Each grades only the runs that it needs."""
+
+from collections.abc import Collection
+
+from kit.analysis.keys.suspects import Doubts, voting_runs
+from kit.analysis.measures import Rate
+from kit.analysis.scoring import grade_runs
+from kit.errors import InputError
+from kit.project import Project
+
+
+def doubts_of(project: Project, sets: Collection[str] = ()) -> Doubts:
+    """Only the named sets are voted on, or all of them."""
+    _known(project, sets)
+    names = [run for name, runs in voting_runs(project).items() if not sets or name in sets for run in runs]
+    return Doubts(project, grade_runs(project, [project.runs[name] for name in names]))
+
+
+def scores_moved(project: Project, sets: Collection[str]) -> list[tuple[str, Rate, Rate]]:
+    """Each run on these sets that the corrections touch, with its score without them and with them."""
+    scored = grade_runs(project, [stored for stored in project.runs.values() if stored.run.set in sets])
+    return [(name, run.uncorrected_rate(), run.rate()) for name, run in scored.items() if run.corrected]
+
+
+def _known(project: Project, sets: Collection[str]) -> None:
+    if unknown := [name for name in sets if name not in project.sets]:
+        raise InputError(f"there is no set {unknown[0]!r}; there are: {', '.join(list(project.sets)[:20]) or 'none'}")

@@ -1,0 +1,87 @@
+"""`kit keys`."""
+
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+from kit import display
+from kit.analysis.keys.queries import doubts_of, scores_moved
+from kit.analysis.keys.voting import LEAST_ARMS
+from kit.cli.output import json_option, print_json, print_table, tell
+from kit.importers.opening import UTF8
+from kit.mending import mend_keys
+from kit.project import load_project
+from kit.sentences.keys import changes
+
+_MOST_ROWS = 50
+_WIDEST_CELL = 32
+
+
+@click.group("keys")
+def command() -> None:
+    """Find suspect keys and fragile grades, and mend keys."""
+
+
+@command.command()
+@click.option("--set", "sets", multiple=True, metavar="NAME", help="Only this set. Repeat it for several.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="How many. Default: 50, or all with --json.")
+@json_option
+@click.pass_obj
+def suspect(root: Path, sets: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """List the items whose key is in doubt, the likeliest first.
+
+    A key is doubted when strong arms agree on another answer, or when the same input has another key elsewhere.
+    """
+    project = load_project(root)
+    doubts = doubts_of(project, sets)
+    found = [each for each in doubts.suspects if not sets or each.set in sets]
+    shown = found[: limit or (None if as_json else _MOST_ROWS)]
+    if as_json:
+        for each in shown:
+            print_json(asdict(each))
+    elif shown:
+        rows = [[each.set, each.item, *map(_cell, (each.target, each.suggested)), each.reason] for each in shown]
+        print_table([["Set", "Item", "Target", "Suggested", "Reason"], *rows], left=5)
+        more = f"The first {len(shown):,} of {len(found):,}; --limit shows more. " * (len(shown) < len(found))
+        tell(f"{more}These are doubts. Read each item, then store what you decide with `kit keys mend FILE`.")
+    few = [name for name in doubts.too_few_arms if not sets or name in sets]
+    if few or not project.sets:
+        has = f"{few[0]} has {doubts.arms[few[0]]}" if few else "there is no run"
+        others = f", and {display.count(len(few) - 1, 'more set has', 'more sets have')} too few" * bool(few[1:])
+        tell(f"kit: a vote on the keys needs three arms on a set, not counting floors; {has}{others}")
+    elif not found:
+        tell(f"kit: no key is in doubt, by the vote of {min(doubts.arms.values(), default=LEAST_ARMS)} arms or more")
+
+
+@command.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--encoding", metavar="NAME", default=UTF8, help="Of a text file. Default: UTF-8.")
+@json_option
+@click.pass_obj
+def mend(root: Path, file: Path, encoding: str, as_json: bool) -> None:
+    """Store corrections from a table of `item`, `target` and `reason`, and grade every run again.
+
+    Add `set` where ids recur. `drop` in place of a target leaves the item out of every score.
+    """
+    project = load_project(root)
+    done = mend_keys(project, file, encoding=encoding)
+    for warning in done.warnings:
+        tell(f"kit: {warning}")
+    if not done.stored:
+        tell("Nothing changed: corpus/corrections.jsonl holds these corrections already.")
+        return
+    dropped = sum(each.drop for each in done.stored)
+    tell(f"Stored in corpus/corrections.jsonl: {changes(len(done.stored) - dropped, dropped, project.task.unit)}.")
+    moved = scores_moved(project, {each.set for each in done.stored})
+    if as_json:
+        for name, without, now in moved:
+            print_json({"run": name, "rate": now.rate, "uncorrected": without.rate})
+    elif moved:
+        rows = [[name, display.percent(without.rate), display.percent(now.rate)] for name, without, now in moved]
+        print_table([["Run", "Without corrections", "With them"], *rows])
+
+
+def _cell(text: str | None) -> str:
+    line = " ".join((text or "-").split())
+    return line if len(line) <= _WIDEST_CELL else f"{line[: _WIDEST_CELL - 1]}…"

@@ -1,0 +1,117 @@
+"""`kit keys mend`: what is stored, what is refused, and how every run is graded afterwards."""
+
+import json
+
+import pytest
+from key_projects import imported, mend, scores, table
+from projects import json_lines, kit, quiz, snapshot, write_lines
+
+from kit import api
+
+KEYS = ["3", "6", "8", "10", "12"]  # The first should be 4.
+REPLIES = {"able": ["4", "6", "8", "10", "0"], "rote": ["3", "6", "0", "0", "0"]}
+RECORDED = {"able": [0, 1, 1, 1, 0], "rote": [1, 1, 0, 0, 0]}
+
+
+def passed(root, *flags):
+    return {run: (line["passed"], line["items"], line["uncorrected"]) for run, line in scores(root, *flags).items()}
+
+
+@pytest.mark.parametrize("recorded", [None, RECORDED])
+def test_a_mended_key_grades_old_and_new_runs_again(tmp_path, recorded):
+    root = imported(tmp_path, KEYS, REPLIES, recorded)
+    stored = snapshot(root / "runs"), snapshot(root / "corpus/quiz")
+    assert mend(root, ["q0", "4", "2 + 2 is 4"]).exit_code == 0
+    assert (snapshot(root / "runs"), snapshot(root / "corpus/quiz")) == stored
+    imported(root, KEYS, {"late": REPLIES["able"]}, recorded and {"late": RECORDED["able"]})
+    imported(root, ["4", *KEYS[1:]], {"wise": REPLIES["able"]}, recorded and {"wise": [1, 1, 1, 1, 0]})
+    assert passed(root) == {"able": (4, 5, 0.6), "rote": (1, 5, 0.4), "late": (4, 5, 0.6), "wise": (4, 5, None)}
+    project = api.load_project(root)
+    assert {place.arm: place.score for place in api.rank(project)}["rote"] == 0.2
+    pair = api.compare(project, "wise", "rote")  # Its log had the right key, so the item is paired again.
+    assert (pair.items, pair.only_a, pair.only_b) == (5, 3, 0)
+
+
+def test_a_dropped_item_leaves_every_run_and_every_command_says_so(tmp_path):
+    root = imported(tmp_path, KEYS, REPLIES, RECORDED)
+    mend(root, ["q4", "Drop", "It has two answers"])
+    assert passed(root) == {"able": (3, 4, 0.6), "rote": (2, 4, 0.4)}
+    for command in (["score"], ["rank"], ["compare", "able", "rote"], ["gate"]):
+        assert "1 item dropped" in " ".join(kit("-C", root, *command).output.split())
+
+
+def test_the_gate_sees_a_fall_that_the_wrong_keys_hid(tmp_path):
+    imported(tmp_path, ["1"] * 12, {"arm": ["2"] * 12}, at="2026-01-01")
+    imported(tmp_path, ["1"] * 12, {"arm": ["1"] * 12}, at="2026-01-02")
+    project = api.load_project(tmp_path)
+    assert api.gate(project).passes
+    rows = [["item", "target", "reason"], *([f"q{n}", "2", "Off by one"] for n in range(12))]
+    assert len(api.mend_keys(project, table(tmp_path / "mend.csv", rows)).stored) == 12
+    assert not api.gate(project).passes
+
+
+def test_repeats_and_missing_answers_stay_with_their_items(tmp_path):
+    root = quiz(tmp_path, {"arm": "rrr"})
+    header = root / "runs/arm/run.json"
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"repeats": 2}))
+    values = {"q0": ["yes0", "yes0"], "q1": ["no", "yes1"], "q2": ["no"]}
+    answers = [{"item": q, "repeat": n, "value": v} for q, given in values.items() for n, v in enumerate(given)]
+    write_lines(root / "runs/arm/answers.jsonl", answers)
+    mend(root, ["q0", "drop", "Unclear"], ["q2", "no", "Wrong"])
+    assert passed(root) == {"arm": (1, 2, 0.5)}
+
+
+def test_the_last_correction_counts_and_the_earlier_ones_are_kept(tmp_path):
+    root = imported(tmp_path, KEYS, REPLIES)
+    mend(root, ["q0", "drop", "Unclear"])
+    assert "Nothing changed" in mend(root, ["q0", "drop", "Unclear"]).stderr
+    mend(root, ["q0", "3", "It was right after all"])
+    assert passed(root) == {"able": (3, 5, None), "rote": (2, 5, None)}
+    assert [each.reason for each in api.load_project(root).corrections] == ["Unclear", "It was right after all"]
+
+
+def test_a_correction_is_kept_and_not_applied_once_its_item_is_reworded(tmp_path):
+    root = imported(tmp_path, KEYS, REPLIES)
+    mend(root, ["q0", "4", "2 + 2 is 4"])
+    items = root / "corpus/quiz/items.jsonl"
+    items.write_text(items.read_text().replace("quiz question 0?", "What is 2 + 1?"))
+    project = api.load_project(root)
+    assert project.sets["quiz"].items["q0"].key == "3"
+    assert [each.item for each in project.lapsed_corrections] == ["q0"]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        (["q9", "4", "Wrong"], "there is no item 'q9'"),
+        (["q1", "4", " "], "has no reason"),
+        (["q1", "", "Wrong"], "has no target"),
+        (["q0", "5", "Wrong"], "another correction on line 2"),
+        (["", "5", "Wrong"], "names no item"),
+    ],
+)
+def test_a_faulty_row_is_refused_with_its_line_and_nothing_is_stored(tmp_path, row, cause):
+    root = quiz(tmp_path, {"arm": "rrr"})
+    refused = mend(root, ["q0", "4", "Wrong"], row)
+    assert refused.exit_code == 2
+    assert "mend.csv:3: " in refused.stderr
+    assert cause in refused.stderr
+    assert not (root / "corpus/corrections.jsonl").exists()
+
+
+def test_the_last_item_of_a_set_cannot_be_dropped(tmp_path):
+    refused = mend(quiz(tmp_path, {"arm": "rw"}), ["q0", "drop", "Bad"], ["q1", "drop", "Bad"])
+    assert "mend.csv:3: this would drop the last item" in refused.stderr
+
+
+def test_an_id_that_two_sets_have_needs_its_set(tmp_path):
+    for name in ("one", "two"):
+        imported(tmp_path, "AB", {"arm": "BB"}, name=name)
+    assert "in a `set` column" in mend(tmp_path, ["q0", "B", "Wrong"]).stderr
+    sheet = tmp_path / "saved.csv"
+    saved = "Corrections;;;;\r\nSet; Item ;Target;Drop;Reason\r\n\r\ntwo;q0;b;;'=1+1\r\none;q0;;TRUE;Unclear\r\n"
+    sheet.write_text(saved, encoding="utf-8-sig", newline="")
+    lines = json_lines(kit("-C", tmp_path, "keys", "mend", sheet, "--json"))
+    assert [(line["rate"], line["uncorrected"]) for line in lines] == [(1, 0.5), (1, 0.5)]
+    first = api.load_project(tmp_path).corrections[0]
+    assert (first.target, first.was, first.reason) == ("B", "A", "=1+1")
