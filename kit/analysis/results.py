@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from kit.analysis.attack_summary import attack_facts
 from kit.analysis.comparisons import compare_runs, shared_items
 from kit.analysis.grader_summary import grader_facts
+from kit.analysis.judges.checking import checks_of
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, is_withheld, labels_of, noun_of
 from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
@@ -87,6 +88,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
         lead_declared=bool(project.config.lead),
         held_out=held_out,
         noun=noun_of(columns),
+        judges=tuple(check for run in first for check in checks_of(scored[run.id])),
     )
 
 

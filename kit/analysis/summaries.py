@@ -1,5 +1,8 @@
 """Facts about a whole project: its sets, graders and runs, and how the runs compare."""
 
+from collections.abc import Iterable
+
+from kit.analysis.judges.facts import JudgeCheck
 from kit.analysis.measures import (
     Comparison,
     Confidence,
@@ -106,6 +109,12 @@ class RunFacts(Fact, frozen=True, kw_only=True):
     warnings: tuple[str, ...]
 
     @property
+    def judge(self) -> str | None:
+        """The model that gave the headline grades, where the log names one."""
+        graders = self.source.graders if self.source else ()
+        return next((grader.judge for grader in graders if grader.name == self.grader), None)
+
+    @property
     def unfinished(self) -> bool:
         """Whether some planned answer was never asked for."""
         return any(missing.reason is Reason.NOT_RUN for missing in self.missing)
@@ -160,6 +169,7 @@ class Results(Fact, frozen=True, kw_only=True):
     lead_declared: bool
     held_out: bool  # Some sets are blind and some are not, so none are averaged.
     noun: str  # A stranger's word for an arm.
+    judges: tuple[JudgeCheck, ...] = ()  # Each grader that people's labels test, on each run that has any.
 
     @property
     def lead_run(self) -> RunFacts | None:
@@ -176,6 +186,21 @@ class Results(Fact, frozen=True, kw_only=True):
         """The overall ranking, where the headline is its leader's score and not the lead run's."""
         overall = self.overall
         return overall if overall and overall.leader and not self.lead_declared else None
+
+    @property
+    def headline_runs(self) -> list[RunFacts]:
+        """The leader's run on each set, or else the lead run alone."""
+        names = self.headline.places[0].runs if self.headline else [self.lead]
+        return [self.runs[name] for name in names if name]
+
+    def checks_on(self, runs: Iterable[RunFacts]) -> list[JudgeCheck]:
+        """Those of their headline graders against people's labels."""
+        headlines = {(run.id, run.grader) for run in runs}
+        return [check for check in self.judges if check.labelled and (check.run, check.grader) in headlines]
+
+    def unchecked(self, runs: Iterable[RunFacts]) -> list[RunFacts]:
+        """Those that a model graded, and that no person's labels test."""
+        return [run for run in runs if run.judge and not self.checks_on([run])]
 
     def rankings_on(self, set_name: str) -> list[Ranking]:
         return [ranking for ranking in self.rankings.values() if ranking.sets == (set_name,)]

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
-from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS, Heading
+from kit.assurance.clauses import judge_checks
+from kit.assurance.clauses.table import CLAUSES, IMPORTS, JUDGES, TERMS, Heading
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
@@ -35,6 +36,7 @@ def _assess(scope: Experiments) -> Assurance:
 
     clauses = tuple(map(decide, CLAUSES))
     others = tuple(map(decide, TERMS + IMPORTS if any(run.run.source for run in scope.scored.values()) else TERMS))
+    others += tuple(map(decide, JUDGES if judge_checks.applies(scope) else ()))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,

@@ -1,6 +1,7 @@
 """The review of a whole evaluation."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from kit import display
 from kit.analysis.measures import Confidence
@@ -11,11 +12,13 @@ from kit.facts.choices import choices_of
 from kit.findings.finding import Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
+from kit.sentences import judges
 from kit.sentences.ranking import leader_sentence
 from kit.sentences.scores import score_sentence
 from kit.store.config import Config, Document, Limitation
 
 _WIDE_INTERVAL = 0.2
+_MOST_TESTED = 3
 
 _OWN_DOCUMENTS = (
     Document(name="corpus/report.toml", governs="The lead run, the headline grader and the acceptance terms."),
@@ -64,11 +67,11 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
     if lead is None:
         return
     overall = results.headline
-    runs = [results.runs[name] for name in overall.places[0].runs if name] if overall else [lead]
+    runs = results.headline_runs
     score = overall_rate(lead.arm, [run.score for run in runs], overall.weighting) if overall else lead.score
     whose, these = (lead.label, "these sets") if overall else ("the lead run", "this set")
     subject = lead.label if overall else "The lead run"
-    graders = (results.graders[run.grader] for run in runs)
+    graders = (results.graders[run.grader] for run in runs if not results.checks_on([run]))
     grader = next((one for one in graders if one.confidence is Confidence.UNVALIDATED), None)
     if score.errors:
         yield Limitation(
@@ -90,17 +93,31 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
             consequence=f"Its true rate could lie anywhere from {display.interval(score.low, score.high)}.",
             remove=f"More {unit}s. Four times as many would about halve the interval.",
         )
+    yield from islice(_tested_graders(results), _MOST_TESTED)
     if grader:
         by = f"the model {grader.judge}" if grader.judge else grader.tool
         yield Limitation(
             what=f"The headline grades were given by {by}, and cannot be replayed here.",
-            consequence="A fault in that grader passes into every figure that uses it.",
-            remove="Lead with a replayed grader, by naming it in report.toml, "
-            "or read the items on which they disagree.",
+            consequence="No person’s labels test that grader, and a fault in it passes into every figure that uses it.",
+            remove="Have people label a random sample, from kit judge draw. Or lead with a replayed grader, "
+            "by naming it in report.toml.",
         )
     if not results.sets[lead.set].blind:
         yield Limitation(
             what=f"Nothing shows that the authors of {lead.label} had not seen these {unit}s.",
             consequence=f"The score may be higher than it would be on new {unit}s.",
             remove="Run it on a set that they never saw, and declare that set blind in report.toml.",
+        )
+
+
+def _tested_graders(results: Results) -> Iterator[Limitation]:
+    runs = results.headline_runs
+    for check in results.checks_on(runs):
+        grader = f"On {results.runs[check.run].set}, the headline grader" if runs[1:] else "The headline grader"
+        yield Limitation(
+            what=judges.agreement_sentence(check, grader),
+            consequence=judges.corrected_sentence(check),
+            remove="Labels on a random sample, from kit judge draw."
+            if check.corrected is None
+            else "A grader that is closer to the raters, or more labels. Rankings use its own scores.",
         )

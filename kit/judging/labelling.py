@@ -84,7 +84,8 @@ def judge_label(
 
 
 def _labels_in(rows: Sequence[SheetRow], scored: ScoredRun, rater: str) -> list[tuple[SheetRow, Label]]:
-    scale, ids = Scale.of(scored.graders[scored.headline]), ItemIds(scored.run.planned)
+    dropped = scored.corrected.dropped if scored.corrected else ()  # Their labels are kept, and count for nothing.
+    scale, ids = Scale.of(scored.graders[scored.headline]), ItemIds([*scored.run.planned, *dropped])
     scale.check_meant(rows)
     drawn = {item: repeat for draw in read_draws(scored.stored) for item, repeat in draw.repeats.items()}
     has_raters, question = any(row["rater"] for row in rows), question_of(scored, scored.headline)
@@ -95,7 +96,11 @@ def _labels_in(rows: Sequence[SheetRow], scored: ScoredRun, rater: str) -> list[
         item, who = ids.one(row, "id", f"the run {scored.run.id}"), " ".join(row["rater"].split()) or rater
         if has_raters and not who:
             raise row.error("this row names no rater, and others do; fill it in, or add --rater NAME")
-        repeat = _repeat(row, len(scored.slots(item))) if row["repeat"] else drawn.get(item, 0)
+        repeat = (
+            _repeat(row, scored.run.fewer_repeats.get(item, scored.run.repeats))
+            if row["repeat"]
+            else drawn.get(item, 0)
+        )
         label = Label(item=item, repeat=repeat, rater=who, score=score, grader=question)
         if label.key in found:
             advice = "keep one" if who else "keep one, or name each in a `rater` column"
@@ -115,16 +120,16 @@ def _repeat(row: SheetRow, repeats: int) -> int:
 def _with_replies(scored: ScoredRun, given: Sequence[tuple[SheetRow, Label]]) -> list[tuple[SheetRow, Label]]:
     """Ties each label to the reply that it is about."""
     digests, starts = {}, {}
-    for key, answer in answers_of(scored, (label.item for _, label in given)):
+    for key, answer in answers_of(scored, (label.item for _, label in given if label.item in scored.run.planned)):
         digests[key], starts[key] = reply_digest(answer), _letters(without_images(reply_text(answer)))
     if not scored.task.station:  # Raters are shown what it makes of a reply.
         _check_replies(scored.run.id, given, starts)
-    return [(row, with_fields(label, reply=digests[label.item, label.repeat])) for row, label in given]
+    return [(row, with_fields(label, reply=digests.get((label.item, label.repeat), ""))) for row, label in given]
 
 
 def _check_replies(run: str, given: Sequence[tuple[SheetRow, Label]], starts: Mapping[AnswerKey, str]) -> None:
     """Runs on one set share their ids, so only the replies show that a sheet was drawn from another."""
-    compared = [(row, starts[label.item, label.repeat]) for row, label in given if row["output"]]
+    compared = [(row, starts.get((label.item, label.repeat))) for row, label in given if row["output"]]
     compared = [(row, start) for row, start in compared if start]
     other = [row for row, start in compared if _letters(row["output"]) != start]
     if len(other) > _MOST_OTHER_REPLIES * len(compared):

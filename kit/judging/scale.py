@@ -56,12 +56,8 @@ class Scale:
     def check_meant(self, rows: Sequence[SheetRow]) -> None:
         """On a scale of 0 to 10, a sheet of ones and zeros would fail every answer."""
         ones = [row for row in rows if row["score"] == "1"]
-        if (
-            self.low <= 0
-            and self.high - self.low > 1
-            and ones[1:]
-            and all(row["score"] in ("", "0", "1") for row in rows)
-        ):
+        is_wide = self.low <= 0 and self.high - self.low > 1
+        if is_wide and ones[1:] and all(row["score"] in ("", "0", "1") for row in rows):
             cause = f"every score is 0 or 1, and the grader's scale is {self.low:g} to {self.high:g}"
             raise ones[0].error(f"{cause}; write pass and fail, or if 1 is meant on that scale, write '1.0")
 

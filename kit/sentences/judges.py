@@ -1,7 +1,10 @@
 """Sentences about a grader that was set against people's labels."""
 
+from collections.abc import Sequence
+
 from kit import display
 from kit.analysis.judges.facts import Cell, ErrorsByLength, JudgeCheck, Leaning
+from kit.analysis.summaries import RunFacts
 
 _ERRORS = {Cell.FALSE_PASS: "false passes", Cell.FALSE_FAIL: "false fails"}
 _LEANINGS = {Leaning.LENIENT: "scores higher than the raters do", Leaning.STRICT: "scores lower than the raters do"}
@@ -89,3 +92,11 @@ def _length_words(errors: ErrorsByLength) -> str:
     if errors.longer is None:
         return f"Nothing shows that its {kind} go with the reply’s length {test}."
     return f"Its {kind} go with {'longer' if errors.longer else 'shorter'} replies {test}."
+
+
+def unchecked_sentence(unchecked: Sequence[RunFacts], among: Sequence[RunFacts]) -> str:
+    """For the runs behind one headline that a model graded, and that have no labels."""
+    models = sorted({run.judge or "" for run in unchecked})
+    who = f"A model ({models[0][:80]})" if len(models) == 1 else "Models"
+    where = "these grades" if len(unchecked) == len(among) else f"the grades on {len(unchecked):,} of these sets"
+    return f"{who} gave {where}, and they have not been checked against people’s labels."

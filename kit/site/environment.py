@@ -6,7 +6,7 @@ import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from kit import display
-from kit.sentences import gate, ranking, scores
+from kit.sentences import gate, judges, ranking, scores
 from kit.site import charts, leaderboard, line_chart, markup, noise_chart
 from kit.site.answers import item_name
 from kit.version import __version__
@@ -50,5 +50,5 @@ def environment() -> Environment:
     jinja.globals |= {"geometry": charts, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals["noise_chart"] = noise_chart
-    jinja.globals |= {"gate_says": gate, "line_chart": line_chart}
+    jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": line_chart}
     return jinja

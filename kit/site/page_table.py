@@ -63,6 +63,14 @@ def _graders(report: Report, to: Links) -> Iterator[Page]:
         yield Page(to.grader(name), f"Grader: {grader.title}", {"grader": grader})
 
 
+def _judges(report: Report, to: Links) -> Iterator[Page]:
+    results = report.results
+    printed = results.checks_on(results.headline_runs)
+    for check in results.judges:
+        title = f"{results.runs[check.run].label}: {check.grader[:80]} against people’s labels"
+        yield Page(to.judge(check), title, {"check": check}, check in printed)
+
+
 def _ledger(report: Report, to: Links) -> Iterator[Page]:
     runs, path = list(report.results.runs.values()), f"{ROOT}ledger.html"
     starts = range(0, len(runs) or 1, _RUNS_A_PAGE)
@@ -107,6 +115,7 @@ PAGES = (
     PageKind("trend", _trends, under="History"),
     PageKind("graders", one("graders.html", "Graders", printed=False), menu="Graders"),
     PageKind("grader", _graders, under="Graders"),
+    PageKind("judge", _judges, under="Graders"),
     PageKind("items", one("items.html", "Items", printed=False), menu="Items"),
     PageKind("explore", one("explore.html", "Explorer", printed=False), menu="Explorer"),
     PageKind("ledger", _ledger, menu="Ledger"),

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from kit.analysis.judges.facts import JudgeCheck
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import Step
@@ -66,6 +67,9 @@ class Links:
 
     def grader(self, name: str) -> str:
         return f"{ROOT}graders/{slug(name)}.html"
+
+    def judge(self, check: JudgeCheck) -> str:
+        return f"{ROOT}judges/{slug(check.run)}~{slug(check.grader)}.html"
 
     def pair(self, pair: Comparison) -> str:
         if (pair.a, pair.b) not in self._pairs:

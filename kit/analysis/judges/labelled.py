@@ -86,7 +86,8 @@ def labelled_answers(scored: ScoredRun, grader: str, labels: Sequence[Label]) ->
     """In planned order, with the number of answers whose labels were all given to another reply."""
     given: Mapping[AnswerKey, list[Label]] = defaultdict(list)
     for label in labels:
-        given[label.item, label.repeat].append(label)
+        if label.item in scored.run.planned:  # A correction may have dropped it.
+            given[label.item, label.repeat].append(label)
     items, grades, found = {item for item, _ in given}, scored.columns.scores[grader], {}
     for (item, repeat), answer in answers_of(scored, filter(items.__contains__, scored.run.planned)):
         if (item, repeat) in given:

@@ -47,9 +47,9 @@ def random_sample(
     """Of each draw, the rows down to where its raters stopped. Any other label was chosen by someone."""
     if not draws:
         return Sample(reason="the labels are not from a recorded draw, and do not cover every item")
-    standing = [draw for draw in draws if draw.among == ratable]
+    standing = [draw for draw in draws if draw.among >= ratable]
     if not standing:
-        return Sample(reason="the run’s answers have changed since the draw, so it is no longer a random sample")
+        return Sample(reason="the run has gained answers since the draw, which is no longer a random sample of it")
     taken: dict[AnswerKey, None] = {}
     started = False
     for draw in standing:

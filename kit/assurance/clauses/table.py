@@ -9,6 +9,7 @@ from kit.assurance.clauses import (
     ceilings,
     grader_checks,
     import_checks,
+    judge_checks,
     key_checks,
     noise_checks,
     population,
@@ -260,5 +261,15 @@ IMPORTS = (
         "A score can be read only when its range is known.",
         "The graders that are named are left out.",
         (Row("", import_checks.scales_declared, MINOR),),
+    ),
+)
+
+JUDGES = (
+    Heading(
+        "J-1",
+        "Do people agree with the grader?",
+        "On a random sample, the grader should give the score that people give.",
+        "Read the corrected score, and not the grader’s.",
+        (Row("", judge_checks.against_labels, MINOR),),
     ),
 )
