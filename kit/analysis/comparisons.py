@@ -1,6 +1,7 @@
 """Compares runs item by item, and arms over several sets."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from kit.analysis.pairing import RunScores, pair_up, shared_items
 from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.stats.levels import ALPHA, holm
-from kit.stats.paired import Difference, four_counts, paired_difference
+from kit.stats.paired import Difference, Pairs, four_counts, paired_difference
 from kit.stats.power import items_to_separate
 from kit.stats.weighting import Weighting
 
@@ -48,8 +49,8 @@ def _compare(
     if not planned:
         named = f"the runs {a} (set {runs[0][0].run.set}) and {b} (set {runs[0][1].run.set})" if len(runs) == 1 else ""
         raise InputError(f"{named or f'{a} and {b}'} share no item, so they cannot be paired")
-    gap = paired_difference(planned, weighting)
-    decided = gap if answered == planned else paired_difference(answered, weighting) if answered else None
+    gap = _gap(planned, weighting)
+    decided = gap if answered == planned else _gap(answered, weighting) if answered else None
     both, only_a, only_b, neither = four_counts([one.by_item for one in sets]) or (None,) * 4
     clusters = sum(sum(pairs.values()) for pairs in planned)
     comparison = Comparison(
@@ -80,6 +81,17 @@ def _compare(
         clusters=clusters if clusters < gap.items else None,
     )
     return comparison, gap
+
+
+def _gap(sets: Sequence[Pairs], weighting: Weighting) -> Difference:
+    few = len(sets) == 1 and len(sets[0]) <= 4
+    return _gap_of_counts(*sets[0].items()) if few else paired_difference(sets, weighting)
+
+
+@lru_cache(maxsize=32_768)
+def _gap_of_counts(*cells: tuple[tuple[float, float, int], int]) -> Difference:
+    """With many runs on small sets, the same counts come again and again."""
+    return paired_difference([dict(cells)])
 
 
 def _with_standing(comparison: Comparison, gap: Difference, adjusted: float, decided_adjusted: float) -> Comparison:

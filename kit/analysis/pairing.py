@@ -3,10 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from kit.analysis.scored_run import ItemScores, ScoredRun, graded_items
 from kit.stats.paired import Pairs
 from kit.store.runs import Reason, Run
+
+_CELLS = (1.0, 1.0, 1), (1.0, 0.0, 1), (0.0, 1.0, 1), (0.0, 0.0, 1)
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,26 @@ class RunScores:
         no_answer = all(reasons) and Reason.UNGRADED not in reasons
         return cls(scored.run, grader or scored.headline, scores, scored.clusters, unasked, no_answer)
 
+    @cached_property
+    def bits(self) -> "_Bits | None":
+        """None unless each planned item stands alone, and passed, failed or is missing."""
+        names = list(self.run.planned)
+        column = [self.scores.get(name, -1) for name in names]
+        if self.clusters or not set(column) <= {0, 1, None}:
+            return None
+        passed, graded = bytes([score == 1 for score in column]), bytes([score is not None for score in column])
+        return _Bits(names, int.from_bytes(passed), int.from_bytes(graded))
 
-@dataclass(frozen=True)
-class Paired:
+
+class _Bits(NamedTuple):
+    """A bit for each item. Fifty runs make over a thousand pairs, and each then takes a few operations."""
+
+    items: list[str]
+    passed: int
+    graded: int
+
+
+class Paired(NamedTuple):
     """Two runs on the items that both were asked alike."""
 
     items: list[str]
@@ -45,6 +66,28 @@ class Paired:
 
 
 def pair_up(a: RunScores, b: RunScores) -> Paired:
+    if _same_plan(a.run, b.run) and (ours := a.bits) and (theirs := b.bits):
+        every = _four_cells(ours.passed, theirs.passed, len(ours.items))
+        both = ours.graded & theirs.graded
+        answered = both.bit_count()
+        if answered == len(ours.items):
+            return Paired(ours.items, 0, 0, every, every, every)
+        return Paired(ours.items, 0, 0, every, _four_cells(ours.passed & both, theirs.passed & both, answered), every)
+    return _item_by_item(a, b)
+
+
+def _same_plan(a: Run, b: Run) -> bool:
+    """Runs on one set with equal plans share the object."""
+    return a.planned is b.planned and a.set == b.set and a.revised == b.revised
+
+
+def _four_cells(ours: int, theirs: int, items: int) -> Pairs:
+    both, a, b = (ours & theirs).bit_count(), ours.bit_count(), theirs.bit_count()
+    counts = both, a - both, b - both, items - a - b + both
+    return {cell: count for cell, count in zip(_CELLS, counts, strict=True) if count}
+
+
+def _item_by_item(a: RunScores, b: RunScores) -> Paired:
     names, revised = _shared(a.run, b.run)
     if len(a.scores) < len(a.run.planned) or len(b.scores) < len(b.run.planned):  # A grader of some items only.
         names = [name for name in names if name in a.scores and name in b.scores]
@@ -70,6 +113,11 @@ def shared_items(a: ScoredRun, b: ScoredRun) -> list[str]:
         if only := graded_items(run.graders[run.headline]):
             names = list(filter(set(only).__contains__, names))
     return names
+
+
+def share_an_item(a: ScoredRun, b: ScoredRun) -> bool:
+    limited = graded_items(a.graders[a.headline]) or graded_items(b.graders[b.headline])
+    return (_same_plan(a.run, b.run) and not limited) or bool(shared_items(a, b))
 
 
 def _shared(a: Run, b: Run) -> tuple[list[str], int]:

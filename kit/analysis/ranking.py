@@ -9,10 +9,11 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from kit.analysis.comparisons import ArmPair, compare_arms, shared_items
+from kit.analysis.comparisons import ArmPair, compare_arms
 from kit.analysis.lineup import Column
 from kit.analysis.measures import PLACES, Comparison, Rate, Standing
 from kit.analysis.overall import overall_rate
+from kit.analysis.pairing import share_an_item
 from kit.analysis.places import Margin, Place, Ranking
 from kit.analysis.scored_run import ScoredRun
 from kit.stats.weighting import Weighting
@@ -44,7 +45,7 @@ class Family:
     def comparisons(self) -> dict[tuple[str, str], Comparison]:
         whole = sorted(arm for arm, runs in self.runs.items() if len(runs) == len(self.columns))
         pairs = [ArmPair(a, b, list(zip(self.runs[a], self.runs[b], strict=True))) for a, b in combinations(whole, 2)]
-        pairs = [pair for pair in pairs if any(shared_items(*both) for both in pair.runs)]
+        pairs = [pair for pair in pairs if any(share_an_item(*both) for both in pair.runs)]
         return {(pair.a, pair.b): pair for pair in compare_arms(pairs, self.weighting)}
 
     def comparison(self, a: str, b: str) -> Comparison | None:

@@ -95,7 +95,8 @@ def _grader_score(task: Task, scored: ScoredRun, name: str) -> GraderScore:
         reported = round(share, PLACES)
     if name != scored.headline and name not in task.parts:
         headline = scored.scores()
-        pairs = Counter((headline.get(item), score) for item, score in scored.scores(name).items())
+        scores = scored.scores(name)
+        pairs = Counter(zip(map(headline.get, scores), scores.values(), strict=True))
         disagreements = sum(items for (a, b), items in pairs.items() if a != b and None not in (a, b))
     own = scored.rate(name, own=True) if task.station else None
     pass_at, pass_all = scored.chances() if name == scored.headline and scored.run.repeats > 1 else ((), ())

@@ -1,7 +1,11 @@
 """The facts about single items, handed out a few at a time, so that a large project's text is never all in memory."""
 
+import math
+from array import array
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import compress, count
+from operator import gt
 
 from msgspec import Struct
 
@@ -46,6 +50,7 @@ class SetItems:
         self.names = list(self._items | {name: None for plan in plans.values() for name in plan})
         self.weights = {run: _weight(scored) for run, scored in self.runs.items()}
         self.weight = sum(self.weights.values()) + sum(len(item.input) for item in self._items.values())
+        self._credits = cache(self._credits_of)
         self._held: list[ItemRow] | None = None
 
     def hold(self) -> None:
@@ -107,10 +112,13 @@ class SetItems:
 
     def differing(self, a: str, b: str) -> tuple[list[int], list[int]]:
         """The places where run `a` scored higher than run `b`, and those where it scored lower."""
-        first, second = self.scores(a), self.scores(b)
-        both = ((place, name) for place, name in enumerate(self.names) if name in first and name in second)
-        gaps = [(place, (first[name] or 0) - (second[name] or 0)) for place, name in both]
-        return [place for place, gap in gaps if gap > 0], [place for place, gap in gaps if gap < 0]
+        first, second = self._credits(a), self._credits(b)
+        return list(compress(count(), map(gt, first, second))), list(compress(count(), map(gt, second, first)))
+
+    def _credits_of(self, run: str) -> "array[float]":
+        """By place. A missing answer gets 0, and an unplanned item NaN, which is neither above nor below any."""
+        scores = self.scores(run)
+        return array("d", [scores.get(name, math.nan) or 0.0 for name in self.names])
 
     def reasons(self, run: str) -> dict[str, Reason]:
         """Why the first repeat has no grade, for the items where it has none."""

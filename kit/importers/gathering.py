@@ -1,10 +1,11 @@
 """Reads the files and folders that the user named."""
 
+import gc
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,7 +49,7 @@ class _Log:
 def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     gathered, formats = Gathered(), installed_formats()
     # A format may print, and standard output is for results.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), _rare_collections():
         logs = list(_logs(paths, project, intake, formats, gathered.unopened))
         large = sum(log.path.stat().st_size for log in logs) >= LEAST_BYTES_FOR_CORES
         for log, found in zip(logs, read_on_cores(_taken, logs, intake, _drafts, worthwhile=large), strict=True):
@@ -58,6 +59,17 @@ def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     if not gathered.runs:
         raise InputError(f"no log to import; {known(formats)}", ", ".join(map(str, paths)) or None)
     return gathered
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The collector would walk a file's rows again and again while they are read, and find nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 50, 50)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _logs(

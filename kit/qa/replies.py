@@ -15,6 +15,7 @@ _THINKING_TAG = re.compile(
     r"|<\|channel\|>(?:analysis|(?P<final>final))<\|message\|>",
     re.IGNORECASE,
 )
+_TAG_OPENS = re.compile(r"<[\w/|]")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end_of_text|eot_id|return)\|>|<end_of_turn>|</s>(?<!<s></s>)\Z")
 _ANSWER_TAG = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.IGNORECASE | re.DOTALL)
 
@@ -43,7 +44,7 @@ def answering_part(reply: Any) -> str:
 def _answering_part(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
-    tagged = "<" in text
+    tagged = "<" in text and _TAG_OPENS.search(text)
     if tagged or "◁" in text or ("[" in text and "THINK]" in text):
         text = _without_thinking(text)
     if tagged and (end := _END_OF_TURN.search(text)):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from html import escape
 from typing import Any
 
 from jinja2 import Environment
-from markupsafe import escape
 from msgspec.structs import replace
 
 from kit.facts.rows import Attempt, ItemResult, ItemRow

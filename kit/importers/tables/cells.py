@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from dateutil import parser
-
 from kit.excerpts import has_image
 from kit.importers import cleaning, values
 
@@ -89,6 +87,8 @@ def _read_moment(cell: str) -> datetime:
         return datetime.fromtimestamp(float(cell) / (1_000 if cell.isdigit() and len(cell) == 13 else 1), UTC)
     if re.match(r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?$", cell):
         return datetime.fromisoformat(cell)
+    from dateutil import parser  # Slow to load, and few tables need it.
+
     # Two unlike defaults show up a date that leaves out its year, month or day.
     first, second = (parser.parse(cell[:100], default=datetime(2000 + n, n, n)) for n in (1, 3))
     if first != second:
