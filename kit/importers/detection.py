@@ -38,6 +38,10 @@ def format_of(path: Path, options: Options, formats: Sequence[Format]) -> tuple[
         raise OtherKindError("the file is empty", path)
     if file.members:
         raise OtherKindError("this zip is neither a log nor a workbook; if it holds logs, unpack it", path)
+    if file.keys:
+        keys = ", ".join(repr(key[:40]) for key in file.keys[:8]) + (", …" if file.keys[8:] else "")
+        cause = f"not a log or a table of answers: under its keys {keys} there is no row for each answer"
+        raise OtherKindError(f"{cause}, and totals alone cannot be checked; {known(formats)}", path)
     raise OtherKindError(f"not a log or a table of answers; {known(formats)}", path)
 
 

@@ -21,6 +21,7 @@ T = TypeVar("T")
 NO_REPLY_KEPT = ""
 """The value of an answer in a table that holds only scores."""
 
+_SEVERAL = ("answers", "truths", "targets", "references")
 _NO_ERROR = cells.NO_VALUE | {"false", "0", "no"}
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
 
@@ -57,6 +58,8 @@ class Batch:
     def targets(self) -> list[Any]:
         column = self.columns.roles.get("target")
         held = paths.cells(self.rows, column) if column else [None] * len(self.rows)
+        if column and paths.plain(column[-1]).endswith(_SEVERAL):
+            held = [(type(cell) is str and cells.alternatives(cell)) or cell for cell in held]
         return [
             [*map(cleaning.text_of, cell)] if type(cell) is list else text or None
             for cell, text in zip(held, cells.texts(held), strict=True)
@@ -136,6 +139,8 @@ class Batch:
             if chat := transcripts.chat([held[at]] if is_turn else held[at]):
                 replies[at] = transcripts.last_reply(chat)
                 chats[at] = chat if chat[: len(chats[at])] == chats[at] else chats[at] + chat
+            elif chat := _completed(held[at]):
+                replies[at] = transcripts.last_reply(chat)
         return replies, chats
 
     def _chats(self, role: str) -> list[tuple[Message, ...]]:
@@ -177,6 +182,15 @@ class Batch:
         except cells.CellError as error:
             raise self.error(str(error), len(parsed)) from error
         return parsed
+
+
+def _completed(cell: Any) -> tuple[Message, ...]:
+    """The reply in a whole response of a chat API, alone or as a batch's output wraps it."""
+    whole = {"": cell}
+    for path in (("", "choices", "0", "message"), ("", "body", "choices", "0", "message")):
+        if chat := transcripts.chat(paths.cells([whole], path)):
+            return chat
+    return ()
 
 
 def _opening(chat: tuple[Message, ...]) -> tuple[Message, ...]:

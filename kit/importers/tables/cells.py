@@ -1,10 +1,13 @@
 """Scores, amounts and dates, as people and programs write them in a cell."""
 
+import ast
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+from warnings import catch_warnings
 
 from kit.excerpts import has_image
 from kit.importers import cleaning, values
@@ -14,7 +17,8 @@ NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-"})
 _DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f]\d{3})+")
 _EPOCH = re.compile(r"\d{10}(\d{3}|\.\d+)?")
-_MARKS = {"y": 1.0, "✓": 1.0, "✔": 1.0, "✅": 1.0, "✗": 0.0, "✘": 0.0, "❌": 0.0}
+_MARKS = {"y": 1.0, "✓": 1.0, "✔": 1.0, "✅": 1.0, "✗": 0.0, "✘": 0.0, "❌": 0.0, "not_attempted": 0.0}
+_VERDICTS = frozenset({"pass", "fail", "passed", "failed", "correct", "incorrect"})
 
 
 class CellError(ValueError):
@@ -36,6 +40,9 @@ def score(cell: str) -> float | None:
         return None
     if cell.lower() in _MARKS:
         return _MARKS[cell.lower()]
+    if cell.startswith("[") and cell.endswith("]") and "[" not in cell[1:]:  # A score for each of several tries.
+        tries = [score(each.strip(" '\"")) for each in cell[1:-1].split(",")]
+        return None if set(tries) == {None} else math.fsum(filter(None, tries)) / len(tries)
     if cell.upper() == "P":
         raise CellError("the score 'P' could be pass or partial; write pass, or a number such as 0.5")
     number = values.score(_pointed(cell.removesuffix("%").strip().replace("−", "-")))
@@ -50,6 +57,27 @@ def are_scores(column: list[Any]) -> bool:
         return any([score(cell) is not None for cell in texts(column)])  # noqa: C419 (each cell must be one)
     except CellError:
         return False
+
+
+def are_shares(column: list[Any]) -> bool:
+    return are_scores(column) and all(0 <= (score(cell) or 0) <= 1 for cell in texts(column))
+
+
+def are_verdicts(column: list[Any]) -> bool:
+    """Words that can only be grades, unlike `true` or `yes`."""
+    given = {cell.lower() for cell in texts(column)} - NO_VALUE
+    return bool(given) and given <= _VERDICTS
+
+
+def alternatives(cell: str) -> list[str] | None:
+    """A list of texts, as a data frame writes one into a cell."""
+    if len(cell) < 10_000 and cell.startswith(("['", '["')):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), catch_warnings(action="ignore"):
+            found = ast.literal_eval(cell)
+            # numpy leaves out the commas, and Python would then join the texts.
+            if all(isinstance(each, str) for each in found) and not re.search(r"['\"]\s+['\"]", cell):
+                return list(found)
+    return None
 
 
 def seconds(cell: str) -> float | None:

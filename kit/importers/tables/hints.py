@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from kit.importers import transcripts
 from kit.importers.tables import cells, paths
-from kit.importers.tables.names import ROLES, USUAL, is_metric
+from kit.importers.tables.names import ROLES, USUAL, is_measure, is_metric
 from kit.importers.tables.paths import Column, Row, named, plain
 
 MOST_LISTED = 30
@@ -38,29 +38,29 @@ def suits(role: str, column: list[Any]) -> bool:
     return True
 
 
-def score_like(names: Sequence[str], sample: Sequence[Row]) -> list[str]:
+def score_like(names: Sequence[str], sample: Sequence[Row], taken: Collection[Column]) -> list[str]:
     """Columns, nested ones too, that are named like a score or hold verdicts or fractions."""
-    columns = [column for column in _columns(sample) if column[0] in names]
+    columns = [column for column in columns_of(sample) if column[0] in names and column not in taken]
     return [named(column) for column in columns if _is_score(column, sample)]
 
 
-def advice(header: Sequence[str], sample: Sequence[Row], found: Collection[str]) -> str:
+def advice(header: Sequence[str], sample: Sequence[Row], found: Mapping[str, Column]) -> str:
     """The table's columns, and flags for the roles that have not been found."""
-    columns = _columns(sample) or [(name,) for name in header if name]
+    columns = columns_of(sample) or [(name,) for name in header if name]
     listed = ", ".join(repr(named(column)[:60]) for column in columns[:MOST_LISTED])
     more = f" and {len(columns) - MOST_LISTED:,} more" if columns[MOST_LISTED:] else ""
     flags = " ".join(flag(role, name) for role, name in _likeliest(columns, sample, found))
     return f"its columns are {listed}{more}; " + (f"try {flags}" if flags else "name them with --map ROLE=COLUMN")
 
 
-def _columns(sample: Sequence[Row]) -> list[Column]:
+def columns_of(sample: Sequence[Row]) -> list[Column]:
     return list({column: None for row in sample[:20] for column in paths.leaves(row) if column[0]})[:1_000]
 
 
-def _likeliest(columns: list[Column], sample: Sequence[Row], found: Collection[str]) -> Iterator[tuple[str, str]]:
+def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str, Column]) -> Iterator[tuple[str, str]]:
     """Names speak first. For what they leave open, the cells do."""
     usual = {name for role in ROLES if role in found for name in USUAL[role]}
-    free = [column for column in columns if len(column) > 1 or plain(column[0]) not in usual]
+    free = [at for at in columns if at[:1] not in found.values() and (at[1:] or plain(at[0]) not in usual)]
     chosen: dict[str, str] = {}
     for name, family in _families(free).items():
         role = "score" if _is_score(family[0], sample) else "output" if _words(name) & _WORDS["output"] else ""
@@ -73,20 +73,30 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Collection[s
             chosen[role] = named(fitting[0])
             free.remove(fitting[0])
 
+    filled = {column: cells.texts(paths.cells(sample, column)) for column in free}
     for role in ("id", "input", "target", "output", "model"):
         choose(role, [column for column in free if plain(column[-1]) in USUAL[role]])
-    choose("score", [column for column in free if _is_score(column, sample)])
+    scored = [column for column in free if _is_score(column, sample)]
+    if not chosen and scored[1:] and scored == free and all(len(column) == 1 for column in free):
+        chosen["score"], free = "*", []
+    choose("score", sorted((column for column in scored if column in free), key=lambda at: not is_metric(at[-1])))
     choose("messages", [column for column in free if suits("messages", paths.cells(sample, column))])
-    for role in ("id", "target", "input", "output", "model"):
+    choose("id", [at for at in free if _words(at[-1]) & _WORDS["id"] and len(set(filled[at])) == len(sample)])
+    free = [column for column in free if not is_measure(column[-1])]
+    for role in ("target", "input", "output"):
         choose(role, [column for column in free if _words(named(column)) & _WORDS[role]])
-    filled = {column: cells.texts(paths.cells(sample, column)) for column in free}
+    choose("model", [at for at in free if _words(at[-1]) & _WORDS["model"] and 2 * len(set(filled[at])) <= len(sample)])
+    free = [at for at in free if len(at) == 1 and not any(cell.startswith(("[", "{")) for cell in filled[at])]
     short = [column for column in free if all(re.fullmatch(r"\S{1,40}", cell) for cell in filled[column])]
-    choose("id", [column for column in short[:1] if column == columns[0] and len(set(filled[column])) == len(sample)])
+    if not {"id", "input"} & {*chosen, *found}:
+        unique = [column for column in short if len(set(filled[column])) == len(sample)]
+        choose("id", [column for column in unique if column in (columns[0], columns[-1])])
     choose("input", [column for column in free if column not in short][:1])
-    if "messages" not in chosen:
-        choose("output", free[-1:] if "score" not in chosen else [each for each in free if each not in short][-1:])
-    if "score" not in chosen and "output" in chosen:
-        choose("target", free[-1:])
+    if not {"messages", "output", "score"} & {*chosen, *found}:
+        if free[1:] and "target" in found and len(found) + len(free) == len(columns):
+            chosen["output"] = "*"
+        choose("output", [column for column in free if len(set(filled[column])) > 1 or not sample[1:]][-1:])
+        choose("target", free[-1:] if "output" in chosen else [])
     return ((role, chosen[role]) for role in ROLES if role in chosen)
 
 
@@ -113,12 +123,10 @@ def _families(columns: list[Column]) -> dict[str, list[Column]]:
 
 def _is_score(column: Column, sample: Sequence[Row]) -> bool:
     held = paths.cells(sample, column)
-    if not cells.are_scores(held):
-        return False
+    if is_metric(column[-1]):
+        return cells.are_scores(held)
     given = {cell.lower() for cell in cells.texts(held)} - cells.NO_VALUE
-    shares = all(0 <= (cells.score(cell) or 0) <= 1 for cell in cells.texts(held))
-    timed = _words(named(column)) & {"cost", "seconds", "time", "latency", "duration", "temperature", "trial", "epoch"}
-    return is_metric(column[-1]) or (shares and not timed and not given <= {"c", "i", "n", "y"})
+    return not is_measure(column[-1]) and cells.are_shares(held) and not given <= {"c", "i", "n", "y"}
 
 
 def _words(name: str) -> set[str]:

@@ -7,8 +7,11 @@ from typing import Any
 
 from kit.errors import InputError
 from kit.importers.decoding import records
-from kit.importers.tables.names import USUAL
+from kit.importers.tables.names import USUAL, is_verdict
 from kit.importers.tables.paths import Row, plain
+
+TABLE = "table"
+"""The column that says which of an object's tables a row is from."""
 
 Rate = Callable[[Sequence[str]], int]
 
@@ -32,18 +35,37 @@ def _inside(whole: Row, rate: Rate, path: Path) -> list[Row] | None:
         return [dict(zip(map(str, names), row, strict=True)) for row in data]
     if not simple and rate(list(whole)) >= 2 and (turned := _by_column(whole)) is not None:
         return turned
-    lists = {name: cell for name, cell in whole.items() if _is_rows(cell) and rate(list(cell[0])) >= 2}
+    lists = {name: rows for name, cell in whole.items() if (rows := _rows_in(cell, rate))}
+    if not lists and rate(["id", *whole]) < 2:
+        if keyed := _by_id(whole, rate):
+            return keyed
+        lists = {name: cell for name, cell in whole.items() if _is_rows(cell) and cell[1:]}
+        lists = {} if len(lists) > 1 else lists
     if len(lists) > 1:
+        if rate([TABLE]):
+            return [{TABLE: name} | row for name, rows in lists.items() for row in rows]
         cause = f"it holds several tables, under {', '.join(map(repr, islice(lists, 10)))}"
-        raise InputError(f"{cause}; make them one list, with a `model` or `set` in each row", path)
-    if lists:
-        # Totals stand beside the rows too, and would pass for each row's own score.
-        above = {name: cell for name, cell in simple.items() if plain(name) in USUAL["model"] + USUAL["date"]}
-        return [above | row for row in next(iter(lists.values()))]
-    if not all(isinstance(cell, dict) for cell in whole.values()):
+        raise InputError(f"{cause}; say what those names are, with --map model={TABLE} or --map set={TABLE}", path)
+    # Totals stand beside the rows too, and would pass for each row's own score.
+    above = {name: cell for name, cell in simple.items() if plain(name) in USUAL["model"] + USUAL["date"]}
+    return next(([above | row for row in rows] for rows in lists.values()), None)
+
+
+def _rows_in(cell: Any, rate: Rate) -> list[Row] | None:
+    if isinstance(cell, dict):
+        return _by_id(cell, rate, least=3)
+    return cell if _is_rows(cell) and rate(list(cell[0])) >= 2 else None
+
+
+def _by_id(whole: Row, rate: Rate, least: int = 2) -> list[Row] | None:
+    """Totals by task have this shape too, so the rows must have `least` roles, or a verdict each."""
+    keyed = {name: row for name, row in whole.items() if isinstance(row, dict)}
+    if len(keyed) < max(2, len(whole) - 1):
         return None
-    in_all = set.intersection(*map(set, whole.values()))
-    return [{"id": name} | row for name, row in whole.items()] if rate(["id", *in_all]) >= 2 else None
+    in_all = set.intersection(*map(set, keyed.values()))
+    verdicts = any(is_verdict(name) and all(type(row[name]) is bool for row in keyed.values()) for name in in_all)
+    roles = rate(["id", *(name for name in in_all if not is_verdict(name))])
+    return [{"id": name} | row for name, row in keyed.items()] if verdicts or roles >= least else None
 
 
 def _is_rows(cell: Any) -> bool:

@@ -29,7 +29,7 @@ def named(column: Column) -> str:
 
 def find(node: Any, name: str) -> Iterator[tuple[str, Column]]:
     """Each place where the whole of `name` exists, with what its star stands for. A key may hold dots."""
-    node = _opened(node)
+    node = opened(node)
     for head, rest in _splits(name):
         if isinstance(node, dict):
             keys = [(arm, key) for key in node if (arm := _match(head, key)) is not None]
@@ -46,15 +46,15 @@ def cells(rows: Sequence[Row], column: Column) -> list[Any]:
     """The column's cell in each row, or None where a row lacks it."""
     found = [row.get(column[0]) for row in rows]
     for key in column[1:]:
-        found = [None if (cell := _step(_opened(node), key)) is _ABSENT else cell for node in found]
+        found = [None if (cell := _step(opened(node), key)) is _ABSENT else cell for node in found]
     return found
 
 
 def leaves(node: dict[str, Any], above: Column = ()) -> Iterator[Column]:
     """The columns of a row, going into nested objects."""
     for key, cell in node.items():
-        if isinstance(cell, dict) and cell and len(above) < DEEPEST_LISTED:
-            yield from leaves(cell, (*above, key))
+        if isinstance(inner := opened(cell), dict) and inner and len(above) < DEEPEST_LISTED:
+            yield from leaves(inner, (*above, key))
         else:
             yield (*above, key)
 
@@ -83,7 +83,7 @@ def _step(node: Any, key: str) -> Any:
     return _ABSENT
 
 
-def _opened(cell: Any) -> Any:
+def opened(cell: Any) -> Any:
     """A CSV file holds a nested value as its JSON."""
     if isinstance(cell, str) and cell.startswith(("{", "[")):
         with suppress(msgspec.DecodeError, RecursionError):

@@ -10,15 +10,23 @@ from kit.errors import InputError
 from kit.importers import cleaning
 from kit.importers.draft import UNNAMED_SET, Draft, Found, Intake, Options, Origin
 from kit.importers.opening import NotTextError
-from kit.importers.tables import cells, delimited, files, parquet, repeats, workbooks
+from kit.importers.tables import cells, delimited, exports, files, parquet, repeats, workbooks
 from kit.importers.tables.answers import Batch
 from kit.importers.tables.names import known_columns, lower_is_better
+from kit.importers.tables.paths import named
+from kit.importers.tables.regrouping import regrouped
 from kit.importers.tables.roles import ArmColumns, Roles, find_roles
 from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.qa.items import Question
 from kit.store.runs import Setup, SourceGrader
 
-_REPEATS = ", or name the column that tells its rows apart, with --map repeat=, model=, set= or date=COLUMN"
+IN_ORDER = "#"
+"""As the column of repeats, it numbers an item's rows as they come."""
+
+_REPEATS = (
+    ", or name the column that tells its rows apart, with --map repeat=, model=, set= or date=COLUMN"
+    f"; if no column does and they are repeats, add --map 'repeat={IN_ORDER}'"
+)
 
 
 def is_table(file: Candidate) -> bool:
@@ -31,6 +39,8 @@ def is_table(file: Candidate) -> bool:
         return False
     try:
         if files.is_json(path, options.encoding):
+            if exports.export_with(file.keys) and not options.mapped:
+                return True
             return files.looks_like_rows(path, options.encoding, _expected(options))
         layout = delimited.find_layout(path, options.encoding, lambda row: known_columns(row, _expected(options)))
     except NotTextError:
@@ -41,20 +51,41 @@ def is_table(file: Candidate) -> bool:
 def read(path: Path, intake: Intake) -> Found:
     options = intake.options
     table = files.open_table(path, options.encoding, _expected(options), options.sheet)
-    roles = find_roles(table, options.mapped)
-    if options.set and "set" not in options.mapped and "set" in roles.first.roles:
-        roles.drop("set")
-    reader = _Reader(path, intake, roles, repeats.settle(table, roles, set(options.mapped)))
+    notes, mapped = [], options.mapped
+    if not mapped and (export := exports.export_with(table.columns)):
+        table = exports.as_plain_table(table, export)
+        notes.append(f"read as {export.name}: {export.note}")
+    while True:
+        roles, reader = _read_rows(table, intake, mapped)
+        if not (other := regrouped(reader.rivals(), roles, mapped, path)):
+            break
+        mapped = mapped | other
+        notes += [f"{role} is {names[0]!r}" if names else "its ids are the rows' own" for role, names in other.items()]
+    notes += roles.notes
     if "id" not in roles.first.roles:
-        roles.notes.append("with no id column, items are numbered")
+        notes.append("with no id column, items are numbered")
     if table.other_sheets:
-        roles.notes.append(f"not read: the sheets {', '.join(map(repr, table.other_sheets))}; --sheet names one")
-    if roles.notes:
-        intake.tell(f"  {'; '.join(roles.notes)}")
-    for lines, rows in table.batches():
-        for star, columns in roles.arms.items():
-            reader.take(star, Batch(path, lines, rows, columns))
+        notes.append(f"not read: the sheets {', '.join(map(repr, table.other_sheets))}; --sheet names one")
+    if notes:
+        intake.tell(f"  {'; '.join(notes)}")
     return list(reader.runs())
+
+
+def _read_rows(table: files.Table, intake: Intake, mapped: dict[str, list[str]]) -> tuple[Roles, "_Reader"]:
+    in_order = mapped.get("repeat") == [IN_ORDER] and IN_ORDER not in table.columns
+    roles = find_roles(table, mapped | {"repeat": []} if in_order else mapped)
+    if intake.options.set and "set" not in mapped and "set" in roles.first.roles:
+        roles.drop("set")
+    reader = _Reader(table.path, intake, roles, repeats.settle(table, roles, set(mapped)), in_order)
+    try:
+        for lines, rows in table.batches():
+            for star, columns in roles.arms.items():
+                reader.take(star, Batch(table.path, lines, rows, columns))
+    except InputError:
+        if roles.notes:  # A column that was taken wrongly may be the cause.
+            intake.tell(f"  {'; '.join(roles.notes)}")
+        raise
+    return roles, reader
 
 
 def _expected(options: Options) -> list[str]:
@@ -68,11 +99,16 @@ class _Run:
     started: str | None = None
     repeats: dict[str, int] = field(default_factory=dict)  # The table's name for each, and ours.
     asked: Counter[tuple[str, int]] = field(default_factory=Counter)
+    tries: Counter[str] = field(default_factory=Counter)
+
+    def next_try(self, item: str) -> int:
+        self.tries[item] += 1
+        return self.repeats.setdefault(str(self.tries[item]), len(self.repeats))
 
 
 class _Reader:
-    def __init__(self, path: Path, intake: Intake, roles: Roles, date_width: int) -> None:
-        self._path, self._intake, self._date_width = path, intake, date_width
+    def __init__(self, path: Path, intake: Intake, roles: Roles, date_width: int, in_order: bool) -> None:
+        self._path, self._intake, self._date_width, self._in_order = path, intake, date_width, in_order
         self._others = [name for name in roles.others if not cleaning.is_secret(name)]
         self._runs: dict[tuple[str, str, str], _Run] = {}  # By set, date and model.
         self._numbers: dict[str, dict[tuple[str, int], str]] = defaultdict(dict)
@@ -89,8 +125,10 @@ class _Reader:
         runs = [self._runs.get(key) or self._open(key, batch.columns) for key in keys]
         numbers = [0] * len(items)
         if "repeat" in roles:
-            named = zip(runs, batch.filled("repeat"), strict=True)
-            numbers = [run.repeats.setdefault(name, len(run.repeats)) for run, name in named]
+            given = zip(runs, batch.filled("repeat"), strict=True)
+            numbers = [run.repeats.setdefault(name, len(run.repeats)) for run, name in given]
+        elif self._in_order:
+            numbers = list(map(_Run.next_try, runs, items if "id" in roles else inputs))
         if "date" in roles:
             for run, date in zip(runs, dates, strict=True):
                 run.started = min(run.started or date, date)
@@ -104,6 +142,11 @@ class _Reader:
             run.draft.add(question, answer, line, hint=_REPEATS)
             if run.repeats:
                 run.draft.check_repeat(question, answer, line)
+
+    def rivals(self) -> list[Draft]:
+        """The first run, and the other models' runs of its set and date."""
+        first = next(iter(self._runs), ())
+        return [run.draft for key, run in self._runs.items() if key[:2] == first[:2]]
 
     def runs(self) -> Iterator[tuple[Draft, Origin]]:
         planned: dict[tuple[str, str], dict[str, Question | None]] = defaultdict(dict)
@@ -127,7 +170,10 @@ class _Reader:
                     started=run.started,
                     one_of_dates=bool(date),
                     setup=Setup(model=arms[model] or None),
-                    graders=tuple(SourceGrader(name=n, lower_is_better=lower_is_better(n)) for n in run.columns.scores),
+                    graders=tuple(
+                        SourceGrader(name=grader, lower_is_better=lower_is_better(named(column[-1:])))
+                        for grader, column in run.columns.scores.items()
+                    ),
                     has_replies=run.columns.has_replies,
                     how="Every id in the table.",
                 ),

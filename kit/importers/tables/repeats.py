@@ -1,5 +1,6 @@
 """Why an id comes again: it is another repeat, or it was asked on another date."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -11,6 +12,8 @@ from kit.importers.tables.roles import Roles
 
 DAY = len("2025-03-31")
 MOMENT = 100
+LEAST_ASKED_AGAIN = 0.1
+"""A few rows that were tried again on the next day are no second run."""
 LONGEST_RUN = timedelta(days=7)
 
 
@@ -30,8 +33,12 @@ def settle(table: Table, roles: Roles, mapped: set[str]) -> int:
     if not dates:
         return 0
     asked = list(_keys(table, columns, "repeat"))
-    if not _are_distinct(asked, []):
-        return DAY if "id" not in columns or _are_distinct(asked, [date[:DAY] for date in dates]) else MOMENT
+    again = len(asked) - len(set(asked))
+    if again and ("date" in mapped or again >= LEAST_ASKED_AGAIN * len(asked)):
+        if "id" not in columns or _are_distinct(asked, [date[:DAY] for date in dates]):
+            return DAY
+        # A time of its own on each row does not make each row a run.
+        return MOMENT if len(set(dates)) <= max(Counter(asked).values()) * len({key[:2] for key in asked}) else 0
     if "date" not in mapped and _is_about_items(asked, dates):
         roles.notes.append(f"{named(columns['date'])!r} spans over a week, so it dates the items and not the run")
         roles.drop("date")

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from kit.errors import InputError
-from kit.importers.tables import cells, hints, paths
+from kit.importers.tables import hints, paths, scores
 from kit.importers.tables.files import MOST_COLUMNS, Table
-from kit.importers.tables.names import ITEM_ROLES, ROLES, USUAL, is_metric, lower_is_better
+from kit.importers.tables.names import ITEM_ROLES, ROLES, USUAL, is_metric, place_as_headline
 from kit.importers.tables.paths import Column, Row, named, plain
 from kit.plugins.format import OtherKindError
 
 GRADER = "score"
 SAMPLE_ROWS = 500
 
-_SCORE_GROUPS = ("scores", "metrics", "grades")
 _RATERS = {"rater", "annotator", "labeler", "labeller"}
 
 
@@ -77,6 +76,7 @@ class _Search:
         if wide:
             self._take_siblings()
         elif "score" not in self.mapped:
+            self._doubt_score()
             self._take_metrics()
         self._take_nested_input()
         shared = self.shared
@@ -87,7 +87,9 @@ class _Search:
         for columns in arms.values():
             self._check(columns)
         others = [name for name in self.table.columns if self.free.get(plain(name)) == name]
-        if passed := hints.score_like(others, self.sample):
+        taken = {column for each in arms.values() for column in (*each.roles.values(), *each.scores.values())}
+        doubted = [] if shared.scores else scores.graded_label(shared.roles, self.sample)
+        if passed := doubted + hints.score_like(others, self.sample, taken):
             flags = " ".join(hints.flag("score", name) for name in passed[:8])
             self.notes.append(f"not read as scores, though they look like it; to grade by them, add {flags}")
         return Roles(arms, others, self.notes)
@@ -109,7 +111,7 @@ class _Search:
             if role != "score":
                 columns.roles[role] = column
             else:
-                columns.scores |= self._inside(column) or {grader: column}
+                columns.scores |= scores.inside(column, self.sample) or {grader: column}
             if len(column) == 1:
                 self.free.pop(plain(column[0]), None)
 
@@ -139,7 +141,12 @@ class _Search:
         return next((self.free[name] for name in USUAL[role] if name in self.free), None)
 
     def _take_usual(self, role: str) -> None:
-        if role in self.mapped or (name := self._has(role)) is None or not self._suits(role, name):
+        names = [self.free[name] for name in USUAL[role] if name in self.free and role not in self.mapped]
+        if role in ("input", "target"):  # An export has a column for each field, filled or not.
+            names.sort(key=lambda name: not any(row.get(name) not in ("", None) for row in self.sample))
+        if role == "id" and {"exampleid", "executiontime"} <= self.free.keys():
+            names.sort(key=lambda name: plain(name) != "exampleid")  # LangSmith's `id` is the call's.
+        if (name := next((name for name in names if self._suits(role, name)), None)) is None:
             return
         self._take(role, {"": (name,)})
         if plain(name) != plain(role):
@@ -152,6 +159,8 @@ class _Search:
             rest = [each for key, each in self.free.items() if key != "answer"]
             graded = any(plain(each) in USUAL["target"] + USUAL["model"] or is_metric(each) for each in rest)
             return graded or bool({"target", "score", "model"} & self.mapped.keys()) or not self._has("input")
+        if role == "target" and plain(name) == "label" and "score" not in self.mapped:
+            return not scores.is_judgement((name,), self.shared.roles, self.sample)
         return hints.suits(role, paths.cells(self.sample, (name,)))
 
     def _find_arms(self) -> None:
@@ -181,25 +190,30 @@ class _Search:
                     self.notes.append(f"{role} is {name!r}")
                     break
 
-    def _take_metrics(self) -> None:
-        found: dict[str, Column] = {}
-        for name in self.table.columns:
-            if self.free.get(plain(name)) != name:
-                continue
-            if plain(name) in _SCORE_GROUPS:
-                found |= self._inside((name,))
-            elif is_metric(name) and cells.are_scores(paths.cells(self.sample, (name,))):
-                found[name] = (name,)
-        for grader in sorted(found.keys() - self.shared.scores.keys(), key=list(found).index):
-            self._take("score", {"": found[grader]}, grader)
-        self.shared.scores = dict(sorted(self.shared.scores.items(), key=lambda each: lower_is_better(each[0])))
-        if found:
-            self.notes.append(f"scores are {', '.join(repr(named(at)) for at in self.shared.scores.values())}")
+    def _doubt_score(self) -> None:
+        """Two usual names of a score are also used for other things."""
+        roles, column = self.shared.roles, self.shared.scores.get(GRADER)
+        if column is None or "output" not in roles:
+            return
+        name = named(column)
+        if plain(name) == "correct" and "target" not in roles and scores.is_key(column, roles, self.sample, self.table):
+            roles["target"], said = column, f"target is {name!r}"
+        elif plain(name) == "score" and scores.is_confidence(column, roles, self.sample):
+            said = f"{name!r} seems to be the model's confidence; if it is a grade, add {hints.flag('score', name)}"
+        else:
+            return
+        del self.shared.scores[GRADER]
+        self.notes = [*(note for note in self.notes if not note.startswith("score is ")), said]
 
-    def _inside(self, column: Column) -> dict[str, Column]:
-        """An object of scores gives a grader for each key."""
-        keys = {key: None for cell in paths.cells(self.sample, column) if isinstance(cell, dict) for key in cell}
-        return {key: (*column, key) for key in keys if cells.are_scores(paths.cells(self.sample, (*column, key)))}
+    def _take_metrics(self) -> None:
+        shared = self.shared
+        free = [name for name in self.table.columns if self.free.get(plain(name)) == name]
+        found = scores.metrics(free, shared.roles, self.sample, graded=bool(shared.scores))
+        for grader in sorted(found, key=place_as_headline):
+            if grader not in shared.scores:
+                self._take("score", {"": found[grader]}, grader)
+        if found:
+            self.notes.append(f"scores are {', '.join(repr(named(at)) for at in shared.scores.values())}")
 
     def _take_nested_input(self) -> None:
         """With an id to tell items apart, an input changes no score. So the only one in sight is taken."""
@@ -228,5 +242,6 @@ class _Search:
                 raise InputError(f"two columns are named {top!r}; rename one", self.table.path, self.table.line)
 
     def _error(self, cause: str, kind: type[InputError] = InputError) -> InputError:
-        advice = hints.advice(self.table.columns, self.sample, {*self.shared.roles, *self.shared.scores})
+        found = self.shared.roles | dict(zip(["score"], self.shared.scores.values(), strict=False))
+        advice = hints.advice(self.table.columns, self.sample, found)
         return kind(f"{cause}; {advice}", self.table.path, self.table.line)
