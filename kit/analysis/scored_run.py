@@ -14,9 +14,9 @@ from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.grading import Trial, after_station
 from kit.analysis.measures import PLACES, Rate, Spend
 from kit.analysis.rates import rate_of
-from kit.analysis.source_notes import source_notes
+from kit.analysis.source_notes import mismatch_notes, source_notes
 from kit.analysis.stream import NO_RECORD, Column, Noted
-from kit.plugins.task import Task, Unread
+from kit.plugins.task import Grader, Task, Unread
 from kit.stats.tries import any_and_all
 from kit.store.items import Item
 from kit.store.run_files import StoredRun, answers_at
@@ -120,10 +120,14 @@ class ScoredRun:
         rate = rate_of(f"{self.run.id}/{name}{'/own' if own else ''}", self.scores(name, own=own), self.clusters)
         recorded = self.graders[name]
         if not isinstance(recorded, RecordedGrader):
-            return rate
+            leads = self.run.source is not None and name == self.headline and not self.task.station
+            return replace(rate, notes=tuple(mismatch_notes(name, self._replayed()))) if leads else rate
         if recorded.source.lower_is_better:
             rate = replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
         return replace(rate, notes=tuple(source_notes(self.run, recorded, lambda: self.tries(name))))
+
+    def _replayed(self) -> dict[str, Column]:
+        return {name: self.columns.scores[name] for name, grader in self.graders.items() if isinstance(grader, Grader)}
 
     def uncorrected_rate(self) -> Rate:
         """The headline as it would be with no key mended and no item dropped."""

@@ -43,6 +43,20 @@ def source_notes(run: Run, grader: RecordedGrader, tries: Callable[[], Mapping[s
             yield _about_total(rule, theirs, _reproduced(tries(), rule))
 
 
+def mismatch_notes(headline: str, replayed: Mapping[str, Column]) -> Iterator[str]:
+    """Where our own grader leads an imported run, a very low score may say more of the grader than of the model."""
+    passes = {name: column.count(1) for name, column in replayed.items()}
+    graded = len(replayed[headline]) - replayed[headline].count(None)
+    loosest = max(passes, key=passes.__getitem__)
+    if passes[loosest] > 2 * passes[headline] + graded / 5:
+        yield (
+            f"The grader {headline} passes {passes[headline]:,} of {graded:,} answers, and {loosest} passes "
+            f"{passes[loosest]:,}, so the score may reflect the form of the replies."
+        )
+    elif graded > 1 and not any(replayed[headline]):
+        yield "No reply matches its target, so the grader may not suit them, or a wrong column was imported."
+
+
 def _about_total(rule: str, theirs: float, ours: float | None) -> str:
     if rule == "pooled":
         return f"The source pools every check, and gets {display.percent(theirs)}. Here each item counts once."

@@ -122,6 +122,11 @@ def _is_phrase(target: str) -> bool:
     return len(target) <= LONGEST_PHRASE and target[0] not in "{[/" and letter_of(target) is None
 
 
+def _is_or_ends_in_number(target: str) -> bool:
+    """GSM8K's targets are worked solutions that end in `#### 18`."""
+    return is_number(target.rpartition("\n#### ")[2])
+
+
 GRADERS = (
     Grader(
         "exact",
@@ -173,7 +178,7 @@ GRADERS = (
         "no number fails, and so does one that offers two. A target with no number gets no grade.",
         monitor="Failed replies that hold the target earlier in their text.",
         use="Arithmetic and counting, where the working comes before the answer.",
-        applies=_every_target(is_number),
+        applies=_every_target(_is_or_ends_in_number),
         read=read_number,
         leads_on_prose=True,
         cannot="Units, numbers written as words, rounding, or whether the working is sound.",

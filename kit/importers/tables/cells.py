@@ -40,9 +40,10 @@ def score(cell: str) -> float | None:
         return None
     if cell.lower() in _MARKS:
         return _MARKS[cell.lower()]
-    if cell.startswith("[") and cell.endswith("]") and "[" not in cell[1:]:  # A score for each of several tries.
+    if cell.startswith("[") and cell.endswith("]") and "[" not in cell[1:]:  # A verdict for each of several tries.
         tries = [score(each.strip(" '\"")) for each in cell[1:-1].split(",")]
-        return None if set(tries) == {None} else math.fsum(filter(None, tries)) / len(tries)
+        if set(tries) <= {0, 1, None}:
+            return None if set(tries) == {None} else tries.count(1) / len(tries)
     if cell.upper() == "P":
         raise CellError("the score 'P' could be pass or partial; write pass, or a number such as 0.5")
     number = values.score(_pointed(cell.removesuffix("%").strip().replace("−", "-")))

@@ -53,20 +53,20 @@ def is_judgement(column: Column, roles: Found, sample: Sequence[Row]) -> bool:
 def graded_label(roles: Found, sample: Sequence[Row]) -> list[str]:
     """A `label` of 0 or 1 beside free text may be the key, or a person's grade."""
     target = roles.get("target")
-    doubted = target and plain(target[-1]) == "label" and cells.are_shares(paths.cells(sample, target))
+    doubted = target and plain(target[-1]) == "label" and set(_texts(target, sample)) == {"0", "1"}
     return [named(target)] if target and doubted and not _are_replies_among(target, roles, sample) else []
 
 
 def is_key(column: Column, roles: Found, sample: Sequence[Row], table: Table) -> bool:
     """Whether a column named `correct` holds the correct answer."""
     held = paths.cells(sample, column)
-    given = [cell for cell in cells.texts(held) if cell.lower() not in cells.NO_VALUE]
-    if given and 2 * sum(cells.are_shares([cell]) for cell in given) <= len(given):
-        return True
+    given = set(_texts(column, sample)) - cells.NO_VALUE
+    if not cells.are_shares(held):
+        lettered = len(given) > 2 and given <= set("abcdefghij")
+        varied = not cells.are_scores(held) and 2 * len(given) > max(len(sample), 10)
+        return lettered or varied or _are_replies_among(column, roles, sample)
     if not _are_replies_among(column, roles, sample):
         return False
-    if not cells.are_shares(held):
-        return True
     flags = " or ".join(hints.flag(role, named(column)) for role in ("score", "target"))
     cause = f"{named(column)!r} could say whether each answer is correct, or be the correct answer"
     raise InputError(f"{cause}; add {flags}", table.path, table.line)

@@ -1,0 +1,140 @@
+"""Tables whose names mislead, and the result files of well-known benchmarks. In each, three of four are right."""
+
+import pytest
+
+THREE_OF_FOUR = [(4, 3, 0)]
+
+
+def rows(make):
+    return [make(n, n < 3) for n in range(4)]
+
+
+def asked(n, right):
+    return {"question": f"Twice {n}?", "response": str(2 * n if right else 99)}
+
+
+def event(n, kind, **data):
+    return {"event_id": 0, "sample_id": f"sums.{n}", "type": kind, "data": data}
+
+
+SHAPES = {
+    "a classifier's confidence": rows(
+        lambda n, right: {"text": f"T{n}", "label": "up", "prediction": "up" if right else "down", "score": 0.97}
+    ),
+    "the key under `correct`": rows(lambda n, right: asked(n, right) | {"correct": 2 * n}),
+    "a call's success": rows(lambda n, right: asked(n, right) | {"expected": 2 * n, "success": True}),
+    "a grade under `label`": rows(lambda n, right: asked(n, right) | {"label": "correct" if right else "incorrect"}),
+    "a grade under `result`": rows(
+        lambda n, right: asked(n, right) | {"expected": "It adds", "result": "PASS" if right else "FAIL"}
+    ),
+    "a nested verdict": rows(lambda n, right: asked(n, right) | {"judge": {"correct": right, "confidence": 0.9}}),
+    "a verdict for each try": rows(lambda n, right: asked(n, right) | {"score": [True, n < 2]}),
+    "scores as JSON in a cell, beside times": rows(
+        lambda n, right: asked(n, right) | {"metrics": f'{{"duration": 0.1, "facts": {int(right)}}}'}
+    ),
+    "retrieval scored first": rows(lambda n, right: asked(n, right) | {"context_recall": 1, "faithfulness": right}),
+    "a worked solution as the key": rows(
+        lambda n, right: asked(n, right) | {"answer": f"{n} + {n}\n#### {2 * n}", "response": f"So {2 * n * right}."}
+    ),
+    "a data frame's list of keys": rows(lambda n, right: asked(n, right) | {"answers": str([str(2 * n), "x"])}),
+    "flattened names": rows(
+        lambda n, right: {"inputs.question": f"Q{n}", "outputs.answer": int(right), "reference.answer": 1}
+    ),
+    "a whole API response": rows(
+        lambda n, right: (
+            {"id": n, "target": "yes"}
+            | {"response": {"choices": [{"message": {"role": "assistant", "content": "yes" if right else "no"}}]}}
+        )
+    ),
+    "verdicts by id": {f"bug-{n}": {"cost": 0.2, "resolved": n < 3} for n in range(4)},
+    "AlpacaEval": rows(
+        lambda n, right: {"instruction": f"Q{n}", "output_1": "a", "output_2": "b", "preference": [2, 2, 1.5, 0][n]}
+    ),
+    "HumanEval": 2 * rows(lambda n, right: {"task_id": f"H/{n}", "completion": "x", "result": "", "passed": right}),
+    "EvalPlus": {
+        "date": "",
+        "hash": "",
+        "eval": {
+            f"H/{n}": [{"solution": "x", "base_status": "pass" if n else "timeout", "plus_status": "pass"}]
+            for n in range(4)
+        },
+    },
+    "SWE-bench": {"total_instances": 4, "resolved_ids": [*"abc"], "unresolved_ids": [], "empty_patch_ids": ["d"]},
+    "OpenAI Evals": [
+        {"spec": {"completion_fns": ["m"]}},
+        {"final_report": {"accuracy": 0.75}},
+        *rows(lambda n, right: event(n, "sampling", prompt=f"Q{n}", sampled=["x"])),
+        *rows(lambda n, right: event(n, "match", correct=right, expected="x")),
+    ],
+    "lighteval": rows(
+        lambda n, right: {
+            "doc": {"id": str(n), "query": f"Q{n}", "choices": ["x"], "gold_index": 0},
+            "metric": {"extractive_match": int(right)},
+            "model_response": {"text": ["x"]},
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_it_reads_as_its_author_meant(report, shape):
+    report.bring("t.json", SHAPES[shape])
+    assert report.scores() == THREE_OF_FOUR
+
+
+def test_mt_bench_has_an_item_for_each_turn_and_no_rating_of_minus_one(report):
+    row = {"question_id": 81, "model": "m", "judge": [], "judgment": "Fine"}
+    (run,) = report.bring("t.jsonl", [row | {"turn": 1, "score": 9}, row | {"turn": 2, "score": -1}])
+    assert {item: each.grades["rating"].score for (item, _), each in run.answers.items()} == {"81-1": 9, "81-2": None}
+
+
+@pytest.mark.parametrize("column", ["model", "llm"])
+def test_an_id_for_each_row_does_not_part_the_models(report, column):
+    table = [{"id": f"{m}{n}", column: m, "input": f"Q{n}", "score": n < 3} for m in "ab" for n in range(4)]
+    report.bring("t.jsonl", table)
+    assert report.scores() == 2 * THREE_OF_FOUR
+
+
+def by(column):
+    return [{"question": f"Q{n}", column: value, "score": 1} for value in "xy" for n in range(2)]
+
+
+def test_rows_that_another_column_tells_apart_are_not_pooled_in_silence(report):
+    assert "--map set=metric" in report.refusal(report.write("t.jsonl", by("metric")))
+    assert "--map model=wording" in report.kit("import", report.write("t.jsonl", by("wording"))).stderr
+
+
+def test_samples_with_no_number_are_repeats_when_asked(report):
+    path = report.write(
+        "t.csv", "id,passed,timestamp\n" + "".join(f"{n // 2},{n % 2},17000000{n}0\n" for n in range(4))
+    )
+    assert "--map 'repeat=#'" in report.refusal(path)
+    report.lines("import", path, "--map", "repeat=#")
+    assert report.scores() == [(2, 1, 0)]
+
+
+def test_several_tables_in_one_object_are_named_by_their_keys(report):
+    content = {model: rows(lambda n, right: {"id": n, "passed": right}) for model in "ab"}
+    assert "--map model=table" in report.refusal(report.write("t.json", content))
+    assert [run.run.arm for run in report.bring("t.json", content, "--map", "model=table")] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ([{"input": "Q", "output": "no", "correct": "no"}], "--map score=correct or --map target=correct"),
+        ({"results": {"law": {"acc": 0.5}, "art": {"acc": 1}}}, "totals alone cannot be checked"),
+        ({"total_instances": 9, "resolved_ids": ["a"], "unresolved_ids": []}, "it lists 1 of its 9"),
+    ],
+)
+def test_what_cannot_be_known_is_refused(report, content, cause):
+    assert cause in report.refusal(report.write("t.json", content))
+
+
+@pytest.mark.parametrize(
+    ("reply", "note"),
+    [("It is Oslo.", "exact passes 0 of 2 answers, and contains passes 2"), ("A", "No reply")],
+)
+def test_a_score_near_zero_by_our_own_grader_is_doubted(report, reply, note):
+    report.bring("t.jsonl", [{"id": n, "target": "Oslo", "output": reply} for n in range(2)])
+    assert note in report.kit("score").stdout
