@@ -110,10 +110,10 @@ def gap_covered(chance: random.Random, clusters: int, size: int, alike: float, r
     return _gap_holds(paired_difference([_pairs(chance, clusters, size, 0.7, 0.6, alike, repeats)]), 0.1)
 
 
-def rare_gap_covered(chance: random.Random, items: int, rate: float, size: float) -> bool:
+def rare_gap_covered(chance: random.Random, items: int, rate: float, size: float, passing: float = 0.7) -> bool:
     """The runs agree, but that on a share `rate` of the items A has `size` more."""
     cells = [(size, 0.0, 1), (1.0, 1.0, 1), (0.0, 0.0, 1)]
-    pairs = Counter(chance.choices(cells, [rate, 0.7, 0.3 - rate], k=items))
+    pairs = Counter(chance.choices(cells, [rate, passing, 1 - passing - rate], k=items))
     return _gap_holds(paired_difference([pairs]), rate * size)
 
 
@@ -133,7 +133,7 @@ def night(sets: int, items: int, falls: Sequence[float], falling: int = 0) -> Tr
 FALSE_ALARMS: dict[str, Trial] = {
     "1 set of 200 items, night 2": night(1, 200, [0] * 2),
     "1 set of 200 items, night 30": night(1, 200, [0] * 30),
-    "1 set of 200 items, night 365": night(1, 200, [0] * 365),
+    "1 set of 200 items, night 100": night(1, 200, [0] * 100),
     "57 sets of 100 items, night 2": night(57, 100, [0] * 2),
     "57 sets of 100 items, night 10": night(57, 100, [0] * 10),
 }
@@ -159,11 +159,13 @@ COVERAGE: dict[str, Trial] = {
     "difference: 10 items, 3 repeats": partial(gap_covered, clusters=10, size=1, alike=0.3, repeats=3),
     "difference: 20 clusters of 10": partial(gap_covered, clusters=20, size=10, alike=0.3),
     "difference: half a mark on 2% of 50 items": partial(rare_gap_covered, items=50, rate=0.02, size=0.5),
+    "difference: a pass on 1% of 200 items": partial(rare_gap_covered, items=200, rate=0.01, size=1, passing=0.5),
     "difference: mean over 4 uneven sets": partial(overall_gap_covered, weighting=Weighting.SETS),
     "difference: 4 uneven sets, pooled": partial(overall_gap_covered, weighting=Weighting.ITEMS),
 }
-WEAK_SPOTS: dict[str, Trial] = {
-    "difference: a pass on 1% of 200 items": partial(rare_gap_covered, items=200, rate=0.01, size=1),
+WORST_FOUND: dict[str, Trial] = {
+    "score: 20 items, at 99.1%": partial(score_covered, sizes=[1] * 20, score=0.9912, alike=0),
+    "difference: a pass on 17% of 20 items": partial(rare_gap_covered, items=20, rate=0.175, size=1, passing=0.41),
 }
 
 
@@ -172,7 +174,8 @@ def report() -> Iterator[str]:
         ("Nights that are red, for an unchanged arm", FALSE_ALARMS, 1_000),
         ("Falls caught", CAUGHT, 1_000),
         ("Equal runs that the test separates", LEVELS, 4_000),
-        ("Coverage of 95% intervals", COVERAGE | WEAK_SPOTS, 4_000),
+        ("Coverage of 95% intervals", COVERAGE, 4_000),
+        ("Coverage at the worst true values that were found", WORST_FOUND, 4_000),
     )
     for heading, cases, trials in tables:
         yield f"{heading} ({trials:,} trials)"

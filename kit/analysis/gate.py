@@ -13,6 +13,7 @@ from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.gate_verdicts import GateRules, arm_lines
 from kit.analysis.history import History, histories_of
 from kit.analysis.keys.regrading import corrections_note
+from kit.analysis.lineup import is_withheld
 from kit.analysis.pairing import RunScores, shared_items
 from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
@@ -38,10 +39,14 @@ def gate_of(
     rules = GateRules(Weighting(project.config.overall), margin, project.task.unit)
     lines: list[GateLine] = []
     used: dict[str, str] = {}
+    red_runs: list[str] = []
+    red_rounds: list[str] = []
     for arm, some in arms.items():
         walked = walk(some, scores_of, chosen, rules.weighting)
         lines += arm_lines(arm, some, walked, scores_of, rules)
         used |= walked.baselines
+        red_runs += walked.red_runs
+        red_rounds += walked.red_rounds
     notes = [
         f"The accepted run {one.run} is not in runs/, so it is no baseline."
         for one in accepted
@@ -50,7 +55,15 @@ def gate_of(
     notes += corrections_note(scored.values(), project.task.unit)
     if named and (others := len(histories) - len(named)):
         notes.append(f"The baseline that you named is not for every set and arm: {others:,} more kept their own.")
-    return Gate(lines=tuple(lines), margin=margin, notes=tuple(notes), accepted=accepted, baselines=used)
+    return Gate(
+        lines=tuple(lines),
+        margin=margin,
+        notes=tuple(notes),
+        accepted=accepted,
+        baselines=used,
+        red_runs=tuple(red_runs),
+        red_rounds=tuple(red_rounds),
+    )
 
 
 def histories_by_arm(project: Project, scored: Mapping[str, ScoredRun]) -> dict[str, list[History]]:
@@ -60,9 +73,8 @@ def histories_by_arm(project: Project, scored: Mapping[str, ScoredRun]) -> dict[
     arms = {}
     for arm, group in groupby(histories_of(one.run for one in scored.values()), key=lambda history: history.arm):
         some = [replace(one, runs=tuple(run for run in one.runs if run.id not in broken)) for one in group]
-        # An imported arm's name may quote its prompt, which is text.
-        hidden = some[0].runs[0].source and not project.config.publish_text
-        arms[some[0].runs[0].id if hidden else arm] = some
+        first = some[0].runs[0]
+        arms[first.id if is_withheld(project, first) else arm] = some
     return arms
 
 

@@ -48,6 +48,8 @@ class Gate(Fact, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     accepted: tuple[Acceptance, ...] = ()
     baselines: dict[str, str] = {}  # What each run but a first one was set against.
+    red_runs: tuple[str, ...] = ()  # Those that were behind their baseline on their own night.
+    red_rounds: tuple[str, ...] = ()  # The last run of each round after which its arm was behind.
 
     @property
     def failing(self) -> list[GateLine]:

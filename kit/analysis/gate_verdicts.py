@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kit import display
-from kit.analysis.baselines import Check, ScoresOf, Walk, mostly_errors
+from kit.analysis.baselines import Check, ScoresOf, Walk
 from kit.analysis.gate_lines import GateLine, GateVerdict
 from kit.analysis.history import History, rounds_of, setup_changes
 from kit.analysis.measures import PLACES
-from kit.stats.levels import ALPHA, holm
-from kit.stats.paired import Difference, paired_difference
+from kit.stats.levels import ALPHA
+from kit.stats.paired import Difference
 from kit.stats.power import fall_within_noise
 from kit.stats.weighting import Weighting
 
@@ -27,8 +27,7 @@ def arm_lines(
     arm: str, histories: Sequence[History], walked: Walk, scores_of: ScoresOf, rules: GateRules
 ) -> list[GateLine]:
     """The sets are one family, and the overall line another. Each raises a false alarm on at most 2.5% of nights."""
-    gaps = {history: check.gap for history, check in walked.checks.items() if check.gap}
-    adjusted = dict(zip(gaps, holm([gap.p for gap in gaps.values()]), strict=True))
+    adjusted = walked.adjusted()
     latest = rounds_of(histories)[-1]
     lines = []
     for history in histories:
@@ -42,9 +41,9 @@ def arm_lines(
             verdict=GateVerdict.FIRST,
             notes=() if history in latest else (f"This set has no new run: {run} is still its latest.",),
         )
-        if history in gaps:
-            line = _tested(line, gaps[history], adjusted[history], ALPHA / len(gaps), rules)
         check = walked.checks.get(history)
+        if check and check.gap:
+            line = _tested(line, check.gap, adjusted[history], ALPHA / len(adjusted), rules)
         lines.append(_with_items(line, check, rules.unit) if check else _uncompared(line, run, scores_of))
     if len(histories) == 1:
         return lines
@@ -58,8 +57,7 @@ def arm_lines(
         newly_passed=tuple(name for line in lines for name in line.newly_passed),
         left_out=sum(line.left_out for line in lines),
     )
-    if gaps:
-        gap = paired_difference([walked.checks[history].paired.planned for history in gaps], rules.weighting)
+    if gap := walked.overall(rules.weighting):
         overall = _tested(overall, gap, gap.p, ALPHA, rules)
     return [*lines, overall]
 
@@ -99,18 +97,18 @@ def _with_items(line: GateLine, check: Check, unit: str) -> GateLine:
         left_out=len(check.left_out),
         notes=(*_notes(check, unit), *line.notes),
     )
-    if faults := tuple(_faults(check, unit)):
-        return replace(line, verdict=GateVerdict.BEHIND, passes=False, could_miss=None, causes=(*faults, *line.causes))
+    if check.is_faulty:
+        causes = (*_faults(check, unit), *line.causes)
+        return replace(line, verdict=GateVerdict.BEHIND, passes=False, could_miss=None, causes=causes)
     return line
 
 
 def _faults(check: Check, unit: str) -> Iterator[str]:
-    """What puts a run behind whatever the test says."""
     if not check.gap:
         yield f"It shares no {unit} with its baseline, {check.baseline.run.id}, so the two cannot be compared."
     elif check.left_out:
         yield f"It leaves out {display.count(len(check.left_out), unit)} that its baseline had."
-    if mostly_errors(check):
+    if check.mostly_errors:
         yield f"It has no answer to {display.count(check.unanswered, unit)} that its baseline answered."
 
 
@@ -120,8 +118,8 @@ def _notes(check: Check, unit: str) -> Iterator[str]:
         yield f"Changed since the baseline: {display.listed(changed)}."
     if now.grader != before.grader:
         yield f"It is graded by {now.grader}, and its baseline by {before.grader}."
-    if (unanswered := check.unanswered) and not mostly_errors(check):
-        yield f"Missing answers count as failures: it lacks {unanswered:,} that its baseline has."
+    if check.unanswered and not check.mostly_errors:
+        yield f"Missing answers count as failures: it lacks {check.unanswered:,} that its baseline has."
     if check.paired.revised:
         yield f"Not compared: {display.count(check.paired.revised, unit)} revised since the baseline."
     if check.gap and (new := len(now.scores.keys() - before.scores.keys())):

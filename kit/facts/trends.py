@@ -1,7 +1,7 @@
 """Each arm's score over time, and the items behind a change."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from msgspec.structs import replace
 
@@ -31,6 +31,7 @@ class Point(Fact, frozen=True, kw_only=True):
     score: Rate
     baseline: float  # The score of the baseline that it was set against; its own, if there was none.
     changes: tuple[str, ...]  # Parts of the setup that differ from the point before.
+    red: bool = False  # It was behind its baseline.
 
 
 class FailingItem(Fact, frozen=True, kw_only=True):
@@ -50,35 +51,62 @@ class Trend(Fact, frozen=True, kw_only=True):
     """One history, or all of an arm's together."""
 
     line: GateLine
+    label: str  # The arm's, as on the board.
     length: int
     points: tuple[Point, ...]  # Of a long one, the lowest and highest of each stretch.
+    red_since: Point | None = None  # The first of the red points in a row that it ends with.
     failing: tuple[FailingItem, ...] = ()  # The first of `line.newly_failed`.
     flipping: tuple[FlippingItem, ...] = ()  # Those that flip most,
     flipping_items: tuple[str, ...] = ()  # and all that went there and back.
     accepted: tuple[Acceptance, ...] = ()
     sets: tuple["Trend", ...] = ()  # Of an arm with several.
 
+    @property
+    def failing_sets(self) -> list[GateLine]:
+        return [one.line for one in self.sets if not one.line.passes]
+
+    @property
+    def passes(self) -> bool:
+        return self.line.passes and not self.failing_sets
+
+    @property
+    def current_runs(self) -> list[str]:
+        return [one.line.run for one in (self, *self.sets) if one.line.run]
+
 
 def trends_of(project: Project, scored: Mapping[str, ScoredRun], results: Results, gate: Gate) -> tuple[Trend, ...]:
-    """One for each arm that has run a set twice. Those that fail the gate come first, then the longest."""
+    """One for each arm that has run a set twice. Those that fail the gate come first, then the longest.
+
+    Open and blind sets are never averaged, so there each history stands alone.
+    """
     lines = {arm: list(some) for arm, some in groupby(gate.lines, key=lambda line: line.arm)}
     rates = {name: run.score for name, run in results.runs.items()}
-    trends = []
+    labels = {place.run: place.label for ranking in results.rankings.values() for place in ranking.places}
+    trends: list[Trend] = []
     for arm, histories in histories_by_arm(project, scored).items():
-        if any(history.runs[1:] for history in histories):
-            pairs = zip(histories, lines[arm], strict=False)
-            sets = [_on_one_set(history, line, scored, rates, gate) for history, line in pairs]
-            if sets[1:]:
-                points = list(_overall_points(histories, rates, gate, Weighting(project.config.overall)))
-                worst = sorted(sets, key=lambda trend: (trend.line.passes, trend.line.difference or 0))
-                sets = [Trend(line=lines[arm][-1], length=len(points), points=thinned(points), sets=tuple(worst))]
-            trends.append(sets[0])
-    return tuple(sorted(trends, key=lambda one: (all(each.line.passes for each in (one, *one.sets)), -one.length)))
+        if not any(history.runs[1:] for history in histories):
+            continue
+        label = labels.get(histories[0].current.id, arm)
+        pairs = zip(histories, lines[arm], strict=False)
+        sets = [_on_one_set(history, line, label, scored, rates, gate) for history, line in pairs]
+        if sets[1:] and not results.held_out:
+            points = list(_overall_points(histories, rates, gate, Weighting(project.config.overall)))
+            worst = sorted(sets, key=lambda trend: (trend.line.passes, trend.line.difference or 0))
+            trends.append(replace(_trend(lines[arm][-1], label, points), sets=tuple(worst)))
+        else:
+            trends += (one for one in sets if one.length > 1)
+    return tuple(sorted(trends, key=lambda one: (one.passes, -one.length)))
+
+
+def _trend(line: GateLine, label: str, points: list[Point]) -> Trend:
+    red = list(takewhile(lambda point: point.red, reversed(points)))
+    return Trend(line=line, label=label, length=len(points), points=thinned(points), red_since=red[-1] if red else None)
 
 
 def _on_one_set(
-    history: History, line: GateLine, scored: Mapping[str, ScoredRun], rates: Mapping[str, Rate], gate: Gate
+    history: History, line: GateLine, label: str, scored: Mapping[str, ScoredRun], rates: Mapping[str, Rate], gate: Gate
 ) -> Trend:
+    red = set(gate.red_runs)
     points = [
         Point(
             place=place,
@@ -87,14 +115,13 @@ def _on_one_set(
             score=rates[run.id],
             baseline=rates[gate.baselines.get(run.id, run.id)].rate,
             changes=setup_changes(history.runs[place - 1], run) if place else (),
+            red=run.id in red,
         )
         for place, run in enumerate(history.runs)
     ]
     flipping = _flipping([scored[run.id].scores() for run in history.runs[-RECENT_RUNS:]])
-    return Trend(
-        line=line,
-        length=len(points),
-        points=thinned(points),
+    return replace(
+        _trend(line, label, points),
         failing=_failing(history, line, scored),
         flipping=tuple(flipping[:_MOST_FLIPPING]),
         flipping_items=tuple(one.item for one in flipping),
@@ -119,6 +146,7 @@ def _overall_points(
             score=overall_rate(f"{last.id}/overall-then", [rates[run.id] for run in latest.values()], weighting),
             baseline=overall_rate("", baselines, weighting).rate,
             changes=tuple(dict.fromkeys(name for names in changes for name in names)) if place else (),
+            red=last.id in gate.red_rounds,
         )
 
 

@@ -14,6 +14,9 @@ from kit.stats.weighting import Weighting
 Pairs = Mapping[tuple[float, float, int], int]
 """One set's clusters, counted by A's total score, B's, and their number of items. A lone item is a cluster of one."""
 
+_FEW, _RARE = 5, 0.05
+"""Differences are rare where there are at most this many, on under this share of the items."""
+
 
 class Difference(NamedTuple):
     """A's score less B's."""
@@ -40,7 +43,7 @@ def paired_difference(sets: Sequence[Pairs], weighting: Weighting = Weighting.IT
     mean = max(-1.0, min(1.0, math.fsum(term * count for term, count in terms.items())))
     noise = math.sqrt(math.fsum(term * term * count for term, count in terms.items()))
     counts = four_counts(sets) if math.isclose(min(per_item), max(per_item)) else None
-    low, high = newcombe(*counts) if counts else _interval(sets, per_item, mean, 1 / weight_squares)
+    low, high = _pass_fail_interval(*counts) if counts else _interval(sets, per_item, mean, 1 / weight_squares)
     return Difference(mean, low, high, sign_flip_p(terms), noise, sum(sizes), 1 / weight_squares)
 
 
@@ -70,6 +73,15 @@ def _interval(sets: Sequence[Pairs], per_item: list[float], mean: float, cluster
             variance, largest = variance + square * count, max(largest, square)
     reach, unseen = Z * math.sqrt(variance + 2 * largest), 1 - ALPHA ** (1 / clusters)
     return max(-1.0, mean - max(reach, unseen * (1 + mean))), min(1.0, mean + max(reach, unseen * (1 - mean)))
+
+
+def _pass_fail_interval(both: int, only_a: int, only_b: int, neither: int) -> tuple[float, float]:
+    """Newcombe's covers as little as 86% where differences are rare. There, either count may be its Wilson bound."""
+    low, high = newcombe(both, only_a, only_b, neither)
+    total = both + only_a + only_b + neither
+    if only_a + only_b > _FEW or only_a + only_b >= _RARE * total:
+        return low, high
+    return min(low, only_a / total - wilson(only_b, total)[1]), max(high, wilson(only_a, total)[1] - only_b / total)
 
 
 def newcombe(both: int, only_a: int, only_b: int, neither: int) -> tuple[float, float]:
