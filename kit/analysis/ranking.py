@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from kit.analysis.comparisons import ArmPair, compare_arms
 from kit.analysis.lineup import Column
 from kit.analysis.measures import PLACES, Comparison, Rate, Standing
-from kit.analysis.overall import overall_rate
 from kit.analysis.pairing import share_an_item
 from kit.analysis.places import Margin, Place, Ranking
+from kit.analysis.rates import overall_rate
 from kit.analysis.scored_run import ScoredRun
 from kit.stats.weighting import Weighting
 from kit.store.runs import Kind

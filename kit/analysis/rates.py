@@ -1,13 +1,14 @@
-"""Items' scores to a rate with its interval."""
+"""Items' scores to a rate with its interval, and several sets' rates to one."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from kit.analysis.measures import PLACES, Rate
 from kit.stats.descriptive import mean_and_error
-from kit.stats.shares import Share, clustered_share
+from kit.stats.shares import Share, clustered_share, overall_share
+from kit.stats.weighting import Weighting
 
 
 def rate_of(name: str, scores: Mapping[str, float | None], clusters: Mapping[str, str] | None = None) -> Rate:
@@ -27,6 +28,14 @@ def rate_of(name: str, scores: Mapping[str, float | None], clusters: Mapping[str
     rate = rate_from(name, Share(passed / items, items, items), passed, len(decided))
     error = None if set(decided) <= {0, 1} else mean_and_error([score or 0.0 for score in scores.values()])[1]
     return rate if error is None else replace(rate, standard_error=round(error, PLACES))
+
+
+def overall_rate(name: str, rates: Sequence[Rate], weighting: Weighting) -> Rate:
+    """`rate` and its interval follow the weighting. The counts are totals, so `passed / items` is the pooled share."""
+    if len(rates) == 1:
+        return replace(rates[0], id=name)
+    share = overall_share([Share(one.rate, one.items, one.effective_items or one.items) for one in rates], weighting)
+    return rate_from(name, share, math.fsum(one.passed for one in rates), sum(one.decided for one in rates))
 
 
 def rate_from(name: str, share: Share, passed: float, decided: int) -> Rate:

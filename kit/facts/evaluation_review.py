@@ -5,7 +5,7 @@ from itertools import islice
 
 from kit import display
 from kit.analysis.measures import Confidence
-from kit.analysis.overall import overall_rate
+from kit.analysis.rates import overall_rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance
 from kit.facts.choices import choices_of

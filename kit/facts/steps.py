@@ -93,9 +93,9 @@ def _threat_model(report: Report) -> Tile:
 
 def _guardrails(report: Report) -> Tile:
     board = report.assurance.monitoring
-    if board.differenced:
-        bands = "band" if board.broken_bands == 1 else "bands"
-        return str(board.broken_bands), f"{bands} broken, over {display.count(board.differenced, 'pair')} of runs"
+    if compared := board.gate.compared:
+        failing = sum(not line.passes for line in compared)
+        return f"{failing:,} of {len(compared):,}", "latest runs are behind the run that they have to match"
     if report.story.guardrails:
         return str(len(report.story.guardrails)), "limits enforced in code"
     return (str(len(board.guards)), "guards on comparing two runs") if report.results.runs else None

@@ -9,7 +9,7 @@ from kit.analysis.gate import histories_by_arm
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.history import History, moment_of, rounds_of, setup_changes
 from kit.analysis.measures import PLACES, Fact, Rate
-from kit.analysis.overall import overall_rate
+from kit.analysis.rates import overall_rate
 from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.analysis.summaries import Results
 from kit.project import Project

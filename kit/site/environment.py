@@ -7,8 +7,9 @@ from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUn
 
 from kit import display
 from kit.sentences import gate, judges, ranking, scores
-from kit.site import charts, leaderboard, line_chart, markup, noise_chart
+from kit.site import leaderboard, markup
 from kit.site.answers import item_name
+from kit.site.charts import axes, lines
 from kit.version import __version__
 
 _JINJA = version("jinja2")
@@ -47,8 +48,7 @@ def environment() -> Environment:
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": display.interval, "say": scores, "version": __version__}
     jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking}
-    jinja.globals |= {"geometry": charts, "leaderboard": leaderboard}
+    jinja.globals |= {"geometry": axes, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
-    jinja.globals["noise_chart"] = noise_chart
-    jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": line_chart}
+    jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": lines}
     return jinja

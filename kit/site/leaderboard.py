@@ -9,7 +9,7 @@ from msgspec import Struct
 from kit import display
 from kit.analysis.places import Margin, Outlay, Place, Ranking
 from kit.analysis.summaries import Results
-from kit.site.scatter import Scatter, scatter_of
+from kit.site.charts.scatter import Scatter, scatter_of
 
 SHADES = 7
 _COLUMNS_A_TABLE = 16

@@ -8,7 +8,7 @@ from projects import built, kit, words
 from selectolax.lexbor import LexborHTMLParser
 
 from kit.analysis.places import Outlay, Place
-from kit.site.scatter import scatter_of
+from kit.site.charts.scatter import scatter_of
 
 REDUX = Path(__file__).parents[3] / "shared/samples/real/mmlu-redux"
 HOSTILE = "<b>x</b> & co"

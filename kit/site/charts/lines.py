@@ -1,13 +1,15 @@
-"""The geometry of a chart of scores in sequence. Positions are percents of the plot, so its text is never scaled."""
+"""Scores in sequence: night by night, and by the number of tries."""
 
 import math
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from kit import display
 from kit.facts.trends import Point, Trend
+from kit.site.charts.axes import Axis, axis_around
 
-_MOST_DOTS = 40
+_MOST_DOTS = 50
 _MOST_RULES = 12
 _LABEL_ROOM = 26
 """The least distance between two labels of changes, so that they do not meet on a phone."""
@@ -20,27 +22,6 @@ class Label(NamedTuple):
     spare: bool = False  # A narrow chart leaves it out.
 
 
-class Axis(NamedTuple):
-    low: int  # Percents.
-    high: int
-    step: int
-
-    @classmethod
-    def around(cls, low: float, high: float) -> "Axis":
-        axes = (
-            cls(math.floor(low * 100 / step) * step, math.ceil(high * 100 / step) * step, step)
-            for step in (1, 2, 5, 10, 20)
-        )
-        return next(axis for axis in axes if axis.high - axis.low <= 5 * axis.step)
-
-    def y(self, share: float) -> float:
-        return round((self.high - share * 100) / max(1, self.high - self.low) * 100, 1)
-
-    @property
-    def labels(self) -> list[Label]:
-        return [Label(self.y(value / 100), f"{value}%") for value in range(self.low, self.high + 1, self.step)]
-
-
 class TrendChart(NamedTuple):
     levels: list[Label]
     ends: list[Label]  # Under the plot.
@@ -50,15 +31,15 @@ class TrendChart(NamedTuple):
     dots: list[tuple[float, float, Point]]  # The last is the current score.
     marks: list[Label]  # Changes of setup. The text is empty where there is no room.
     crowded: bool  # With so many marks, each is a tick and no rule across the plot.
+    red: list[tuple[float, float]]  # The start and width of each stretch that was behind its baseline.
+    last_baseline: float | None  # Where its figure goes, if the current score's leaves room.
 
 
-def trend_chart(trend: Trend) -> TrendChart:
-    """A step for each run, however far apart their dates."""
+def trend_chart(trend: Trend, beside: Sequence[Trend] = ()) -> TrendChart:
+    """A step for each run, however far apart their dates. It shares its scale with the charts `beside` it."""
     points = trend.points
-    axis = Axis.around(
-        min(min(point.score.low, point.baseline) for point in points),
-        max(max(point.score.high, point.baseline) for point in points),
-    )
+    every = (point for one in (trend, *beside) for point in one.points)
+    axis = axis_around([end for point in every for end in (point.score.low, point.score.high, point.baseline)])
     xs = [round(point.place / max(1, trend.length - 1) * 100, 1) for point in points]
     dots = [(x, axis.y(point.score.rate), point) for x, point in zip(xs, points, strict=True)]
     edges = [(x, axis.y(point.score.high)) for x, _, point in dots]
@@ -70,7 +51,7 @@ def trend_chart(trend: Trend) -> TrendChart:
             steps += [(x, steps[-1][1]), (x, y)]
     marks = _marks([(x, point.changes) for x, _, point in dots if point.changes])
     return TrendChart(
-        levels=axis.labels,
+        levels=_levels(axis),
         ends=_ends(trend, xs),
         band=_joined(edges),
         line=_joined([(x, y) for x, y, _ in dots]),
@@ -78,6 +59,8 @@ def trend_chart(trend: Trend) -> TrendChart:
         dots=dots if len(dots) <= _MOST_DOTS else dots[-1:],
         marks=marks,
         crowded=len(marks) > _MOST_RULES,
+        red=_red_stretches(xs, points),
+        last_baseline=steps[-1][1] if abs(steps[-1][1] - dots[-1][1]) > 9 else None,
     )
 
 
@@ -90,17 +73,28 @@ class TriesChart(NamedTuple):
 
 
 def tries_chart(pass_at: Sequence[float], pass_all: Sequence[float]) -> TriesChart:
-    axis, most = Axis.around(max(0, pass_all[-1] - 0.01), min(1, pass_at[-1] + 0.01)), len(pass_at)
+    axis, most = axis_around([max(0, pass_all[-1] - 0.01), min(1, pass_at[-1] + 0.01)]), len(pass_at)
     ks = sorted({1 + round(step * (most - 1) / 9) for step in range(10)})
     xs = [round((k - 1) / (most - 1) * 100, 1) for k in ks]
     some, every = ([(x, axis.y(ys[k - 1])) for x, k in zip(xs, ks, strict=True)] for ys in (pass_at, pass_all))
     return TriesChart(
-        levels=axis.labels,
+        levels=_levels(axis),
         ends=[Label(x, str(k)) for x, k in zip(xs, ks, strict=True)],
         lines=(_joined(some), _joined(every)),
         dots=(some, every),
         rows=[(k, pass_at[k - 1], pass_all[k - 1]) for k in ks],
     )
+
+
+def _levels(axis: Axis) -> list[Label]:
+    return [Label(round((1 - share) * 100, 1), text) for share, text in axis.ticks]
+
+
+def _red_stretches(xs: Sequence[float], points: Sequence[Point]) -> list[tuple[float, float]]:
+    """Each reaches halfway to its neighbours."""
+    edges = [0, *((left + right) / 2 for left, right in pairwise(xs)), 100]
+    stretches = (list(some) for red, some in groupby(range(len(xs)), key=lambda at: points[at].red) if red)
+    return [(round(edges[some[0]], 1), round(edges[some[-1] + 1] - edges[some[0]], 1)) for some in stretches]
 
 
 def _joined(corners: Sequence[tuple[float, float]]) -> str:
@@ -121,13 +115,11 @@ def _ends(trend: Trend, xs: list[float]) -> list[Label]:
     points = trend.points
     dated = all(point.day for point in points) and points[0].day != points[-1].day
 
-    def label(at: int, anchor: str) -> Label:
+    def label(at: int) -> Label:
         point = points[at]
-        text = (
-            point.day if dated and point.day else f"{'run' if point.run else 'round'} {display.number(point.place + 1)}"
-        )
-        return Label(xs[at], text, anchor, spare=anchor == "middle")
+        counted = f"{'run' if point.run else 'round'} {display.number(point.place + 1)}"
+        anchor = {0: "start", len(xs) - 1: "end"}.get(at, "middle")
+        return Label(xs[at], point.day if dated and point.day else counted, anchor, spare=anchor == "middle")
 
-    middle = min(range(len(xs)), key=lambda at: abs(xs[at] - 50))
-    between = [label(middle, "middle")] if abs(xs[middle] - 50) < 4 else []
-    return [label(0, "start"), *between, label(-1, "end")]
+    parts = next(parts for parts in (4, 3, 5, 2, 1) if (len(xs) - 1) % parts == 0 or len(xs) > 20)
+    return [label(round(part * (len(xs) - 1) / parts)) for part in range(parts + 1)]

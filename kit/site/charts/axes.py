@@ -1,7 +1,7 @@
-"""Chart geometry. Positions are percents of the width, so that a chart fits any screen without scaling its text."""
+"""Axes, and the marks that fit in a row of a table."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -32,6 +32,10 @@ class Axis(Struct, frozen=True):
     def x(self, value: float) -> str:
         return across(self.share(value))
 
+    def y(self, value: float) -> float:
+        """Percents down from the top, where the axis stands upright."""
+        return round((1 - self.share(value)) * 100, 1)
+
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """Each label, after its share of the way along."""
@@ -46,8 +50,11 @@ def across(share: float) -> str:
 
 
 def score_axis(scores: Iterable[Interval]) -> Axis:
-    """Round figures that just hold the intervals. A dot, unlike a bar, does not need the axis to start at 0."""
-    ends = [end for score in scores for end in (score.low, score.high)] or [0, 1]
+    return axis_around([end for score in scores for end in (score.low, score.high)] or [0, 1])
+
+
+def axis_around(ends: Sequence[float]) -> Axis:
+    """Round figures that just hold these shares. A dot, unlike a bar, does not need the axis to start at 0."""
     for step in _STEPS:
         first, last = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
         if 0 < last - first <= _MOST_STEPS:
@@ -57,9 +64,19 @@ def score_axis(scores: Iterable[Interval]) -> Axis:
 
 def gap_axis(gaps: Iterable[Interval]) -> Axis:
     """It runs as far on each side of 0."""
-    widest = max((max(-gap.low, gap.high) for gap in gaps), default=1.0)
-    reach = next((reach for reach in _REACHES if widest <= reach), 1.0)
+    reach = _reach(max(-gap.low, gap.high) for gap in gaps)
     return Axis(-reach, reach, tuple(display.points(end).removesuffix(".0") for end in (-reach, 0, reach)))
+
+
+def size_axis(sizes: Iterable[float]) -> Axis:
+    """In points, from 0."""
+    reach = _reach(sizes)
+    return Axis(0, reach, tuple(f"{part * reach * 100:g}" for part in (0, 0.5, 1)))
+
+
+def _reach(sizes: Iterable[float]) -> float:
+    widest = max(sizes, default=1.0)
+    return next((reach for reach in _REACHES if widest <= reach), 1.0)
 
 
 def bar_width(value: float, longest: float) -> str:

@@ -1,13 +1,13 @@
 """The geometry of score against cost or time: where each arm's point goes, and where its name fits."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 
 from msgspec import Struct
 
 from kit.analysis.places import Outlay, Place
-from kit.site.charts import across, score_axis
+from kit.site.charts.axes import across, score_axis
 
 TOP, BOTTOM = 16, 296  # Pixels.
 
@@ -15,8 +15,9 @@ _NARROW, _WIDE = (270,), (560, 700, 840)  # Widths of the picture at which no na
 _LETTER, _LINE, _CLEAR = 6.9, 13, 9
 _LONGEST_NAME = 34
 _BESIDE = (("start", _CLEAR, 4), ("end", -_CLEAR, 4))
-_OFF_THE_FRONT = (("end", -7, -7), ("start", 7, 16), ("middle", 0, -11))  # The line through the unbeaten rises.
-_ELSEWHERE = (("start", 7, -7), ("middle", 0, 19), ("end", -7, 16))
+_OFF_THE_FRONT = (("end", -7, -7), ("start", 7, -7), ("middle", 0, -11))  # Nothing is above and left of the unbeaten.
+_ELSEWHERE = (("start", 7, 16), ("middle", 0, 19), ("end", -7, 16))
+_NOUGHTS = re.compile(r"\.0+(?!\d)")
 
 Box = tuple[float, float, float, float]
 
@@ -45,7 +46,7 @@ class Point(Struct):
 
 class Scatter(Struct, frozen=True):
     points: list[Point]
-    steps: list[tuple[Point, Point]]  # From each unbeaten arm to the next dearer one.
+    front: str  # The corners of the best score that each outlay buys, from the foot of the cheapest.
     x_ticks: list[tuple[str, str]]
     y_ticks: list[tuple[int, str]]
     logarithmic: bool
@@ -70,11 +71,20 @@ def scatter_of(used: Sequence[tuple[Place, Outlay]], show: Callable[[float], str
     _name(points)
     return Scatter(
         points=points,
-        steps=list(pairwise(sorted((point for point in points if point.outlay.unbeaten), key=lambda one: one.share))),
-        x_ticks=[(across(share(tick)), show(tick)) for tick in ticks],
+        front=_front(points),
+        x_ticks=[(across(share(tick)), _NOUGHTS.sub("", show(tick))) for tick in ticks],
         y_ticks=[(y(part), label) for part, label in scores.ticks],
         logarithmic=logarithmic,
     )
+
+
+def _front(points: Sequence[Point]) -> str:
+    """Steps, since nothing lies between two arms. Across in percents, and down in pixels."""
+    corners, y = [], BOTTOM
+    for point in sorted((point for point in points if point.outlay.unbeaten), key=lambda one: one.share):
+        corners += [f"{point.share * 100:.1f},{y}", f"{point.share * 100:.1f},{point.y}"]
+        y = point.y
+    return " ".join([*corners, f"100,{y}"])
 
 
 def _log_scale(least: float, most: float) -> tuple[Callable[[float], float], list[float]]:

@@ -1,0 +1,1 @@
+"""Chart geometry. Positions are percents of the plot, so that a chart fits any screen without scaling its text."""
