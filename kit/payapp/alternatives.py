@@ -23,9 +23,8 @@ _NOT_COMPUTED = "no computed amount or verdict"
 def outcome(fields: Any) -> str:
     """An answer's amount and exceptions in a phrase. It may be an arm's own, in any shape."""
     try:
-        given = fields["supportable_to_date"]
-        amount = "no amount known to be" if given is None else grouped(parse_cents(given))
-        return f"{amount} supportable; {', '.join(fields['exceptions']) or NO_EXCEPTION}"
+        given, found = fields["supportable_to_date"], ", ".join(fields["exceptions"]) or NO_EXCEPTION
+        return found if given is None else f"{grouped(parse_cents(given))} supportable; {found}"
     except (KeyError, TypeError, ValueError, AttributeError):
         return _NOT_COMPUTED
 

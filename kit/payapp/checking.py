@@ -151,12 +151,12 @@ def check_item(item: Item, file: str, reader: Reader) -> Check:
 
 def check_answer(file: str, case: Case, answer: Answer, calls: tuple[Call, ...] = ()) -> Check:
     """An answer that leaves out the whole base schedule is not about this pack, and counts as none."""
-    result = station(case, answer.value)
-    if result.get("sov_rows") == [] and any(row.order is None for row in case.pack.schedule):
-        detail = "the reply names no schedule row of this pack, as when it copies the prompt's example"
+    named = answer.value.get("sov_rows") if isinstance(answer.value, dict) else None
+    base = [row.id for row in case.pack.schedule if row.order is None]
+    if isinstance(named, list) and base and not any(row in named for row in base):
+        detail = "the reply names no base schedule row of this pack, as when it copies the prompt's example"
         answer = replace(answer, value=None, reason=Reason.UNPARSEABLE, detail=detail)
-        result = station(case, None)
-    return Check(file, case, answer, result, calls)
+    return Check(file, case, answer, station(case, answer.value), calls)
 
 
 def check_files(

@@ -49,7 +49,7 @@ def _command(root: Path, item_set: ItemSet, arm: str) -> Ask:
 
 def _on_page(html: str) -> dict[str, Any]:
     """The verdict, amount and readings as the app prints them. A page without a verdict shows nothing."""
-    verdict = re.search(r'<span class="verdict">([^<]*)', html)
+    verdict = re.search(r'<b id="verdict">([^<]*)', html)
     amount = re.search(r"Supportable to date <span[^>]*>(-?[\d,]+\.\d\d)<", html)
     if verdict is None or amount is None:
         return {"unchecked_verdict": unescape(verdict[1]), "verdict": None} if verdict else {}

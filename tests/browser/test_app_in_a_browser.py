@@ -2,12 +2,16 @@
 
 import pytest
 from projects import built, kit, words
+from scripted_server import configured, reply
 
 from kit.payapp.app.scenes import choose_scenes
 from kit.payapp.app.serving import serving
 from kit.payapp.app.shooting import take_shots
 from kit.project import load_project
 from kit.site.audit.rendered import Tab, audit_tab
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +35,48 @@ def test_the_form_an_error_and_a_result_work_and_are_accessible(browser, root):
         page.get_by_role("button", name="Check the pack").click()
         assert "Pack SPA-1001" in page.locator("#answer").inner_text()
         assert audit_tab(Tab(page), "result") == []
+
+
+def test_a_damaged_upload_opens_at_the_line_to_mend_and_the_download_is_what_is_on_screen(browser, root):
+    whole = (root / "corpus/open/SPA-1001.txt").read_text()
+    line = whole.partition("CONTINUATION SHEET")[2].splitlines()[2]
+    damaged = {"name": "cut.txt", "mimeType": "text/plain", "buffer": whole.replace(line, line[:30]).encode()}
+    with serving(root) as url, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{url}?pack=open/SPA-1002")
+        page.get_by_label("Or upload one").set_input_files(damaged)
+        page.get_by_role("button", name="Check the pack").click()
+        expect(page.locator("#text")).to_be_focused()
+        assert page.evaluate("text.value.slice(text.selectionStart, text.selectionEnd)") == line[:30]
+        page.keyboard.insert_text(line)
+        page.get_by_role("button", name="Check the pack").click()
+        expect(page.locator("#answer")).to_contain_text("Pack SPA-1001")
+        page.get_by_label("Previous total").fill("1.23")
+        page.get_by_label("Or upload one").set_input_files(root / "corpus/open/SPA-1003.txt")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download the review").click()
+        review = download.value.path().read_text()
+        assert ("Pack SPA-1001" in review, "SPA-1003" in review, "register: 1.23" in review) == (True, False, False)
+
+
+def test_a_hanging_endpoint_shows_progress_and_two_clicks_and_a_reload_make_one_call(
+    browser, root, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("kit.payapp.app.page.PATIENCE", 0.2)
+    with configured(monkeypatch, tmp_path) as script, serving(root) as url, browser.new_context() as context:
+        script.steps = [lambda exchange: (exchange.stall(), reply("No object.")(exchange))]
+        page, other = context.new_page(), context.new_page()
+        page.goto(f"{url}?pack=open/SPA-1001")
+        page.get_by_label("Or use a chat model").select_option("model")
+        page.locator("[name=ask]").evaluate("ask => { ask.click(); setTimeout(() => ask.click(), 50) }")
+        expect(page.locator(".progress:visible")).to_contain_text("Waiting for your endpoint")
+        other.goto(f"{url}?pack=open/SPA-1002")
+        expect(other.locator("#answer")).to_contain_text("Pack SPA-1002")
+        script.released.set()
+        expect(page.locator(".status")).to_have_text("No answer")
+        expect(page.locator(".progress:visible")).to_have_count(0)
+        page.reload()
+        assert (page.locator(".status").inner_text(), len(script.seen)) == ("No answer", 1)
 
 
 def test_screenshots_show_two_successes_and_two_limits_and_reach_the_site(browser, root):

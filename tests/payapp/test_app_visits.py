@@ -1,0 +1,225 @@
+"""The app over several requests: what it keeps, and what it says of a model's part."""
+
+import io
+import json
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from scripted_server import configured, reply, status
+from selectolax.lexbor import LexborHTMLParser
+from two_months import DELIVERIES, ORDERS, PROGRESS, checked, month, saved
+
+from kit.payapp.app import page as app_page
+from kit.payapp.app.server import create_app
+from kit.payapp.arms.table import ARMS
+from kit.payapp.prompt import PARTS
+
+PACK = (Path(__file__).parent / "awkward_packs/own-ticket-number.txt").read_text().replace("884213", "DT-51316")
+NOTED = PACK + "NOTE: DT-51316 was returned to the vendor on 2026-07-20.\n"
+READ = json.dumps(
+    {
+        "sov_rows": ["SV-7001-01", "SV-7001-02", "SV-7001-03", "SV-7001-22"],
+        "progress_rows": ["PR-43401", "PR-43459", "PR-43470"],
+        "stored_tickets": ["DT-51388"],
+    }
+)
+JULY, JUNE = saved(month(2)), saved(month(1))
+MODEL = {"endpoint_arm": "model", "ask": "1"}
+
+
+class Visit:
+    """Sends the form of the last page, as a browser would."""
+
+    def __init__(self, root):
+        self.client = create_app(root).test_client()
+        self.page = LexborHTMLParser(self.client.get("/").text)
+
+    def fields(self):
+        form, fields = self.page.css_first("#own-pack"), {}
+        for node in form.css("input[type=hidden], input[type=text], input[checked]"):
+            fields.setdefault(node.attributes["name"], []).append(node.attributes["value"] or "")
+        for node in form.css("select"):
+            fields[node.attributes["name"]] = node.css_first("[selected]").attributes["value"]
+        return fields | {"text": form.css_first("textarea").text()}
+
+    def send(self, **changes):
+        for name in changes.keys() & {"upload", "folder", "more", "register"}:
+            changes[name] = [
+                (io.BytesIO(data.encode() if isinstance(data, str) else data), file)
+                for file, data in changes[name].items()
+            ]
+        self.response = self.client.post("/", data=self.fields() | changes)
+        self.page = LexborHTMLParser(self.response.text)
+        return self
+
+    def says(self, part="#answer"):
+        return " ".join(self.page.css_first(part).text().split())
+
+    @property
+    def status(self):
+        return self.says(".status")
+
+    @property
+    def in_use(self):
+        fields = self.fields()
+        return [value.partition(" ")[2] for value in fields.get("held", ()) if value not in fields.get("omit", ())]
+
+
+@pytest.fixture
+def visit(tmp_path):
+    return Visit(tmp_path)
+
+
+@pytest.fixture
+def endpoint(monkeypatch, tmp_path):
+    with configured(monkeypatch, tmp_path) as script:
+        yield script
+
+
+def test_a_folder_is_checked_and_its_files_stay_while_more_are_added(visit):
+    visit.send(folder={"july/a.xlsx": JULY, "july/old/b.xlsx": JUNE, "july/.DS_Store": "x"})
+    assert (visit.status, visit.in_use) == ("partly-checked", ["a.xlsx", "old/b.xlsx"])
+    assert "Payment due 21,300.00" in visit.says()
+    visit.send(more={"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DELIVERIES})
+    assert visit.status == "clear"
+    visit.send(more={"deliveries.csv": DELIVERIES.replace("4000", "3000")})
+    assert "2 Equipment a.xlsx G703!F10 STORED-UNSUPPORTED" in visit.says()
+    visit.send(upload={"june.xlsx": JUNE})
+    assert ("Payment due 27,500.00" in visit.says(), visit.in_use) == (True, ["june.xlsx"])
+
+
+def test_a_damaged_log_opens_in_the_box_and_the_other_files_stay(visit):
+    visit.send(upload={"a.xlsx": JULY, "orders.csv": ORDERS.replace("(4000.00)", "TBD")})
+    assert "orders.csv, line 2: cell C2: 'TBD' is not a readable amount" in visit.says("#text-error")
+    assert "R-1" not in visit.send(text=visit.fields()["text"].replace("TBD", "-4000")).says()
+    assert visit.in_use == ["a.xlsx"]
+
+
+def test_text_that_an_upload_displaces_can_be_had_back(visit):
+    visit.send(text=NOTED, upload={"a.xlsx": JULY})
+    sheet, _ = visit.fields()["held"]
+    assert visit.send(omit=sheet).fields()["text"] == NOTED
+
+
+def test_one_packs_notes_and_total_do_not_pass_to_the_next(visit):
+    visit.send(upload={"pack.txt": PACK, "site.txt": "It rained."}, previous="30000")
+    assert "It rained." in visit.says()
+    visit.send(text=PACK.replace("PA-7001-06", "PA-7001-07"))
+    assert ("It rained." in visit.says(), visit.in_use, visit.fields()["previous"]) == (False, [], [""])
+
+
+def test_after_a_restart_it_names_the_files_that_it_lost(visit, tmp_path):
+    visit.send(upload={"a.xlsx": JULY}, previous="5")
+    visit.client = create_app(tmp_path).test_client()
+    assert "no longer holds a.xlsx" in visit.send().says("#upload-error")
+    assert visit.fields()["previous"] == ["5.00"]
+
+
+def test_every_note_is_shown_with_its_fate_and_keeps_the_pack_from_clear(visit):
+    visit.send(text=PACK + "NOTE: The trailer was emptied.\n", previous="30000")
+    assert visit.status == "needs-review"
+    assert visit.says(".remark").startswith(("The trailer was emptied. unread", "The trailer was emptied. referred"))
+    assert visit.send(text=NOTED, arm="vocab_neg").says(".remark .tag") == "applied"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"verdict":"NO-EXCEPTION"}', "did not say which schedule rows, measurements and tickets count"),
+        ('{"verdict":"approved for payment"}', "did not say which"),
+        ("approved for payment", "holds no whole object"),
+        (PARTS[4].text.splitlines()[-1], "copies the prompt's example"),
+    ],
+    ids=range(4),
+)
+def test_an_unusable_reply_is_no_answer(visit, endpoint, text, cause):
+    endpoint.steps = [reply(text)]
+    shown = visit.send(text=NOTED, **MODEL).says()
+    assert (visit.status, cause in shown) == ("No answer", True)
+    assert not any(word in shown for word in ("NO-EXCEPTION", "APPROVED", "AHEAD", "Supportable"))
+
+
+def test_a_register_sent_with_a_damaged_pack_is_kept(visit):
+    visit.send(text=PACK[:900], register={"r.csv": "application,previously_certified\nPA-7001-06,29000\n"})
+    assert visit.response.status_code == 422
+    assert "Previous certificates. Ask accounting.30,000.0029,000.00" in visit.send(text=PACK).says()
+
+
+@pytest.mark.parametrize("failure", [status(401), reply("no object")], ids=["refused", "unusable"])
+def test_a_paid_answer_outlasts_asking_again(visit, endpoint, failure):
+    endpoint.steps = [reply(READ), failure]
+    visit.send(text=NOTED, **MODEL)
+    assert ("no new call was made" in visit.send(**MODEL).says(), len(endpoint.seen)) == (True, 1)
+    visit.send(again="model")
+    assert visit.says("#endpoint_arm-error")
+    assert ("STORED-UNSUPPORTED" in visit.says(), len(endpoint.seen)) == (True, 2)
+
+
+def test_the_certified_total_does_not_undo_a_models_reading(visit, endpoint):
+    endpoint.steps = [reply(READ)]
+    shown = visit.send(text=NOTED, **MODEL).send(previous="30,000").says()
+    assert ("Answered by model" in shown, "Not evaluated" in shown, visit.status) == (True, False, "exceptions")
+    assert "Answered by modal" in visit.send(text=PACK).says()
+    assert len(endpoint.seen) == 1
+
+
+@pytest.mark.parametrize("note", ["", "NOTE: The trailer was emptied.\n"])
+def test_it_says_whether_a_call_was_made(visit, endpoint, note):
+    endpoint.steps = [reply("{}")]
+    shown = visit.send(text=PACK + note, endpoint_arm="notes", ask="1").says()
+    assert ("No call was made" in shown, "1 call to your endpoint" in shown) == (not endpoint.seen, bool(endpoint.seen))
+    assert "Answered by notes" not in shown
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "previous", "question"),
+    [
+        ("03           10,000.00              0.00", "03  10,000.00  5.00", "", "rows add to 30,005.00, and its total"),
+        ("CERTIFIED    30,000.00", "CERTIFIED    31,000.00", "30000", "and the register has 30,000.00"),
+    ],
+)
+def test_a_certificate_that_does_not_add_or_is_not_the_registers_is_referred(visit, old, new, previous, question):
+    visit.send(text=PACK.replace(old, new), previous=previous)
+    assert (visit.status, question in visit.says()) == ("needs-review", True)
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "referred"),
+    [("", "LESS RETAINAGE  3,000.00\n", 0), ("", "LESS RETAINAGE  2,000.00\n", 1), ("RETAINAGE  10%\n", "", 0)],
+)
+def test_a_certificates_total_may_be_net_of_retainage(header, line, referred):
+    text = PACK.replace("TOTAL PREVIOUSLY CERTIFIED    30,000.00", f"{line}TOTAL PREVIOUSLY CERTIFIED  27,000.00")
+    assert len(checked({"a.txt": text.replace("CURRENCY", f"{header}CURRENCY")})["referred"]) == referred
+
+
+def test_a_reader_that_is_loading_shows_progress_and_holds_up_no_other_arm(visit, endpoint, monkeypatch, tmp_path):
+    loaded = threading.Event()
+    slow = replace(ARMS["local"], open=lambda *given: loaded.wait(30) and ARMS["vocab_neg"].open(*given))
+    monkeypatch.setitem(ARMS, "local", slow)
+    monkeypatch.setattr(app_page, "lacking", lambda arm, root: None)
+    monkeypatch.setattr(app_page, "PATIENCE", 0.01)
+    endpoint.steps = [reply(READ)]
+    parts = visit.client.post("/", data={"text": NOTED, "arm": "local", "page": "1"}).iter_encoded()
+    assert any(b"Loading the reader" in part for part in parts)
+    assert "Answered by model" in visit.client.post("/", data={"text": NOTED, **MODEL}).text
+    loaded.set()
+    assert b"Answered by local" in b"".join(parts)
+
+
+def test_the_review_is_fit_to_file_and_forward(visit):
+    visit.send(upload={"a.xlsx": JULY, "site.txt": "<b>Rain</b>"}).send(review="live:modal")
+    assert 'filename="review-Example-Mechanical-2-2026-07-31.html"' in visit.response.headers["Content-Disposition"]
+    review = visit.says("main")
+    for part in ("Pay application 2, from Example Mechanical", "Status needs-review", "1 Ductwork", "<b>Rain</b>"):
+        assert part in review
+    assert "Not checked: whether the work billed was measured" in review
+    assert ("--" in review, "No line's work is above" in review) == (False, False)
+
+
+def test_settings_that_cannot_be_read_get_the_cause(tmp_path):
+    (tmp_path / ".env").write_text("MODEL=m\n", "utf-16")
+    visit = Visit(tmp_path)
+    assert ".env: this is not UTF-8 text" in visit.send(text=NOTED, **MODEL).says("#endpoint_arm-error")
+    assert visit.send().status == "needs-review"
