@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kit.payapp.corpus.assembly import PackSet, build_set
+from kit.payapp.corpus.assembly import PackSet, build_hard_set, build_set
 from kit.payapp.corpus.layout import render
 from kit.payapp.corpus.sidecars import sidecars
 
@@ -12,10 +12,11 @@ SEED = 2026
 
 
 def build(seed: int = SEED) -> dict[str, PackSet]:
-    """Both sets, in memory."""
+    """The three sets, in memory."""
     return {
         "open": build_set("open", first_number=1001, rounds=1, seed=seed),
         "blind": build_set("blind", first_number=2001, rounds=2, seed=seed),
+        "hard": build_hard_set(first_number=3001, seed=seed),
     }
 
 

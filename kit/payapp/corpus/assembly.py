@@ -5,12 +5,14 @@ from copy import deepcopy
 from datetime import date, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from kit.payapp.corpus import catalogue, mix
+from kit.payapp.corpus import catalogue, mix, naming, stories
 from kit.payapp.corpus.builder import MOST_ITEMS, Builder
+from kit.payapp.corpus.column_scenes import Scene, plain
 from kit.payapp.corpus.dice import Dice
-from kit.payapp.corpus.draft import Boundary, Effect, Pack, Subject
-from kit.payapp.corpus.notes import Phrasebook
+from kit.payapp.corpus.draft import Boundary, Effect, HardWording, Pack, Subject
+from kit.payapp.corpus.notes import SPELLINGS, Phrasebook
 
 _MOST_NOTES = 3
 _SIZES = (4, 5, 5, 6, 6, 7, 7, 8, MOST_ITEMS)
@@ -49,10 +51,45 @@ def build_set(name: str, first_number: int, rounds: int, seed: int) -> PackSet:
             twins = list(_twins(pack))
             packs += [pack, *(pair.over for pair in twins)]
             pairs += twins
-    packs = dice.shuffled(packs)
+    return PackSet(_numbered(dice.shuffled(packs), first_number), pairs)
+
+
+def build_hard_set(first_number: int, seed: int) -> PackSet:
+    """Every wording is used once. A pack has at most one that reports events, one decoy and one harmless note."""
+    dice = Dice(f"{seed}/hard")
+    wordings = stories.hard_wordings()
+    plans: list[tuple[Scene, list[HardWording]]] = [(scene, []) for scene in mix.HARD_COLUMN_SCENES]
+    plans += dice.shuffled((plain, [wording]) for wording in wordings if wording.events)
+    # The packs that columns decide come first, so each gets a decoy.
+    for (_, told), decoy in zip(plans, dice.shuffled(w for w in wordings if w.cast and not w.events), strict=False):
+        told.append(decoy)
+    for (_, told), harmless in zip(dice.shuffled(plans), (w for w in wordings if not w.cast), strict=False):
+        told.append(harmless)
+    trades = dice.deck(catalogue.TRADES)
+    packs = [_hard_pack(dice, next(trades), scene, told) for scene, told in plans]
+    return PackSet(_numbered(dice.shuffled(packs), first_number), [])
+
+
+def _hard_pack(dice: Dice, trade: catalogue.Trade, scene: Scene, wordings: list[HardWording]) -> Pack:
+    """Drawn again until the calendar suits every wording, and each description fits one record only."""
+    while True:
+        b = Builder(dice, None, trade, _cut_off(dice, dice.between(1, 11)))
+        if not all(stories.stage(b, wording, dice.pick(SPELLINGS)) for wording in dice.shuffled(wordings)):
+            continue
+        scene(b)
+        pack = _fill_up(b)
+        pack.header = replace(pack.header, compiled=pack.as_at + timedelta(days=stories.DAYS_TO_COMPILE))
+        changes = (change for line in pack.lines for change in line.changes)
+        for change, scope in zip(changes, dice.shuffled(catalogue.NAMED_SCOPE), strict=False):
+            change.description = scope
+        if all(naming.names_one_record_each(story, pack) for story in pack.stories):
+            return pack
+
+
+def _numbered(packs: list[Pack], first_number: int) -> list[Pack]:
     for number, pack in enumerate(packs, start=first_number):
         pack.number = number
-    return PackSet(packs, pairs)
+    return packs
 
 
 def _cut_off(dice: Dice, month: int) -> date:
@@ -80,6 +117,10 @@ def _add_decoys(builders: list[Builder], subjects: Iterator[Subject]) -> None:
 def _complete(b: Builder) -> Pack:
     if not b.pack.notes or (len(b.pack.notes) < _MOST_NOTES and b.dice.chance(40)):
         b.note(Subject.NONE, Effect.NONE, None)
+    return _fill_up(b)
+
+
+def _fill_up(b: Builder) -> Pack:
     size = b.dice.pick(_SIZES)
     while len(b.pack.lines) < size:
         b.dice.pick(mix.FILLERS)(b)

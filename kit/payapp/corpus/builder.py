@@ -32,7 +32,7 @@ _FIRST_CHANGE_ROW = 21
 
 
 class Builder:
-    def __init__(self, dice: Dice, phrasebook: Phrasebook, trade: catalogue.Trade, as_at: date) -> None:
+    def __init__(self, dice: Dice, phrasebook: Phrasebook | None, trade: catalogue.Trade, as_at: date) -> None:
         self.dice = dice
         self._phrasebook = phrasebook
         self._trade = trade
@@ -138,6 +138,7 @@ class Builder:
         on_as_at: bool = False,
         order: bool = False,
     ) -> Note:
+        assert self._phrasebook, "the hard set's notes are staged as stories"
         dice, as_at = self.dice, self.pack.as_at
         wording = self._phrasebook.deal(subject, effect, order)
         day = as_at if on_as_at else self.ago(2, 10)

@@ -25,6 +25,15 @@ PROJECTS = (
 BASES = ("quantity survey", "walk-down", "installed count")
 ADDED_SCOPE = ("Added scope", "Design revision", "Field condition", "Owner upgrade", "Added quantities")
 DELETED_SCOPE = ("Deleted scope", "Credit for substitution", "Reduced quantities")
+NAMED_SCOPE = {
+    "Night-shift premium": "night-shift", "Loading dock extension": "loading dock",
+    "Penthouse redesign": "penthouse", "Seismic restraint upgrade": "seismic",
+    "East lobby revisions": "east lobby", "Winter protection": "winter protection",
+    "Mezzanine addition": "mezzanine", "Kitchen relocation": "kitchen",
+    "Link bridge tie-in": "link bridge", "Acceleration, phase B": "acceleration",
+    "Server room fit-out": "server room", "Atrium rework": "atrium",
+}  # fmt: skip
+"""A change order's description in the hard set, with what a desk calls it."""
 
 TRADES = (
     Trade("electrical", ("Electric", "Power Systems"), {

@@ -27,6 +27,8 @@ class Effect(StrEnum):
     VOIDED = "voided"
     RETURNED = "returned"
     INSTALLED = "installed"
+    RESTORED = "restored"
+    REVALUED = "revalued"
     NONE = "none"
 
 
@@ -35,6 +37,33 @@ class Style(StrEnum):
     FIELD = "field"
     HARD = "hard"
     ORDER = "order"
+
+
+class Kind(StrEnum):
+    """What makes a wording of the hard set hard."""
+
+    DESCRIBED = "described"
+    TYPED = "typed"
+    FORMAL = "formal"
+    RELATIVE = "relative"
+    EMAIL = "email"
+    SEVERAL = "several"
+    LONG = "long"
+    GONE = "gone"
+    AMOUNT = "amount"
+    HARMLESS = "harmless"
+
+
+class Role(StrEnum):
+    """The sort of record that a hard wording needs."""
+
+    PENDING = "pending"
+    EXECUTED = "executed"
+    MEASUREMENT = "measurement"
+    REMEASURE = "remeasure"
+    TICKET = "ticket"
+    FIRST_LOAD = "first_load"
+    SECOND_LOAD = "second_load"
 
 
 class Step(StrEnum):
@@ -47,6 +76,23 @@ class Wording(Struct, frozen=True):
     subject: Subject
     effect: Effect
     style: Style
+    id: str = ""
+
+
+class HardWording(Struct, frozen=True):
+    style: Kind
+    texts: tuple[str, ...]
+    """One note, or one for each event."""
+    cast: dict[str, Role] = {}
+    """The records that it speaks of, as the parts `a`, `b` and `c`."""
+    events: tuple[tuple[str, Effect, str], ...] = ()
+    """The part, what happened to it, and on which of the days `d1` and `d2`."""
+    late: bool = False
+    """Whether its last day falls after AS AT."""
+    weekday: int | None = None
+    """What `d1` must be, from Monday as 0."""
+    week: bool = False
+    """Whether it gives only the week that begins on `d1`, which then lies wholly on one side of AS AT."""
     id: str = ""
 
 
@@ -132,6 +178,27 @@ class Note:
     foreign: str
 
 
+@dataclass(eq=False)
+class Story:
+    """A hard wording, given its records and days."""
+
+    wording: HardWording
+    cast: dict[str, Record]
+    days: dict[str, date]
+    rest: int
+    """What part `a` is worth once some of it is gone."""
+    spelling: str
+    foreign: str
+
+
+class Event(Struct, frozen=True):
+    record: Record
+    effect: Effect
+    day: date
+    note: int
+    value: int | None = None
+
+
 @dataclass
 class Boundary:
     """A figure or a date that sits exactly on a limit, so that one step more crosses it."""
@@ -168,6 +235,7 @@ class Pack:
     """Whether a negative amount is printed (1,200.00) or -1,200.00."""
     lines: list[Line] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    stories: list[Story] = field(default_factory=list)
     slips: Slips = field(default_factory=Slips)
     boundaries: list[Boundary] = field(default_factory=list)
     number: int = 0
@@ -183,6 +251,23 @@ class Pack:
     @property
     def application(self) -> str:
         return f"PA-{self.subcontract}-{self.header.application_number:02}"
+
+    @property
+    def events(self) -> list[Event]:
+        """What the notes report, in printed order, late events included."""
+        events = [
+            Event(note.record, note.wording.effect, note.day, position)
+            for position, note in enumerate(self.notes, start=1)
+            if note.record and note.wording.effect is not Effect.NONE
+        ]
+        first = len(self.notes) + 1
+        for story in self.stories:
+            notes = len(story.wording.texts)
+            for index, (part, effect, day) in enumerate(story.wording.events):
+                value = story.rest if effect is Effect.REVALUED else None
+                events.append(Event(story.cast[part], effect, story.days[day], first + index % notes, value))
+            first += notes
+        return events
 
     def row_id(self, row: int) -> str:
         return f"SV-{self.subcontract}-{row:02}"

@@ -1,12 +1,12 @@
 """The right answer for a pack, from the structure that made it and never from its printed text."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
 from kit.payapp.corpus import sheet
-from kit.payapp.corpus.draft import WHOLE, Effect, Line, Measurement, Order, Pack, Record, Ticket
+from kit.payapp.corpus.draft import WHOLE, Change, Effect, Event, Line, Measurement, Order, Pack, Record, Ticket
 
 NO_EXCEPTION = "NO-EXCEPTION"
 
@@ -79,16 +79,17 @@ class Answer(Struct, frozen=True):
 
 
 class _Reading:
-    def __init__(self, pack: Pack, without: Set[Condition]) -> None:
+    def __init__(self, pack: Pack, without: Set[Condition], events: Sequence[Event]) -> None:
         self.pack = pack
         self.without = without
-        self.overridden = {
-            note.record
-            for note in pack.notes
-            if note.wording.effect is not Effect.NONE
-            and Condition.NOTES not in without
-            and self.passes(Condition.EVENT_DATE, note.day <= pack.as_at)
-        }
+        happened = [
+            event
+            for event in sorted(events, key=lambda event: event.day)
+            if Condition.NOTES not in without and self.passes(Condition.EVENT_DATE, event.day <= pack.as_at)
+        ]
+        self.values = {event.record: event.value for event in happened if event.value is not None}
+        latest = {event.record: event.effect for event in happened if event.value is None}
+        self.overridden = {record: effect for record, effect in latest.items() if effect is not Effect.RESTORED}
 
     def passes(self, condition: Condition, met: bool) -> bool:
         return met or condition in self.without
@@ -98,9 +99,12 @@ class _Reading:
 
     def in_force(self, order: Order) -> bool:
         if order in self.overridden:
-            return not order.executed
+            return self.overridden[order] is Effect.EXECUTED
         executed = self.passes(Condition.ORDER_STATUS, order.executed)
         return executed and self.in_time(Condition.ORDER_DATE, order)
+
+    def worth(self, change: Change) -> int:
+        return self.values.get(change.order, change.cents) if self.in_force(change.order) else 0
 
     def standing(self, line: Line) -> Measurement | None:
         rows = [
@@ -159,11 +163,11 @@ class _Reading:
 
     def assess(self, line: Line) -> tuple[int, set[Flag]]:
         """What the records support on one line, and the exceptions that it raises."""
-        value = line.base + sum(change.cents for change in line.changes if self.in_force(change.order))
+        value = line.base + sum(map(self.worth, line.changes))
         standing = self.standing(line)
         nudge = WHOLE // 2 if Condition.ROUND_DOWN in self.without else 0
         measured = (value * standing.percent + nudge) // WHOLE if standing else 0
-        delivered = sum(ticket.cents for ticket in self.evidence(line))
+        delivered = sum(self.values.get(ticket, ticket.cents) for ticket in self.evidence(line))
         work = self.least({Condition.CAP_AT_WORK: line.work, Condition.CAP_AT_MEASURED: measured})
         stored = self.least({Condition.CAP_AT_STORED: line.stored, Condition.CAP_AT_TICKETS: delivered})
         supported = work + stored if Condition.CAP_AT_VALUE in self.without else min(value, work + stored)
@@ -180,9 +184,9 @@ class _Reading:
         return supported, {flag for flag, ok in passed.items() if not ok}
 
 
-def answer(pack: Pack, without: Set[Condition] = frozenset()) -> Answer:
-    """The six fields under PAC-2026, or under PAC-2026 less some of its conditions."""
-    reading = _Reading(pack, without)
+def answer(pack: Pack, without: Set[Condition] = frozenset(), events: Sequence[Event] | None = None) -> Answer:
+    """The six fields under PAC-2026, or under PAC-2026 less some of its conditions, or had other events happened."""
+    reading = _Reading(pack, without, pack.events if events is None else events)
     assessed = [reading.assess(line) for line in pack.lines]
     raised = {flag for _, flags in assessed for flag in flags}
     if not reading.summary_adds():

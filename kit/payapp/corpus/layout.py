@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kit.payapp.corpus import key, sheet
+from kit.payapp.corpus import key, naming, sheet
 from kit.payapp.corpus.draft import Pack
 from kit.payapp.corpus.notes import fill
 
@@ -139,3 +139,8 @@ def _precheck(pack: Pack) -> Iterator[str]:
 def _notes(pack: Pack) -> Iterator[str]:
     yield _heading("CONTRACTS, FIELD, MATERIALS AND ACCOUNTING NOTES")
     yield from (f"NOTE: {fill(note, note.wording)}" for note in pack.notes)
+    for story in pack.stories:
+        for text in story.wording.texts:
+            first, *rest = naming.fill(text, story, pack).split("\n")
+            yield f"NOTE: {first}"
+            yield from (f"      {line}".rstrip() for line in rest)

@@ -80,6 +80,21 @@ RECIPES = (
     _pack(c.refused_location, c.stored_on_site),
 )
 
+# The hard set has a pack for each wording that reports an event, and one more for each of these.
+HARD_COLUMN_SCENES = (
+    *(c.plain,) * 6,
+    c.wrong_line_total,
+    c.wrong_payment_due,
+    c.register_holds_more,
+    c.pending_order_worked,
+    c.ahead_of_progress,
+    c.latest_printed_first,
+    c.corrected_the_same_day,
+    c.refused_location,
+    c.accepted_yard,
+    c.stored_above_tickets,
+)
+
 FILLERS = (
     *(c.plain,) * 7,
     *(c.stored_on_site,) * 3,

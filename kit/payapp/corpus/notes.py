@@ -17,6 +17,7 @@ _MONTHS = (
 _ISO = "{y}-{m:02}-{d:02}"
 _YEARLESS = ("{d} {month:.3}", "{month:.3} {d}", "{m}/{d}")
 _WITH_YEAR = ("{month} {d}, {y}", "{d} {month} {y}", "{m}/{d}/{yy:02}", "{d}-{month:.3}-{yy:02}")
+SPELLINGS = (_ISO, *_YEARLESS, *_WITH_YEAR)
 
 
 class Phrasebook:

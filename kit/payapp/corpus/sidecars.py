@@ -1,15 +1,16 @@
 """The files that stand beside a set's packs: the key, the events and the register."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import asdict
 
 from kit.payapp.corpus import key, sheet
 from kit.payapp.corpus.assembly import PackSet, Pair
-from kit.payapp.corpus.draft import Effect, Pack
+from kit.payapp.corpus.draft import Effect, Kind, Pack, Subject
 from kit.payapp.corpus.notes import fill
 from kit.payapp.corpus.sentence_scenes import CASES
+from kit.payapp.corpus.stories import subject_of
 
 _COLUMN_CASES = {
     key.Flag.ARITHMETIC: "arithmetic",
@@ -17,6 +18,17 @@ _COLUMN_CASES = {
     key.Flag.PROGRESS: "progress",
     key.Flag.STORED: "stored material",
     key.NO_EXCEPTION: "clean",
+}
+_KINDS = {
+    Kind.DESCRIBED: "record named by what it is",
+    Kind.TYPED: "id as typed",
+    Kind.FORMAL: "formal prose",
+    Kind.RELATIVE: "relative date",
+    Kind.EMAIL: "email",
+    Kind.SEVERAL: "several events",
+    Kind.LONG: "long note",
+    Kind.GONE: "load gone another way",
+    Kind.AMOUNT: "part of a load, or a revised amount",
 }
 
 
@@ -37,13 +49,14 @@ def _json_lines(rows: Iterable[dict[str, object]]) -> str:
 
 def _key_row(pack: Pack) -> dict[str, object]:
     answer = key.answer(pack)
-    event = next((note for note in pack.notes if note.wording.effect is not Effect.NONE), None)
-    if event is None:
+    events = pack.events
+    kind = next((_KINDS[story.wording.style] for story in pack.stories if story.wording.events), None)
+    if not events:
         decided_by, case = "columns", _COLUMN_CASES[answer.verdict]
-    elif event.day > pack.as_at:
-        decided_by, case = "trap", "date trap"
+    elif all(event.day > pack.as_at for event in events):
+        decided_by, case = "trap", kind or "date trap"
     else:
-        decided_by, case = "sentence", CASES[event.wording.effect]
+        decided_by, case = "sentence", kind or CASES[events[0].effect]
     return {"file": pack.stem, "decided_by": decided_by, "case": case, **asdict(answer)}
 
 
@@ -51,21 +64,11 @@ def _events_row(pack: Pack, pairs: list[Pair]) -> dict[str, object]:
     return {
         "file": pack.stem,
         "events": [
-            {"record": note.record.id, "effect": note.wording.effect, "day": str(note.day), "note": position}
-            for position, note in enumerate(pack.notes, start=1)
-            if note.record and note.wording.effect is not Effect.NONE
+            {"record": event.record.id, "effect": event.effect, "day": str(event.day), "note": event.note}
+            | ({} if event.value is None else {"value": sheet.decimal(event.value)})
+            for event in pack.events
         ],
-        "notes": [
-            {
-                "wording": note.wording.id,
-                "subject": note.wording.subject,
-                "effect": note.wording.effect,
-                "style": note.wording.style,
-                "record": note.record.id if note.record else None,
-                "paraphrase": fill(note, note.paraphrase),
-            }
-            for note in pack.notes
-        ],
+        "notes": list(_labels(pack)),
         "pairs": [
             {"boundary": pair.boundary.name, "kind": pair.boundary.step, "side": side, "other": other.stem}
             for pair in pairs
@@ -73,3 +76,27 @@ def _events_row(pack: Pack, pairs: list[Pair]) -> dict[str, object]:
             if this is pack
         ],
     }
+
+
+def _labels(pack: Pack) -> Iterator[dict[str, object]]:
+    for note in pack.notes:
+        yield {
+            "wording": note.wording.id,
+            "subject": note.wording.subject,
+            "effect": note.wording.effect,
+            "style": note.wording.style,
+            "record": note.record.id if note.record else None,
+            "paraphrase": fill(note, note.paraphrase),
+        }
+    for story in pack.stories:
+        wording = story.wording
+        for index in range(len(wording.texts)):
+            part, effect, _ = wording.events[index] if wording.events else ("a", Effect.NONE, "")
+            yield {
+                "wording": wording.id,
+                "subject": subject_of(wording, part) if story.cast else Subject.NONE,
+                "effect": effect,
+                "style": wording.style,
+                "record": story.cast[part].id if story.cast else None,
+                "paraphrase": None,
+            }
