@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from kit.errors import InputError
 from kit.payapp.money import parse_cents, plain
-from kit.payapp.notes.events import Effect
 from kit.payapp.pack import Case, Script
 from kit.payapp.parser import parse_pack, read_pack_text
 from kit.payapp.register import read_register
@@ -131,6 +130,6 @@ def _counts(items: list[Item], scripts: list[Script]) -> dict[str, int]:
     if scripts:
         counts["Distinct note wordings"] = len({note.wording for script in scripts for note in script.notes})
         counts["Packs with a decoy note"] = sum(
-            any(note.record and note.effect is Effect.NONE for note in script.notes) for script in scripts
+            any(note.record and note.effect == "none" for note in script.notes) for script in scripts
         )
     return counts

@@ -3,9 +3,11 @@
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
+from kit.payapp.money import parse_cents
 from kit.payapp.notes.events import Effect
 from kit.payapp.terms import NO_TERMS, Terms
 
@@ -185,11 +187,33 @@ class Happened(Struct, frozen=True):
     record: str
     effect: Effect
     day: date
+    value: int | None = None  # What the ticket or change order is worth from that day, where that is all that changed.
+
+
+Label = Literal["none", "executed", "rescinded", "voided", "returned", "installed", "partial", "restored", "revalued"]
+"""An effect as `events.jsonl` writes it."""
+
+
+class ScriptedEvent(Struct, frozen=True):
+    record: str
+    effect: Label
+    day: date
+    value: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.effect == "revalued") != (self.value is not None):
+            raise ValueError("an event has a `value` if its effect is `revalued`, and not otherwise")
+        self.happened()
+
+    def happened(self) -> Happened:
+        if self.value is not None:
+            return Happened(self.record, Effect.PARTIAL, self.day, parse_cents(self.value))
+        return Happened(self.record, Effect.NONE if self.effect == "restored" else Effect(self.effect), self.day)
 
 
 class NoteLabel(Struct, frozen=True):
     wording: str
-    effect: Effect
+    effect: Label
     style: str = ""
     record: str | None = None
     paraphrase: str | None = None
@@ -206,7 +230,7 @@ class Script(Struct, frozen=True):
     """What the generator put in a pack: a line of `events.jsonl`. No arm reads it."""
 
     file: str
-    events: tuple[Happened, ...] = ()
+    events: tuple[ScriptedEvent, ...] = ()
     notes: tuple[NoteLabel, ...] = ()
     pairs: tuple[Pair, ...] = ()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kit.payapp.notes.events import Effect
 from kit.payapp.pack import Case, Happened, Line, Measurement, Place, Record, ScheduleRow, Ticket
@@ -81,7 +82,15 @@ class Sheet:
     def start(cls, case: Case, events: tuple[Happened, ...] = ()) -> "Sheet":
         pack = case.pack
         in_order = sorted(events, key=lambda event: event.day)
-        return cls(case, in_order, [*pack.schedule], [*pack.progress], [*pack.tickets], pack.previous_total)
+        values = {each.record: each.value for each in in_order if each.value is not None and each.day <= pack.as_at}
+        rows, tickets = [*pack.schedule], [*pack.tickets]
+        if values:
+            # A new amount for an order with several rows does not say what each item is worth.
+            sizes = Counter(row.order for row in rows)
+            rows = [replace(r, value=values[r.order]) if r.order in values and sizes[r.order] == 1 else r for r in rows]
+            tickets = [replace(ticket, value=values.get(ticket.id, ticket.value)) for ticket in tickets]
+        others = [event for event in in_order if event.value is None]
+        return cls(case, others, rows, [*pack.progress], tickets, pack.previous_total)
 
     def whose_last_event(self, effect: Effect) -> set[str]:
         last = {event.record: event.effect for event in self.events}

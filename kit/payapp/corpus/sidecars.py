@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from kit.payapp.corpus import key, sheet
 from kit.payapp.corpus.assembly import PackSet, Pair
-from kit.payapp.corpus.draft import Effect, Kind, Pack, Subject
+from kit.payapp.corpus.draft import Effect, Event, Kind, Pack, Subject
 from kit.payapp.corpus.notes import fill
 from kit.payapp.corpus.sentence_scenes import CASES
 from kit.payapp.corpus.stories import subject_of
@@ -29,6 +29,15 @@ _KINDS = {
     Kind.LONG: "long note",
     Kind.GONE: "load gone another way",
     Kind.AMOUNT: "part of a load, or a revised amount",
+}
+_PLAINLY = {
+    Effect.EXECUTED: "was executed",
+    Effect.RESCINDED: "was rescinded",
+    Effect.VOIDED: "was voided",
+    Effect.RETURNED: "was taken off the project in full",
+    Effect.INSTALLED: "was installed in full",
+    Effect.RESTORED: "was reinstated",
+    Effect.REVALUED: "was reduced to ${value}",
 }
 
 
@@ -88,15 +97,22 @@ def _labels(pack: Pack) -> Iterator[dict[str, object]]:
             "record": note.record.id if note.record else None,
             "paraphrase": fill(note, note.paraphrase),
         }
-    for story in pack.stories:
+    told = [(story, index) for story in pack.stories for index in range(len(story.wording.texts))]
+    for position, (story, index) in enumerate(told, start=len(pack.notes) + 1):
         wording = story.wording
-        for index in range(len(wording.texts)):
-            part, effect, _ = wording.events[index] if wording.events else ("a", Effect.NONE, "")
-            yield {
-                "wording": wording.id,
-                "subject": subject_of(wording, part) if story.cast else Subject.NONE,
-                "effect": effect,
-                "style": wording.style,
-                "record": story.cast[part].id if story.cast else None,
-                "paraphrase": None,
-            }
+        part, effect, _ = wording.events[index] if wording.events else ("a", Effect.NONE, "")
+        plainly = [_plainly(event) for event in pack.events if event.note == position]
+        plainly = plainly or [f"{record.id} stands as logged." for record in story.cast.values()]
+        yield {
+            "wording": wording.id,
+            "subject": subject_of(wording, part) if story.cast else Subject.NONE,
+            "effect": effect,
+            "style": wording.style,
+            "record": story.cast[part].id if story.cast else None,
+            "paraphrase": " ".join(plainly) or None,
+        }
+
+
+def _plainly(event: Event) -> str:
+    happened = _PLAINLY[event.effect].format(value=sheet.decimal(event.value or 0, ","))
+    return f"{event.record.id} {happened} on {event.day}."

@@ -32,7 +32,7 @@ _RAISES = {"R-4": Problem.ARITHMETIC} | {f"PA-{number}": each for number, each i
 
 
 def events_of(item: Item) -> tuple[Happened, ...]:
-    return tuple(item.context.script.events) if item.context.script else ()
+    return tuple(event.happened() for event in item.context.script.events) if item.context.script else ()
 
 
 def solve(item: Item, rules: Sequence[Rule] = PAC_2026) -> dict[str, Any]:

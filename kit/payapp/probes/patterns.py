@@ -51,7 +51,7 @@ PERMITTED = (
 )
 
 
-def _notes(items: Sequence[Item]) -> Iterator[tuple[str, str, Subject, Effect]]:
+def _notes(items: Sequence[Item]) -> Iterator[tuple[str, str, Subject, str]]:
     """Each labelled note that names a record, once: twins share theirs."""
     seen = set()
     for item in items:
@@ -71,14 +71,14 @@ def _event(effect: Effect, words: Words) -> Pattern:
     def samples(items: Sequence[Item]) -> Iterator[Sample]:
         for item, text, subject, said in _notes(items):
             if effect in EFFECTS[subject]:
-                yield item, text, said is effect
+                yield item, text, said == effect
 
     return _listed(words, samples)
 
 
 def _decoys(items: Sequence[Item]) -> Iterator[Sample]:
     """A word that turns an event away is right on a note that changes nothing."""
-    return ((item, text, said is Effect.NONE) for item, text, _, said in _notes(items))
+    return ((item, text, said == Effect.NONE) for item, text, _, said in _notes(items))
 
 
 def _refusal(family: Family) -> Pattern:
