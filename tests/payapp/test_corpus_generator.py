@@ -42,7 +42,7 @@ def rows(name, file_name, corpus=CORPUS):
 
 
 def digests(corpus):
-    paths = [path for name in ROUNDS for path in (corpus / name).iterdir()]
+    paths = [path for name in (*ROUNDS, "hard") for path in (corpus / name).iterdir()]
     return {path.relative_to(corpus): sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
@@ -52,7 +52,7 @@ def readings(pack):
 
 
 def test_the_committed_corpus_is_what_the_generator_writes(tmp_path):
-    assert generate(tmp_path) == {"open": 64, "blind": 128}
+    assert generate(tmp_path) == {"open": 64, "blind": 128, "hard": 160}
     assert digests(tmp_path) == digests(CORPUS)
 
 
@@ -135,7 +135,7 @@ def test_packs_vary(name, sets):
 
 
 def test_application_ids_are_unique_across_sets(sets):
-    assert len({pack.application for pack_set in sets.values() for pack in pack_set.packs}) == 192
+    assert len({pack.application for pack_set in sets.values() for pack in pack_set.packs}) == 352
 
 
 @each_set

@@ -28,7 +28,7 @@ def _flagship(root: Path) -> Project:
 @command.command("generate")
 @click.pass_obj
 def generate_corpus(root: Path) -> None:
-    """Write the open and blind sets from their seed."""
+    """Write the open, blind and hard sets from their seed."""
     for name, packs in generate(_flagship(root).corpus_dir).items():
         click.echo(f"corpus/{name}: {packs} packs")
 
