@@ -12,7 +12,7 @@ from kit.analysis.history import History, histories_of
 from kit.analysis.judges.facts import JudgeCheck
 from kit.analysis.keys.facts import Suspect
 from kit.analysis.keys.queries import doubts_of
-from kit.analysis.measures import Comparison, Rate
+from kit.analysis.measures import Comparison, Rate, Score
 from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
 from kit.analysis.scoring import score_runs
@@ -30,6 +30,7 @@ from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread
 from kit.project import Project, load_project
 from kit.qa.items import Question
 from kit.qa.items import read_set as read_questions
+from kit.sentences.gate_summary import gate_summary
 from kit.store.corrections import Correction
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Kind, Message, Reason, RecordedGrade, Run, Setup, SourceGrader, ToolCall, Usage
@@ -78,6 +79,7 @@ __all__ = [
     "Remark",
     "Route",
     "Run",
+    "Score",
     "Setup",
     "SideBySide",
     "SourceGrader",
@@ -96,6 +98,7 @@ __all__ = [
     "compare",
     "compare_arms",
     "gate",
+    "gate_summary",
     "history",
     "import_logs",
     "judge_check",
@@ -116,9 +119,9 @@ def record(project: Project, arm: str, id: str, **flags: Any) -> Run:
     return running.record(project, running.Request(arm=arm, id=id, **flags)).run
 
 
-def score(project: Project, *runs: str, grader: str | None = None) -> dict[str, Rate]:
+def score(project: Project, *runs: str, grader: str | None = None) -> dict[str, Score]:
     """The score of each named run, or of every run, by its headline grader or by `grader`."""
-    return {name: run.rate() for name, run in score_runs(project, runs, grader).items()}
+    return {name: run.score() for name, run in score_runs(project, runs, grader).items()}
 
 
 def compare(project: Project, a: str, b: str, *, grader: str | None = None) -> Comparison:

@@ -105,6 +105,11 @@ def listed(words: list[str], joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def some_of(names: list[str] | tuple[str, ...], most: int = 5) -> str:
+    """A list that says how many it leaves out."""
+    return listed(list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])
+
+
 def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -112,6 +117,11 @@ def upper_first(text: str) -> str:
 def _significant(value: float, digits: int) -> str:
     exponent = int(f"{value:e}".partition("e")[2])
     return f"{value:.{max(0, digits - 1 - exponent)}f}"
+
+
+def printable(text: str) -> str:
+    """Text from a pack or a log must not steer the terminal."""
+    return "".join(char if char.isprintable() or char in "\n\u00a0" else "\ufffd" for char in text)
 
 
 def markdown_text(text: str) -> str:

@@ -43,6 +43,13 @@ class Rate(Fact, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # What the source's log says that qualifies the figure.
 
 
+class Score(Rate, frozen=True, kw_only=True):
+    """A run's rate, with the chances that any, and that all, of k tries at an item get full marks, for k from 1."""
+
+    pass_at: tuple[float, ...]
+    pass_all: tuple[float, ...]
+
+
 class Standing(StrEnum):
     AHEAD = "ahead"
     BEHIND = "behind"

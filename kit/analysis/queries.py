@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kit import display
 from kit.analysis.comparisons import ArmPair, compare_arms, compare_runs
 from kit.analysis.keys.regrading import corrections_note
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, labels_of
@@ -169,6 +170,4 @@ def _current_of(columns: Iterable[Column], arm: str) -> list[str]:
 
 
 def _some(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - _MOST_NAMED:,} more" if distinct[_MOST_NAMED:] else ""
-    return ", ".join(distinct[:_MOST_NAMED]) + more or "none"
+    return display.some_of(list(dict.fromkeys(names)), _MOST_NAMED) or "none"

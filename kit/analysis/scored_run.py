@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import islice
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.grading import Trial, after_station
-from kit.analysis.measures import PLACES, Rate, Spend
+from kit.analysis.measures import PLACES, Rate, Score, Spend
 from kit.analysis.rates import rate_of
 from kit.analysis.source_notes import mismatch_notes, source_notes
 from kit.analysis.stream import NO_RECORD, Column, Noted
@@ -136,6 +136,10 @@ class ScoredRun:
         return rate_of(
             f"{self.run.id}/{self.headline}/uncorrected", self.scores() | before, clusters | {**self.clusters}
         )
+
+    def score(self) -> Score:
+        pass_at, pass_all = self.chances()
+        return Score(**asdict(self.rate()), pass_at=pass_at, pass_all=pass_all)
 
     def chances(self, grader: str | None = None) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """For k from 1: that any, and that all, of k tries at an item get full marks."""

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import click
 
-from kit import display
 from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate
 from kit.assurance.gating import run_gate
-from kit.cli.gate_summary import summary_of
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.project import load_project
 from kit.sentences import gate as gate_sentences
+from kit.sentences.gate_summary import gate_summary
 
 
 @click.command("gate")
@@ -54,7 +53,7 @@ def command(
             tell(f"kit: {warning}")
     if markdown:
         markdown.parent.mkdir(parents=True, exist_ok=True)
-        markdown.write_text(summary_of(project, gate), encoding="utf-8")
+        markdown.write_text(gate_summary(project, gate), encoding="utf-8")
     if as_json:
         for line in gate.lines:
             print_json(line)
@@ -68,11 +67,6 @@ def command(
 
 
 def _print_table(gate: Gate) -> None:
-    rows = [["Arm", "Set", "Run", "Baseline", "Verdict", "Points (95% interval)", "p", "Newly failed", "Newly passed"]]
-    for line in gate.lines:
-        names = line.arm[:40], line.title, line.run or "", line.baseline or "", gate_sentences.verdict(line)
-        counts = (display.number(len(items)) for items in (line.newly_failed, line.newly_passed))
-        figures = [gate_sentences.change(line), display.p_value(line.adjusted_p), *counts] if line.items else [""] * 4
-        rows.append([*names, *figures])
-    print_table(rows, left=5)
+    rows = [[arm[:40], *rest] for arm, *rest in map(gate_sentences.cells, gate.lines)]
+    print_table([list(gate_sentences.HEADINGS), *rows], left=5)
     click.echo()

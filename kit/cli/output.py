@@ -6,16 +6,13 @@ from typing import Any
 import click
 import msgspec
 
+from kit.display import printable as printable
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 
 
 def print_json(record: Any) -> None:
     click.echo(msgspec.json.encode(record).decode())
-
-
-def printable(text: str) -> str:
-    """Text from a pack or a log must not steer the terminal."""
-    return "".join(char if char.isprintable() or char in "\n\u00a0" else "\ufffd" for char in text)
 
 
 def tell(message: str) -> None:

@@ -6,7 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from kit import display
-from kit.analysis.measures import Rate
+from kit.analysis.measures import Score
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import json_option, print_json, print_table, tell
@@ -34,7 +34,7 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
     for name, run in scored.items():
         for warning in run.warnings:
             tell(f"kit: {warning}")
-        score = run.rate()
+        score = run.score()
         if score.lower_is_better:
             tell(f"kit: {name}: {turned_round(score)}")
         notes += [f"{name}: {note}" for note in score.notes]
@@ -54,16 +54,11 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
             click.echo(note)
 
 
-def _record(run: ScoredRun, score: Rate) -> dict[str, object]:
+def _record(run: ScoredRun, score: Score) -> dict[str, object]:
     about = {"run": run.run.id, "arm": run.run.arm, "set": run.run.set, "kind": run.run.kind}
     figures = {name: figure for name, figure in asdict(score).items() if name != "id"}
     figures["uncorrected"] = run.uncorrected_rate().rate if run.corrected else None
-    pass_at, pass_all = run.chances()
-    return (
-        about
-        | figures
-        | {"grader": run.headline, "graders": list(run.graders), "pass_at": pass_at, "pass_all": pass_all}
-    )
+    return about | figures | {"grader": run.headline, "graders": list(run.graders)}
 
 
 def _with_grader(project: Project, grader: str) -> dict[str, ScoredRun]:

@@ -1,7 +1,12 @@
 """The gate's result in words. The command, the summary for a pull request and the site all say it alike."""
 
+from collections.abc import Sequence
+
 from kit import display
 from kit.analysis.gate_lines import Gate, GateLine, GateVerdict
+from kit.stats.levels import ALPHA
+
+HEADINGS = "Arm", "Set", "Run", "Baseline", "Verdict", "Points (95% interval)", "p", "Newly failed", "Newly passed"
 
 
 def headline(gate: Gate) -> str:
@@ -27,8 +32,10 @@ def headline(gate: Gate) -> str:
 def remarks(gate: Gate) -> list[str]:
     """What a reader of the verdict must know, the causes of a failure first."""
     several = {line.arm for line in gate.lines if line.set is None}
-    said = [f"{_subject(line)}: {' '.join((*line.causes, *line.notes))}" for line in gate.failing]
+    said = [failure(line) for line in gate.failing]
     said += [*gate.missed_terms, *gate.notes]
+    if not any(line.baseline for line in gate.lines) and len({line.arm for line in gate.lines}) > 1:
+        said.append("A run is set against earlier ones of its own arm. To make files one arm's, import with --model.")
     for line in gate.lines:
         # An arm with several sets says it once, on its overall line.
         words = [blind_spot(line)] if line.set is None or line.arm not in several else []
@@ -50,10 +57,44 @@ def verdict(line: GateLine) -> str:
     return words if line.passes or words == "behind" else f"{words}, and fails"
 
 
-def standing(line: GateLine) -> str:
-    side = {GateVerdict.AHEAD: "ahead of", GateVerdict.BEHIND: "behind"}.get(line.verdict, "not separated from")
-    spread = display.gap_interval(line.low or 0, line.high or 0)
-    return f"The latest is {side} its baseline: {display.points(line.difference)} points (95% interval {spread})."
+def failure(line: GateLine) -> str:
+    return f"{_subject(line)}: {' '.join((*line.causes, *line.notes))}"
+
+
+def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, str]:
+    """An arm's verdict in a few plain words, and the reasons for it."""
+    if line.passes and not failing_sets:
+        if not line.items:
+            return "Its latest run is the new baseline.", "So nothing was compared."
+        if line.verdict is GateVerdict.AHEAD:
+            return "It has improved.", f"It is {_gap(line)}."
+        return "It shows no fall.", f"It is {_gap(line)}, which could be chance. {blind_spot(line)}"
+    shown = failing_sets[0] if line.passes else line
+    where = f" on {display.some_of([one.title for one in failing_sets], 3)}" if failing_sets else ""
+    reasons = " ".join(shown.causes)
+    if failing_sets:
+        reasons = f"{'Overall' if shown is line else 'On ' + shown.title}, {reasons[:1].lower()}{reasons[1:]}"
+    fell = shown.adjusted_p is not None and shown.adjusted_p < ALPHA and (shown.difference or 0) < 0
+    return f"It has got worse{where}." if fell else f"Its latest run falls short{where}.", reasons
+
+
+def briefly(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> str:
+    if line.passes and failing_sets:
+        return f"behind on {display.count(len(failing_sets), 'set')}"
+    return "behind" if not line.passes else "improved" if line.verdict is GateVerdict.AHEAD else "no fall shown"
+
+
+def _gap(line: GateLine) -> str:
+    gap, spread = line.difference or 0, display.gap_interval(line.low or 0, line.high or 0)
+    side = f"{display.size_in_points(gap)} points {'above' if gap > 0 else 'below'}" if gap else "level with"
+    return f"{side} its baseline (95% interval {spread})"
+
+
+def cells(line: GateLine) -> list[str]:
+    """A line of the table, under `HEADINGS`."""
+    counts = (display.number(len(items)) for items in (line.newly_failed, line.newly_passed))
+    figures = [change(line), display.p_value(line.adjusted_p), *counts] if line.items else [""] * 4
+    return [line.arm, line.title, line.run or "", line.baseline or "", verdict(line), *figures]
 
 
 def change(line: GateLine) -> str:

@@ -6,9 +6,9 @@ from kit import display
 from kit.analysis.measures import Standing
 from kit.analysis.places import Place, Ranking
 from kit.analysis.summaries import RunFacts
+from kit.display import some_of
 from kit.stats.weighting import Weighting
 
-_MOST_NAMED = 5
 _VOLUME = 1_000
 
 
@@ -18,18 +18,12 @@ def rank_range(place: Place) -> str:
     return str(place.best_rank) if place.best_rank == place.worst_rank else f"{place.best_rank}–{place.worst_rank}"
 
 
-def some_of(names: Sequence[str], most: int = _MOST_NAMED) -> str:
-    """A list that says how many it leaves out."""
-    shown = list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    return display.listed(shown)
-
-
 def basis(ranking: Ranking, unit: str) -> str:
     """What a score in this ranking is the score of."""
     if len(ranking.columns) == 1:
         return f"on the {ranking.columns[0]} set"
-    sets = display.count(len(ranking.columns), "set")
-    return f"as the mean over {sets}" if ranking.weighting is Weighting.SETS else f"of all the {unit}s in {sets}"
+    sets = display.count(len(ranking.columns), "test set")
+    return f"on average over {sets}" if ranking.weighting is Weighting.SETS else f"of all the {unit}s in {sets}"
 
 
 def leader_words(ranking: Ranking, noun: str) -> str:

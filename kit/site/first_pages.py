@@ -19,24 +19,27 @@ _LINK_TAG = re.compile(r"</?a\b[^>]*>")
 
 class Detail(Struct, frozen=True):
     arms: int  # Rows of a chart.
-    cells: int  # Of arms by sets.
-    linked: bool  # Whether those cells are links.
+    cells: int  # Of arms by sets, with their figures. More are drawn as shades alone.
+    linked: bool  # Whether those figures are links.
     tradeoffs: int
+    trends: int
     lines: int  # Of any other list.
 
 
 _DETAILS = (
-    Detail(60, 2_000, True, 2, 30),
-    Detail(60, 2_000, True, 1, 16),
-    Detail(60, 2_000, False, 1, 16),
-    Detail(30, 600, False, 1, 12),
-    Detail(20, 600, False, 1, 8),
-    Detail(12, 450, False, 1, 8),
-    Detail(12, 300, False, 0, 6),
-    Detail(8, 120, False, 0, 4),
-    Detail(3, 0, False, 0, 2),
+    Detail(60, 800, True, 2, 6, 30),
+    Detail(60, 800, True, 1, 6, 16),
+    Detail(60, 800, False, 1, 3, 16),
+    Detail(60, 0, False, 1, 3, 12),
+    Detail(40, 0, False, 1, 0, 8),
+    Detail(30, 0, False, 1, 0, 8),
+    Detail(30, 0, False, 0, 0, 6),
+    Detail(20, 0, False, 0, 0, 6),
+    Detail(12, 0, False, 0, 0, 6),
+    Detail(8, 0, False, 0, 0, 4),
+    Detail(3, 0, False, 0, 0, 2),
 )
-_ON_TWO_PAGES = Detail(14, 0, False, 0, 6)
+_ON_TWO_PAGES = Detail(20, 0, False, 0, 0, 6)
 
 
 def board_content(writer: Writer) -> str:

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from msgspec import Struct
 
 from kit import display
 from kit.analysis.places import Margin, Outlay, Place, Ranking
 from kit.analysis.summaries import Results
+from kit.facts.report import Report
+from kit.facts.trends import Trend
+from kit.site.charts.mosaic import Mosaic, mosaic_of
 from kit.site.charts.scatter import Scatter, scatter_of
 
 SHADES = 7
@@ -49,6 +53,27 @@ def set_table(columns: Sequence[Ranking], overall: Ranking | None) -> SetTable:
     rows = list(overall.places) if overall else [first[arm] for arm in dict.fromkeys(place.arm for place in places)]
     width = math.ceil(len(columns) / math.ceil(len(columns) / _COLUMNS_A_TABLE))
     return SetTable([columns[at : at + width] for at in range(0, len(columns), width)], rows, cells, overall, low, high)
+
+
+def mosaic(table: SetTable, most: int | None) -> Mosaic:
+    """The easiest set comes first."""
+    columns = [column for block in table.blocks for column in block]
+    columns.sort(key=lambda column: -fmean(place.score for place in column.places))
+    names, rows = [column.columns[0] for column in columns], table.rows[:most]
+    cells = ([table.cells.get((row.arm, name)) for row in rows] for name in names)
+    return mosaic_of(
+        [row.label for row in rows], names, [[cell.shade if cell else None for cell in each] for each in cells]
+    )
+
+
+def leading_trend(report: Report) -> Trend | None:
+    """The lead's history, where it has no rival but simple rules. Then the question is whether it still holds."""
+    results, lead = report.results, report.results.lead_run
+    ranking = lead and (results.overall or results.ranking_of(lead))
+    if not lead or not ranking or sum(not place.floor for place in ranking.places) > 1:
+        return None
+    own = (one for trend in report.trends for one in ((trend,) if results.headline else (*trend.sets, trend)))
+    return next((trend for trend in own if lead.id in trend.current_runs and trend.length > 1), None)
 
 
 def columns_of(results: Results, overall: Ranking) -> list[Ranking]:

@@ -38,10 +38,10 @@ def site(tmp_path_factory):
 
 def test_the_first_screen_says_who_leads_who_is_level_and_on_what(site):
     answer = text(tree(site / "index.html").css_first(".upshot"))
-    assert answer.startswith("top leads, with 85.0% as the mean over 2 sets")
+    assert answer.startswith("top leads, with 85.0% on average over 2 test sets")
     assert "near (82.5%) cannot be told from it. weak (27.5%) is behind it" in answer
     assert "skips left part of the work out, and has no rank" in answer
-    assert "80 items in the sets maps and sums" in answer
+    assert "80 items in maps and sums" in answer
     assert not re.search(r"\b(arms?|floors?|blind)\b", answer)
     assert kit("audit", site, "--no-browser").exit_code == 0
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from kit.analysis.places import Outlay, Place
 from kit.site.charts.axes import across, score_axis
+from kit.site.charts.mosaic import shortened
 
 TOP, BOTTOM = 16, 296  # Pixels.
 
@@ -105,8 +106,7 @@ def _linear_scale(most: float) -> tuple[Callable[[float], float], list[float]]:
 def _name(points: list[Point]) -> None:
     """The unbeaten arms choose first. A name that fits only on a wide screen is left off a narrow one."""
     for point in sorted(points, key=lambda point: not point.outlay.unbeaten):
-        label = point.place.label
-        text = label if len(label) <= _LONGEST_NAME else f"{label[:14]}…{label[15 - _LONGEST_NAME :]}"
+        text = shortened(point.place.label, _LONGEST_NAME)
         spots = (*_OFF_THE_FRONT, *_BESIDE) if point.outlay.unbeaten else (*_BESIDE, *_OFF_THE_FRONT)
         names = [Name(text, *spot, wide_only) for wide_only in (False, True) for spot in (*spots, *_ELSEWHERE)]
         if not point.outlay.unbeaten:

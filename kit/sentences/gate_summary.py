@@ -5,24 +5,23 @@ from itertools import islice
 
 from kit import display
 from kit.analysis.gate_lines import Gate, GateLine
-from kit.cli.output import printable
 from kit.project import Project
 from kit.sentences import gate as gate_sentences
 
 _MOST_ROWS = 20
 _MOST_REMARKS = 10
 _MOST_ITEMS = 10
-_HEADINGS = "Arm", "Set", "Run", "Baseline", "Verdict", "Points (95% interval)", "p", "Newly failed", "Newly passed"
 
 
-def summary_of(project: Project, gate: Gate) -> str:
+def gate_summary(project: Project, gate: Gate) -> str:
+    """What `kit gate --markdown` writes."""
     lines = sorted(gate.lines, key=lambda line: (line.passes, line.set is not None, line.difference or 0))
     remarks = gate_sentences.remarks(gate)
     in_use = {line.baseline for line in gate.lines}
     remarks += [f"{one.run} was accepted as a baseline: {one.reason}" for one in gate.accepted if one.run in in_use]
     blocks = [
         f"### {_text(gate_sentences.headline(gate))}",
-        "\n".join([_row(_HEADINGS), "|" + " --- |" * 5 + " ---: |" * 4, *map(_line, lines[:_MOST_ROWS])]),
+        "\n".join([_row(gate_sentences.HEADINGS), "|" + " --- |" * 5 + " ---: |" * 4, *map(_line, lines[:_MOST_ROWS])]),
         _rest(len(lines) - _MOST_ROWS, "line"),
         "\n".join(f"- {_text(remark)}" for remark in remarks[:_MOST_REMARKS]),
         _rest(len(remarks) - _MOST_REMARKS, "remark"),
@@ -35,11 +34,8 @@ def summary_of(project: Project, gate: Gate) -> str:
 
 
 def _line(line: GateLine) -> str:
-    names = [_text(name or "", 80) for name in (line.arm, line.title, line.run, line.baseline)]
-    verdict = gate_sentences.verdict(line)
-    counts = [display.number(len(items)) for items in (line.newly_failed, line.newly_passed)]
-    figures = [gate_sentences.change(line), _text(display.p_value(line.adjusted_p)), *counts]
-    return _row([*names, verdict if line.passes else f"**{verdict}**", *(figures if line.items else [""] * 4)])
+    *names, verdict, change, p, failed, passed = (_text(cell, 80) for cell in gate_sentences.cells(line))
+    return _row([*names, verdict if line.passes else f"**{verdict}**", change, p, failed, passed])
 
 
 def _newly_failed(project: Project, lines: Sequence[GateLine]) -> Iterator[str]:
@@ -61,6 +57,5 @@ def _rest(more: int, what: str) -> str:
 def _text(text: str, most: int = 600) -> str:
     """Text that stays text. A word joiner after each @ keeps a pull request from calling anyone."""
     line = " ".join(text[: most * 10].split())
-    return display.markdown_text(printable(line if len(line) <= most else f"{line[: most - 1]}…")).replace(
-        "@", "@\u2060"
-    )
+    shown = display.printable(line if len(line) <= most else f"{line[: most - 1]}…")
+    return display.markdown_text(shown).replace("@", "@\u2060")
