@@ -11,7 +11,8 @@ from kit.analysis.grader_choice import as_grader
 from kit.analysis.history import History, histories_of
 from kit.analysis.judges.facts import JudgeCheck
 from kit.analysis.keys.facts import Suspect
-from kit.analysis.keys.queries import doubts_of
+from kit.analysis.keys.fragile_facts import Failure, Fragility
+from kit.analysis.keys.queries import doubts_of, fragile_grades
 from kit.analysis.measures import Comparison, Rate, Score
 from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
@@ -47,7 +48,9 @@ __all__ = [
     "Correction",
     "Draft",
     "Drawn",
+    "Failure",
     "Format",
+    "Fragility",
     "Gate",
     "GateLine",
     "Grader",
@@ -97,6 +100,7 @@ __all__ = [
     "chat_messages",
     "compare",
     "compare_arms",
+    "fragile_grades",
     "gate",
     "gate_summary",
     "history",

@@ -118,6 +118,14 @@ def _causes(task: Task, scored: ScoredRun) -> tuple[Cause, ...]:
     return tuple(Cause(label=label, items=items) for label, items in causes.most_common())
 
 
+def missing_cause(reason: Reason) -> str:
+    return f"Missing: {REASON_MEANINGS[reason]}"
+
+
+def unread_cause(reading: Unread) -> str:
+    return reading.value.capitalize()
+
+
 def causes_by_item(task: Task, scored: ScoredRun) -> dict[str, str]:
     """Why each item that did not pass did not, by the first of its repeats to fail."""
     columns = scored.columns
@@ -129,13 +137,13 @@ def causes_by_item(task: Task, scored: ScoredRun) -> dict[str, str]:
 
     def cause(slot: int) -> str:
         if reason := columns.reasons[slot]:
-            return f"Missing: {REASON_MEANINGS[reason]}"
+            return missing_cause(reason)
         if scored.corrected and scored.headline in scored.corrected.on_old_key(
             scored.item_at(slot), scored.run.repeats
         ):
             return "Graded against the old key"
         if isinstance(reading := columns.readings[slot], Unread) and read and not headline[slot]:
-            return reading.value.capitalize()
+            return unread_cause(reading)
         for title, scores in parts:
             if scores[slot] != 1:
                 return f"Wrong or not given: {title}"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
 from kit.assurance.clauses import judge_checks
-from kit.assurance.clauses.table import CLAUSES, IMPORTS, JUDGES, TERMS, Heading
+from kit.assurance.clauses.table import CLAUSES, IMPORTS, JUDGES, KEYS, TERMS, Heading
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
@@ -37,6 +37,7 @@ def _assess(scope: Experiments) -> Assurance:
     clauses = tuple(map(decide, CLAUSES))
     others = tuple(map(decide, TERMS + IMPORTS if any(run.run.source for run in scope.scored.values()) else TERMS))
     others += tuple(map(decide, JUDGES if judge_checks.applies(scope) else ()))
+    others += tuple(decide(heading) for heading in KEYS if heading.rules(scope))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,
@@ -45,6 +46,9 @@ def _assess(scope: Experiments) -> Assurance:
         noise=tuple(series.facts() for series in scope.series),
         gaps=scope.gaps,
         monitoring=monitoring_of(scope),
+        suspects=scope.suspects,
+        corrections=scope.corrections,
+        fragility=scope.fragility,
     )
 
 

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from kit.analysis.keys.corrected_scores import corrections_of
+from kit.analysis.keys.facts import Corrections, Suspects
+from kit.analysis.keys.fragile_facts import Fragility
+from kit.analysis.keys.fragility import fragility_of
+from kit.analysis.keys.suspects import Doubts
 from kit.assurance.frozen import Frozen, FrozenRun, answers_digest
 from kit.assurance.gaps import floor_for, gap_of, series_for
 from kit.assurance.losses import Loss, losses
@@ -58,6 +63,18 @@ class Experiments(Scope):
     @cached_property
     def losses(self) -> list[Loss]:
         return losses(self, self.scored[self.lead.id]) if self.lead else []
+
+    @cached_property
+    def suspects(self) -> Suspects:
+        return Doubts(self.project, self.scored).facts(self.results)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return corrections_of(self.project, self.scored, self.results)
+
+    @cached_property
+    def fragility(self) -> Fragility:
+        return fragility_of(self.project, self.scored, self.results)
 
     @cached_property
     def still_frozen(self) -> dict[str, FrozenRun]:

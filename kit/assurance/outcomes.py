@@ -1,6 +1,8 @@
 """Facts about the measurement itself: the clauses' results, and the monitoring board."""
 
 from kit.analysis.gate_lines import Gate
+from kit.analysis.keys.facts import Corrections, Suspects
+from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.measures import Fact
 from kit.findings.finding import Finding, Verdict
 
@@ -146,6 +148,9 @@ class Assurance(Fact, frozen=True, kw_only=True):
     noise: tuple[Noise, ...] = ()
     gaps: tuple[Gap, ...] = ()
     monitoring: Monitoring = Monitoring()
+    suspects: Suspects = Suspects()
+    corrections: Corrections = Corrections()
+    fragility: Fragility = Fragility()
 
     @property
     def blocking(self) -> int:

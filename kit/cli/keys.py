@@ -6,13 +6,14 @@ import click
 from msgspec.structs import asdict
 
 from kit import display
-from kit.analysis.keys.queries import doubts_of, scores_moved
+from kit.analysis.keys.fragile_facts import Failure, Fragility
+from kit.analysis.keys.queries import doubts_of, fragile_grades, scores_moved
 from kit.analysis.keys.voting import LEAST_ARMS
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.importers.opening import UTF8
 from kit.mending import mend_keys
 from kit.project import load_project
-from kit.sentences.keys import changes
+from kit.sentences.keys import changes, separation, swap_sentence, where
 
 _MOST_ROWS = 50
 _WIDEST_CELL = 32
@@ -80,6 +81,53 @@ def mend(root: Path, file: Path, encoding: str, as_json: bool) -> None:
     elif moved:
         rows = [[name, display.percent(without.rate), display.percent(now.rate)] for name, without, now in moved]
         print_table([["Run", "Without corrections", "With them"], *rows])
+
+
+@command.command()
+@json_option
+@click.pass_obj
+def fragile(root: Path, as_json: bool) -> None:
+    """Split each current run's failures, and rank the arms under every grader that suits the set.
+
+    Exit 1: two separated arms change places under another grader.
+    """
+    found = fragile_grades(load_project(root))
+    if as_json:
+        _print_records(found)
+    elif found.failures:
+        _print_tables(found)
+    if not found.tested:
+        tell("kit: a second ranking needs two arms on a set, and another grader that can read their replies")
+    if found.swapped:
+        raise SystemExit(1)
+
+
+def _print_records(found: Fragility) -> None:
+    for each in found.failures.values():
+        counts = {kind.name.lower(): each.count(kind) for kind in Failure}
+        print_json({"kind": "failures", "run": each.run, "items": each.items} | counts)
+    for rankings in found.rankings:
+        for one in rankings.graders:
+            about = {"kind": "rank", "ranked_on": rankings.columns, "grader": one.grader, "fitness": one.fitness}
+            for run, arm in one.arms.items():
+                print_json(about | {"arm": rankings.labels[run]} | asdict(arm))
+        for swap in rankings.swaps:
+            print_json({"kind": "swap", "ranked_on": rankings.columns} | asdict(swap))
+
+
+def _print_tables(found: Fragility) -> None:
+    rows = [[each.run, *(display.number(each.count(kind)) for kind in Failure)] for each in found.failures.values()]
+    print_table([["Run", *(kind.capitalize() for kind in Failure)], *rows])
+    for rankings in found.rankings:
+        rows = [[display.upper_first(where(rankings.columns))], *([_cell(label)] for label in rankings.labels.values())]
+        for one in rankings.graders:
+            rows[0].append(f"{one.grader or 'each its own'} ({one.fitness})")
+            for row, arm in zip(rows[1:], map(one.arms.get, rankings.labels), strict=True):
+                row.append(display.percent(arm.score) if arm else "-")
+        click.echo()
+        print_table(rows)
+        for swap in rankings.swaps:
+            click.echo(printable(f"{swap_sentence(swap, rankings)} {separation(swap)}"))
 
 
 def _cell(text: str | None) -> str:

@@ -9,6 +9,7 @@ from kit.analysis.rates import overall_rate
 from kit.analysis.summaries import Results
 from kit.assurance.outcomes import Assurance
 from kit.facts.choices import choices_of
+from kit.facts.key_limitations import key_limitations, reversal_limitations
 from kit.findings.finding import Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
@@ -48,7 +49,13 @@ def review_of(title: str, config: Config, story: Story, results: Results, assura
         disagreements=[_KNOWN_DISAGREEMENT],
         choices=choices_of(results),
         assumptions=[*config.assumptions, *story.assumptions],
-        limitations=[*config.limitations, *_measured_limitations(results, unit), *story.limitations],
+        limitations=[
+            *config.limitations,
+            *reversal_limitations(assurance, unit),
+            *_measured_limitations(results, unit),
+            *key_limitations(assurance, results, unit),
+            *story.limitations,
+        ],
         principles=[*story.principles, *_PRINCIPLES],
         findings=assurance.findings,
         computed=weakest(results.graders[name].confidence for name in in_use),

@@ -6,10 +6,11 @@ import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from kit import display
-from kit.sentences import gate, judges, ranking, scores
+from kit.sentences import gate, judges, keys, ranking, scores
 from kit.site import leaderboard, markup
 from kit.site.answers import item_name
 from kit.site.charts import axes, lines
+from kit.site.charts import keys as key_charts
 from kit.version import __version__
 
 _JINJA = version("jinja2")
@@ -51,4 +52,5 @@ def environment() -> Environment:
     jinja.globals |= {"geometry": axes, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": lines}
+    jinja.globals |= {"key_says": keys, "key_charts": key_charts}
     return jinja

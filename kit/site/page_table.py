@@ -12,6 +12,7 @@ from kit.site.urls import ROOT, Links, numbered
 
 _RUNS_A_PAGE = 200
 _ARMS_A_PAGE = 200
+_CORRECTIONS_A_PAGE = 150
 
 
 class Page(Struct, frozen=True):
@@ -102,6 +103,31 @@ def _trends(report: Report, to: Links) -> Iterator[Page]:
             yield Page(to.history(trend), f"History of {arm.line.arm[:80]} on {trend.line.title}", context, False)
 
 
+def _corrections(report: Report, to: Links) -> Iterator[Page]:
+    corrections, path = report.assurance.corrections, f"{ROOT}corrections.html"
+    runs = list(corrections.runs.values())
+    starts = range(0, max(len(corrections.listed), len(runs)), _CORRECTIONS_A_PAGE)
+    for number, start in enumerate(starts, 1):
+        part = slice(start, start + _CORRECTIONS_A_PAGE)
+        context = {
+            "listed": corrections.listed[part],
+            "rescored": runs[part],
+            "pager": Pager(path, number, len(starts)),
+        }
+        yield Page(
+            numbered(path, number), f"Corrections, page {number}" if start else "Corrections", context, not start
+        )
+
+
+def _fragile(report: Report, to: Links) -> Iterator[Page]:
+    """One set is shown on the first page itself."""
+    measured = [name for name, facts in report.results.sets.items() if facts.ranking]
+    if measured:
+        yield Page(f"{ROOT}fragile.html", "Fragile grades", {"set_name": None})
+    for name in measured if measured[1:] else ():
+        yield Page(to.fragile(name), f"Fragile grades on {name}", {"set_name": name}, printed=False)
+
+
 def _review(report: Report, to: Links) -> Iterator[Page]:
     yield Page(f"{ROOT}review.html", "Review", {"review": report.review})
 
@@ -116,6 +142,11 @@ PAGES = (
     PageKind("graders", one("graders.html", "Graders", printed=False), menu="Graders"),
     PageKind("grader", _graders, under="Graders"),
     PageKind("judge", _judges, under="Graders"),
+    PageKind(
+        "keys", one("keys.html", "Suspect keys", when=lambda report: report.assurance.suspects.sets), under="Graders"
+    ),
+    PageKind("corrections", _corrections, under="Graders"),
+    PageKind("fragile", _fragile, under="Graders"),
     PageKind("items", one("items.html", "Items", printed=False), menu="Items"),
     PageKind("explore", one("explore.html", "Explorer", printed=False), menu="Explorer"),
     PageKind("ledger", _ledger, menu="Ledger"),

@@ -83,6 +83,9 @@ class Links:
     def results(self, set_name: str) -> str:
         return f"{ROOT}sets/{slug(set_name)}.html"
 
+    def fragile(self, set_name: str) -> str:
+        return f"{ROOT}fragile/{slug(set_name)}.html"
+
     def history(self, trend: Trend) -> str:
         names = trend.line.arm, trend.line.set, trend.line.task
         return f"{ROOT}history/{'~'.join(slug(name) for name in names if name is not None)}.html"

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 
+from kit.analysis.keys.fragile_facts import Fragility
+from kit.analysis.keys.fragility import fragility_of
 from kit.analysis.keys.suspects import Doubts, voting_runs
 from kit.analysis.measures import Rate
-from kit.analysis.scoring import grade_runs
+from kit.analysis.results import results_of
+from kit.analysis.scoring import grade_runs, score_runs
 from kit.errors import InputError
 from kit.project import Project
 
@@ -20,6 +23,12 @@ def scores_moved(project: Project, sets: Collection[str]) -> list[tuple[str, Rat
     """Each run on these sets that the corrections touch, with its score without them and with them."""
     scored = grade_runs(project, [stored for stored in project.runs.values() if stored.run.set in sets])
     return [(name, run.uncorrected_rate(), run.rate()) for name, run in scored.items() if run.corrected]
+
+
+def fragile_grades(project: Project) -> Fragility:
+    """The split of each current run's failures, and each ranking under every grader that suits its sets."""
+    scored = score_runs(project)
+    return fragility_of(project, scored, results_of(project, scored))
 
 
 def _known(project: Project, sets: Collection[str]) -> None:

@@ -7,6 +7,7 @@ from kit.assurance.clauses import (
     absence,
     agreement,
     ceilings,
+    doubts,
     grader_checks,
     import_checks,
     judge_checks,
@@ -30,7 +31,7 @@ class Row:
     check: Callable[[Experiments], Iterable[Finding]]
     severity: Severity = MAJOR
     determinism: Determinism = Determinism.DETERMINISTIC
-    when: Callable[[Experiments], object] = lambda scope: True  # Never false for all rows of a clause.
+    when: Callable[[Experiments], object] = lambda scope: True  # False for all rows only in a clause of `KEYS`.
 
 
 @dataclass(frozen=True)
@@ -273,3 +274,28 @@ JUDGES = (
         (Row("", judge_checks.against_labels, MINOR),),
     ),
 )
+
+KEYS = (
+    Heading(
+        "K-1",
+        "Do the answers bear out the key?",
+        "When strong arms agree on another answer, the key is in doubt.",
+        "Some right answers may be counted as wrong.",
+        (Row("", doubts.suspect_keys, MINOR, when=lambda scope: scope.suspects.sets),),
+    ),
+    Heading(
+        "K-2",
+        "Does the ranking hold under another grader?",
+        "Two arms that are separated must not change places when their replies are read in another fair way.",
+        "Take no order from the pairs that are named.",
+        (Row("", doubts.ranking_holds, when=lambda scope: scope.fragility.tested),),
+    ),
+    Heading(
+        "K-3",
+        "Is every correction in plain sight?",
+        "A mended key or a dropped item must have a reason, and each score is also given without it.",
+        "Read the scores without the corrections too.",
+        (Row("", doubts.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
+    ),
+)
+"""Each is left out of a project that has too little evidence for it."""
