@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from kit.analysis.judges.labelled import reply_text
-from kit.analysis.judges.sampling import new_draw
+from kit.analysis.judges.sampling import new_draw, ratable_answers
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import score_runs
 from kit.csv_text import as_csv, cell
@@ -65,7 +65,7 @@ def judge_draw(project: Project, run: str, out: str | Path, *, n: int = 100, see
         file=str(out),
         items=draw.items,
         seed=seed,
-        unanswered=len(scored.run.planned) - len(new_draw(scored, len(scored.run.planned), seed).items),
+        unanswered=len(scored.run.planned) - len(dict(ratable_answers(scored))),
         has_replies=any(row["output"] for row in rows),
         scale=Scale.of(scored.graders[scored.headline]).words,
     )

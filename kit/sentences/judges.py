@@ -29,17 +29,17 @@ def agreement_sentence(check: JudgeCheck, grader: str = "The grader") -> str:
 def corrected_sentence(check: JudgeCheck) -> str:
     if check.corrected is None:
         return f"There is no corrected score: {check.reason}."
-    verb = "give the run" if check.whole else "would give the whole run"
     score = f"{display.percent(check.corrected)} (95% interval {display.interval(check.low, check.high)})"
-    return f"The raters {verb} {score}, where the grader gives {display.percent(check.judged.rate)}."
+    judged = display.percent(check.judged.rate)
+    return f"Corrected by people’s labels, the score is {score}, where the grader gives {judged}."
 
 
 def leaning_sentence(check: JudgeCheck) -> str:
     if check.corrected is None:
         return ""
     if check.leaning:
-        return f"On the same answers it {_LEANINGS[check.leaning]}, by more than chance would explain."
-    return "On the same answers, a paired test does not separate its score from theirs."
+        return f"On the same answers the grader {_LEANINGS[check.leaning]}, by more than chance would explain."
+    return "On the same answers, a paired test does not separate the grader’s score from the raters’."
 
 
 def basis_sentence(check: JudgeCheck, unit: str) -> str:
@@ -66,7 +66,7 @@ def raters_sentence(check: JudgeCheck) -> str:
     if check.rater_agreement is None:
         return "No answer has two raters, so nothing shows how far people would agree with each other."
     kappa = "" if check.rater_kappa is None else f" (kappa {kappa_words(check.rater_kappa)})"
-    judge = f" It agrees with any one rater {display.percent(check.judge_with_rater)} of the time."
+    judge = f" This one agrees with any one rater {display.percent(check.judge_with_rater)} of the time."
     return (
         f"On the {display.count(check.rated_twice, 'answer')} with several raters, two of them agree "
         f"{display.percent(check.rater_agreement)} of the time{kappa}, which is about the best that a grader could do."
@@ -76,22 +76,22 @@ def raters_sentence(check: JudgeCheck) -> str:
 
 def length_sentence(check: JudgeCheck) -> str:
     if not check.lengths:
-        return "The run kept no replies, so nothing shows whether its errors go with their length."
+        return "The run kept no replies, so nothing shows whether the grader’s errors go with their length."
     tested = [errors for errors in check.lengths if errors.p is not None]
     if not tested:
-        return "The evidence is too little to tell whether its errors go with the reply’s length."
+        return "The evidence is too little to tell whether the grader’s errors go with the reply’s length."
     return " ".join(map(_length_words, check.lengths))
 
 
 def _length_words(errors: ErrorsByLength) -> str:
     kind = _ERRORS[errors.error]
     if errors.p is None:
-        return f"The evidence on its {kind} is too little to test."
+        return f"The evidence on {kind} is too little to test."
     p = display.p_value(errors.p)
     test = f"(p {p if p.startswith('<') else '= ' + p})"
     if errors.longer is None:
-        return f"Nothing shows that its {kind} go with the reply’s length {test}."
-    return f"Its {kind} go with {'longer' if errors.longer else 'shorter'} replies {test}."
+        return f"Nothing shows that {kind} go with the reply’s length {test}."
+    return f"{kind.capitalize()} go with {'longer' if errors.longer else 'shorter'} replies {test}."
 
 
 def unchecked_sentence(unchecked: Sequence[RunFacts], among: Sequence[RunFacts]) -> str:

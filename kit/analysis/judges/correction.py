@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kit.analysis.judges.facts import Leaning
 from kit.analysis.judges.labelled import AnswerKey, Labelled
-from kit.analysis.judges.sampling import random_sample, ratable_answers
+from kit.analysis.judges.sampling import random_sample, ratable_answers, shown_repeats
 from kit.analysis.measures import PLACES, Rate
 from kit.analysis.rates import rate_of
 from kit.analysis.scored_run import ScoredRun
@@ -47,11 +47,14 @@ def correction_of(
     usable = {key: labelled[key] for key in ratable if key in labelled and key[0] in scores}
     unanswered, name = len(scores) - len(answered), f"{scored.run.id}/{grader}/labels"
 
+    def weight(item: str) -> float:
+        return answered[item] / len(scored.slots(item))
+
     def pairs_of(keys: Sequence[AnswerKey]) -> dict[str, _Pair]:
         by_item = defaultdict(list)
         for key in keys:
             by_item[key[0]].append(usable[key])
-        return {item: _pair(each, answered[item] / len(scored.slots(item))) for item, each in by_item.items()}
+        return {item: _pair(each, weight(item)) for item, each in by_item.items()}
 
     if not usable:
         return Correction(reason="no answer has a label", unanswered=unanswered)
@@ -68,12 +71,15 @@ def correction_of(
     if sample.reason:
         return Correction(reason=sample.reason, unanswered=unanswered)
     pairs = pairs_of(sample.labelled)
-    grades = {item: scores[item] or 0.0 for item in answered}
+    # The rest of the run is seen as the sample was, by one repeat of each item.
+    shown, column = shown_repeats(ratable), scored.columns.scores[grader]
+    grades = {item: weight(item) * (column[scored.slots(item)[shown[item]]] or 0.0) for item in answered}
+    judged = fmean(scores[item] or 0.0 for item in answered)
     skipped = [item for item, _ in sample.skipped if item not in pairs]
     alone = rate_of(name, {item: pair.label for item, pair in pairs.items()}, scored.clusters)
     effects = DesignEffects(_design_effect(rate_of("", grades, scored.clusters)), _design_effect(alone))
     return Correction(
-        figures=_over_all_items(_estimate(pairs, skipped, grades, effects), len(answered), len(scores)),
+        figures=_over_all_items(_estimate(pairs, skipped, grades, judged, effects), len(answered), len(scores)),
         leaning=_leaning(pairs, scored.clusters),
         sampled=len(pairs),
         skipped=len(skipped),
@@ -91,7 +97,7 @@ def _design_effect(rate: Rate) -> float:
 
 
 def _estimate(
-    pairs: Mapping[str, _Pair], skipped: Sequence[str], grades: Mapping[str, float], effects: DesignEffects
+    pairs: Mapping[str, _Pair], skipped: Sequence[str], grades: Mapping[str, float], judged: float, effects: DesignEffects
 ) -> tuple[float, float, float]:
     """Raters may have passed over the hard rows. So the low end takes those to fail, and the high end to pass."""
 
@@ -99,7 +105,7 @@ def _estimate(
         rows = {**pairs} if label is None else {**pairs, **{item: _Pair(label, grades[item]) for item in skipped}}
         others = [grade for item, grade in grades.items() if item not in rows]
         labels, beside = [pair.label for pair in rows.values()], [pair.grade for pair in rows.values()]
-        return corrected_share(labels, beside, others, effects, fmean(grades.values()))[:3]
+        return corrected_share(labels, beside, others, effects, judged)[:3]
 
     mean, low, high = filled(None)
     return (mean, min(low, filled(0)[1]), max(high, filled(1)[2])) if skipped else (mean, low, high)

@@ -28,13 +28,17 @@ def ratable_answers(scored: ScoredRun) -> list[AnswerKey]:
     ]
 
 
+def shown_repeats(ratable: Sequence[AnswerKey]) -> dict[str, int]:
+    """A random repeat for each item. It is the same in every draw, so that labels from all of them can be joined."""
+    if not any(repeat for _, repeat in ratable):
+        return dict(ratable)
+    return dict(sorted(ratable, key=lambda key: digest(f"{key[1]}/{key[0]}"), reverse=True))
+
+
 def new_draw(scored: ScoredRun, size: int, seed: int) -> Draw:
     """A larger draw with the same seed starts with the smaller one. Digests give one order in every Python."""
     ratable = ratable_answers(scored)
-    shown: dict[str, int] = {}
-    # One repeat stands for an item, the same in every draw, so that labels from all of them can be joined.
-    for item, repeat in sorted(ratable, key=lambda key: digest(f"{key[1]}/{key[0]}")):
-        shown.setdefault(item, repeat)
+    shown = shown_repeats(ratable)
     items = tuple(sorted(shown, key=lambda item: digest(f"{seed}:{item}"))[:size])
     return Draw(
         seed=seed, among=len(ratable), items=items, repeats={item: shown[item] for item in items if shown[item]}
