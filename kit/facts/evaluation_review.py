@@ -100,7 +100,6 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
             consequence=f"Its true rate could lie anywhere from {display.interval(score.low, score.high)}.",
             remove=f"More {unit}s. Four times as many would about halve the interval.",
         )
-    yield from islice(_tested_graders(results), _MOST_TESTED)
     if grader:
         by = f"the model {grader.judge}" if grader.judge else grader.tool
         yield Limitation(
@@ -115,6 +114,8 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
             consequence=f"The score may be higher than it would be on new {unit}s.",
             remove="Run it on a set that they never saw, and declare that set blind in report.toml.",
         )
+    # Last, since the board gives the first limitation, and has these beside the headline already.
+    yield from islice(_tested_graders(results), _MOST_TESTED)
 
 
 def _tested_graders(results: Results) -> Iterator[Limitation]:

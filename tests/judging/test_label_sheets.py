@@ -25,7 +25,9 @@ def test_a_sheet_hides_the_grade_and_keeps_text_as_text(tmp_path):
 def test_a_draw_is_seeded_recorded_once_and_extended_by_a_larger_one(tmp_path):
     judged_run(tmp_path, [1] * 50)
     first = draw(tmp_path, "--n", 10)
-    assert draw(tmp_path, "--n", 10) == first == draw(tmp_path, "--n", 20)[:10] != draw(tmp_path, "--n", 10, "--seed", 1)
+    assert (
+        draw(tmp_path, "--n", 10) == first == draw(tmp_path, "--n", 20)[:10] != draw(tmp_path, "--n", 10, "--seed", 1)
+    )
     assert check(tmp_path)["draws"] == 3
 
 
@@ -44,7 +46,7 @@ def test_a_draw_replaces_no_file_that_holds_work(root, held):
         "id,score\n007,1\n'=a,0\n1.50,1\nTRUE-1,0\n",
         "Our labels;\n;\nID;Score\n7;TRUE\n=a;FALSE\n1,5;WAHR\ntrue-1;0,0\n;\n",
         "Score\tid\tnote\nPass\t7.0\t\nfail\t=a\thm\nyes\t1.5\t\nN\tTRUE-1\t\n",
-        '[{"id": 7, "score": true}, {"id": "=a", "score": 0}, {"id": 1.5, "score": 1}, {"id": "TRUE-1", "score": "no"}]',
+        '[{"id": 7, "score": 1}, {"id": "=a", "score": 0}, {"id": 1.5, "score": 1}, {"id": "TRUE-1", "score": false}]',
     ],
 )
 def test_a_sheet_is_read_as_spreadsheets_save_it(root, sheet):

@@ -97,7 +97,11 @@ def _design_effect(rate: Rate) -> float:
 
 
 def _estimate(
-    pairs: Mapping[str, _Pair], skipped: Sequence[str], grades: Mapping[str, float], judged: float, effects: DesignEffects
+    pairs: Mapping[str, _Pair],
+    skipped: Sequence[str],
+    grades: Mapping[str, float],
+    judged: float,
+    effects: DesignEffects,
 ) -> tuple[float, float, float]:
     """Raters may have passed over the hard rows. So the low end takes those to fail, and the high end to pass."""
 

@@ -233,7 +233,7 @@ class _Search:
             raise self._error("no `id` or `input` column", InputError if "output" in roles else NoRepliesError)
         if not roles & {"output", "model"} and not self.mapped and (raters := _RATERS & self.free.keys()):
             name = self.free[min(raters)]
-            cause = f"its column {name!r} makes this a sheet of labels; to import a run for each, add"
+            cause = f"its column {name!r} marks labels, for `kit judge label`; to import a run for each, add"
             raise NoRepliesError(f"{cause} {hints.flag('model', name)}", self.table.path, self.table.line)
         names = [plain(name) for name in self.table.columns]
         for top, *_ in (*columns.roles.values(), *columns.scores.values()):
