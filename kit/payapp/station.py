@@ -1,12 +1,16 @@
 """The station: it keeps an arm's three readings, and recomputes everything that follows from them."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from msgspec.structs import asdict
 
 from kit.payapp import doubts
-from kit.payapp.money import plain
-from kit.payapp.pack import Case
+from kit.payapp.money import parse_cents, plain
+from kit.payapp.notes.events import Effect
+from kit.payapp.pack import Case, Happened
 from kit.payapp.procedure import compute, six_fields
 from kit.payapp.record_doubts import about_records
 from kit.payapp.sheet import DESKS, READINGS, Flag, Sheet
@@ -16,6 +20,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     """The answer as a user would get it.
 
     Besides the six fields it has `flags`, `referred`, `events` and `dropped` (ids that are not on the pack).
+    An applied event with a `value`, in dollars, gives its ticket or change order that value from its day.
     If a reading is absent, or has two measurements for one item, nothing is computed; any verdict of the
     arm's own is then kept apart as `unchecked_verdict`.
     """
@@ -56,11 +61,19 @@ def sheet_of(case: Case, result: dict[str, Any]) -> Sheet | None:
     if any(name not in result for name in READINGS):
         return None
     rows, progress, tickets = (set(result[name]) for name in READINGS)
-    sheet = Sheet.start(case)
+    sheet = Sheet.start(case, tuple(_new_values(result.get("events", []))))
     sheet.rows = [row for row in sheet.rows if row.id in rows]
     sheet.progress = [row for row in sheet.progress if row.id in progress]
     sheet.tickets = [ticket for ticket in sheet.tickets if ticket.id in tickets]
     return compute(sheet) if len(sheet.standing()) == len(sheet.progress) else None
+
+
+def _new_values(events: list[dict[str, Any]]) -> Iterator[Happened]:
+    for event in events:
+        if event["applied"] and event.get("value") is not None:
+            with suppress(ValueError):  # The printed value then stands.
+                day = date.fromisoformat(str(event["day"]))
+                yield Happened(str(event["record"]), Effect.PARTIAL, day, parse_cents(str(event["value"])))
 
 
 def _records(given: Any, fields: tuple[str, ...]) -> list[dict[str, Any]]:

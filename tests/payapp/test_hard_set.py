@@ -13,7 +13,8 @@ from kit.payapp.corpus.assembly import build_hard_set
 from kit.payapp.corpus.draft import Effect, Event, Order, Ticket
 from kit.payapp.items import read_set
 from kit.payapp.layers import LAYERS
-from kit.payapp.probes.mutations import solve
+from kit.payapp.probes.mutations import right, solve
+from kit.payapp.station import station
 
 HARD = Path(__file__).parents[2] / "corpus/hard"
 
@@ -41,6 +42,13 @@ def test_the_mix(items):
 def test_the_procedure_gives_the_key_from_the_printed_pack_and_its_events(items):
     assert [item.id for item in items if solve(item) != item.key] == []
     assert [item.id for item in items if len(item.context.pack.notes) != len(item.context.script.notes)] == []
+
+
+def test_the_station_reaches_the_key_only_when_it_is_told_the_new_values(items):
+    def misses(answer):
+        return sum(not item.key.items() <= station(item.context, answer(item)).items() for item in items)
+
+    assert (misses(right), misses(lambda item: item.key)) == (0, 15)
 
 
 def test_each_last_event_and_each_late_one_decides_the_key(packs):

@@ -107,13 +107,13 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         for shown in scope.current_runs
         if shown.arm == run.arm and shown.set not in blind
     ]
-    fallen = [run.label for shown, run in pairs if run.score.high < shown.score.low]
-    own = next(run for run in hidden if run.arm == lead.arm)
+    fallen = list(dict.fromkeys(run.label for shown, run in pairs if run.score.high < shown.score.low))
+    own = min((run for run in hidden if run.arm == lead.arm), key=lambda run: run.set != lead.set)
     opened = next((shown.score.rate for shown, run in pairs if run is own), None)
+    where = f"the blind set called “{own.set}”" if blind[1:] else "the blind set"
     figure = f"blind {display.percent(own.score.rate)}, open {display.percent(opened)}"
     title = (
-        f"{own.label} scores {display.percent(own.score.rate)} on the blind set; on the open one, "
-        f"{display.percent(opened)}."
+        f"{own.label} scores {display.percent(own.score.rate)} on {where}; on the open one, {display.percent(opened)}."
     )
     if leaked:
         title, figure = (
@@ -122,7 +122,7 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         )
     lines = [
         Evidence(
-            f"{run.label}: open {display.percent(shown.score.rate)}, blind {display.percent(run.score.rate)}.",
+            f"{run.label}: open {display.percent(shown.score.rate)}, {run.set} {display.percent(run.score.rate)}.",
             run.id,
         )
         for shown, run in pairs

@@ -17,6 +17,7 @@ def _without(part: str, answer: Any) -> Any:
 
 PROBES = Probes(
     layers=LAYERS,
+    right=mutations.right,
     solve=mutations.solve,
     faults=mutations.FAULTS,
     mutations=mutations.MUTATIONS,

@@ -40,6 +40,17 @@ def solve(item: Item, rules: Sequence[Rule] = PAC_2026) -> dict[str, Any]:
     return six_fields(apply_procedure(item.context, events_of(item), rules))
 
 
+def right(item: Item) -> Any:
+    """The key, with any new values that notes give: the station cannot tell those from the three readings."""
+    valued = [
+        {"note": None, "record": event.record, "effect": event.effect.value, "day": str(event.day)}
+        | {"applied": True, "value": plain(event.value)}
+        for event in events_of(item)
+        if event.value is not None
+    ]
+    return item.key | {"events": valued} if valued else item.key
+
+
 def _without(name: str, gone: Sequence[Rule]) -> Mutation:
     rules = [rule for rule in PAC_2026 if rule not in gone]
     reading = [rule for rule in rules if rule.reads]
