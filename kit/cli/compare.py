@@ -34,9 +34,8 @@ def command(root: Path, a: str, b: str, as_arms: bool, grader: str | None, as_js
     if not as_json:
         _print(found, a, b, project.task.unit)
         return
-    print_json(asdict(pair) | {"set": None} if found.sets else pair)
-    for name, each in found.sets.items():
-        print_json(asdict(each) | {"set": name})
+    by_set = [asdict(each) | {"set": name} for name, each in found.sets.items()]
+    print_json(asdict(pair) | {"by_set": by_set} if by_set else pair)
 
 
 def _print(found: SideBySide, a: str, b: str, unit: str) -> None:

@@ -65,17 +65,18 @@ def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, 
     """An arm's verdict in a few plain words, and the reasons for it."""
     if line.passes and not failing_sets:
         if not line.items:
-            return "Its latest run is the new baseline.", "So nothing was compared."
+            return "Nothing was compared.", "Its latest run is the baseline, which later runs have to match."
         if line.verdict is GateVerdict.AHEAD:
             return "It has improved.", f"It is {_gap(line)}."
-        return "It shows no fall.", f"It is {_gap(line)}, which could be chance. {blind_spot(line)}"
+        chance = "That could be chance. " * bool(line.difference)
+        return "It shows no fall.", f"It is {_gap(line)}. {chance}{blind_spot(line)}"
     shown = failing_sets[0] if line.passes else line
     where = f" on {display.some_of([one.title for one in failing_sets], 3)}" if failing_sets else ""
-    reasons = " ".join(shown.causes)
-    if failing_sets:
-        reasons = f"{'Overall' if shown is line else 'On ' + shown.title}, {reasons[:1].lower()}{reasons[1:]}"
-    fell = shown.adjusted_p is not None and shown.adjusted_p < ALPHA and (shown.difference or 0) < 0
-    return f"It has got worse{where}." if fell else f"Its latest run falls short{where}.", reasons
+    subject = "It" if not failing_sets else "Overall, it" if shown is line else f"On {shown.title}, it"
+    if shown.adjusted_p is not None and shown.adjusted_p < ALPHA and (shown.difference or 0) < 0:
+        return f"It has got worse{where}.", " ".join([f"{subject} is {_gap(shown)}.", *shown.causes[:-1]])
+    causes = " ".join(shown.causes).replace("It", subject, 1)
+    return f"Its latest run falls short{where}.", f"Each run has to match an earlier one, its baseline. {causes}"
 
 
 def briefly(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> str:
@@ -87,7 +88,7 @@ def briefly(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> str:
 def _gap(line: GateLine) -> str:
     gap, spread = line.difference or 0, display.gap_interval(line.low or 0, line.high or 0)
     side = f"{display.size_in_points(gap)} points {'above' if gap > 0 else 'below'}" if gap else "level with"
-    return f"{side} its baseline (95% interval {spread})"
+    return f"{side} the earlier run that it has to match, its baseline (95% interval {spread})"
 
 
 def cells(line: GateLine) -> list[str]:
