@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from kit import display
 from kit.analysis.results import results_of
 from kit.analysis.scored_run import ScoredRun
+from kit.analysis.summaries import Results
 from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
@@ -33,7 +34,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     results = results_of(project, scored)
     figures = figures_of(project, results, _corrected(project, scored))
     config, story = filled_config(project, figures), read_story(project, figures)
-    title = config.title or _default_title(list(results.sets))
+    title = config.title or _default_title(results)
     assurance = assess(project, scored, results)
     featured, last = operations.featured_runs(results), operations.last_run(results)
     report = Report(
@@ -90,7 +91,10 @@ def write_facts(project: Project, items: ProjectItems, report: Report, folder: P
         shutil.copyfile(shots_folder(project) / entry.shot.file, _file(folder, SHOTS_FOLDER, entry.shot.file))
 
 
-def _default_title(sets: list[str]) -> str:
+def _default_title(results: Results) -> str:
+    arms, sets = {place.label for each in results.rankings.values() for place in each.places}, list(results.sets)
+    if len(arms) == 1:
+        return f"Evaluation of {arms.pop()}"
     return f"Evaluation on {display.listed(sets)}" if 0 < len(sets) <= 2 else "Evaluation report"
 
 

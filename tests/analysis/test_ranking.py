@@ -106,8 +106,8 @@ def test_a_pair_with_a_past_run_keeps_its_page_and_is_tested_alone(tmp_path):
 
 
 def test_two_arms_are_compared_overall_and_set_by_set(tmp_path):
-    lines = compared(results(tmp_path, TWO_TASKS), "B", "A")
-    assert [(line["set"], line["only_a"], line["only_b"]) for line in lines] == [
+    [overall] = compared(results(tmp_path, TWO_TASKS), "B", "A")
+    assert [(line.get("set"), line["only_a"], line["only_b"]) for line in (overall, *overall["by_set"])] == [
         (None, 5, 1),
         ("big", 0, 1),
         ("small", 5, 0),

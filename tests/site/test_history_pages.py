@@ -36,7 +36,7 @@ def test_items_are_traced_to_the_run_where_they_began_to_fail(site):
     [page] = site.glob("history/*~quiz.html")
     text = words(page)
     assert "n32 runs in a row, from 2026-03-03q0, q1" in text
-    assert "n41 run in a row, from 2026-03-04q2, q3, q4, q5, q6 (no answer)" in text
+    assert "n4the latest run, from 2026-03-04q2, q3, q4, q5, q6 (no answer)" in text
     assert "1 item went from pass to fail and back" in text
 
 
@@ -44,7 +44,7 @@ def test_the_chart_follows_each_round_and_marks_the_change_of_setup(site):
     [trend] = json.loads((site / "data/report.json").read_text("utf-8"))["trends"]
     assert [point["score"]["rate"] for point in trend["points"]] == pytest.approx([1, 35 / 36, 34 / 36, 29 / 36])
     assert [point["changes"] for point in trend["points"]] == [[], [], ["model"], []]
-    assert ">model</text>" in (site / "history.html").read_text("utf-8")
+    assert ">new model</text>" in (site / "history.html").read_text("utf-8")
 
 
 def test_a_long_history_keeps_its_worst_night_and_its_marks():

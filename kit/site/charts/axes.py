@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from kit import display
 
-_STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
-_MOST_STEPS = 5
+_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
+_MOST_STEPS = 6
 _REACHES = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75)
 _CELL_SHAPES = {"P": ("p", 0, 10), "F": ("f", 7, 3), "M": ("m", 4.5, 1)}  # Class, top and height.
 
@@ -55,11 +55,13 @@ def score_axis(scores: Iterable[Interval]) -> Axis:
 
 def axis_around(ends: Sequence[float]) -> Axis:
     """Round figures that just hold these shares. A dot, unlike a bar, does not need the axis to start at 0."""
-    for step in _STEPS:
-        first, last = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
-        if 0 < last - first <= _MOST_STEPS:
-            return Axis(first * step, last * step, tuple(f"{at * step * 100:g}%" for at in range(first, last + 1)))
-    return WHOLE
+    spans = ((math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9), step) for step in _STEPS)
+    axes = [
+        Axis(first * step, last * step, tuple(f"{at * step * 100:g}%" for at in range(first, last + 1)))
+        for first, last, step in spans
+        if 1 < last - first <= _MOST_STEPS
+    ]
+    return min(axes, key=lambda axis: (round(axis.high - axis.low, 6), abs(len(axis.labels) - 5)), default=WHOLE)
 
 
 def gap_axis(gaps: Iterable[Interval]) -> Axis:

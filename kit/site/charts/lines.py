@@ -11,7 +11,7 @@ from kit.site.charts.axes import Axis, axis_around
 
 _MOST_DOTS = 50
 _MOST_RULES = 12
-_LABEL_ROOM = 26
+_LABEL_ROOM = 32
 """The least distance between two labels of changes, so that they do not meet on a phone."""
 
 
@@ -105,7 +105,7 @@ def _marks(changes: Sequence[tuple[float, tuple[str, ...]]]) -> list[Label]:
     """The latest change is the first to be given room."""
     marks, free = [], math.inf
     for x, names in reversed(changes):
-        text = (names[0] if len(names) == 1 else "setup") if x <= free else ""
+        text = f"new {'setup' if names[1:] else names[0].replace('corpus', 'items')}" if x <= free else ""
         marks.append(Label(x, text))
         free = x - _LABEL_ROOM if text else free
     return marks
