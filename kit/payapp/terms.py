@@ -83,6 +83,10 @@ def parse_terms(text: str, file: str) -> Terms:
         if type(given[name]) not in (int, Decimal) or not Decimal(given[name]).is_finite() or given[name] < 0:
             raise InputError(f"`{name}` must be an amount of 0 or more, such as 1.00, without quotes", file)
         given[name] = round(given[name] * 100)
+    for name in given.keys() & {"retainage", "stored_retainage"}:
+        if isinstance(given[name], dict):
+            raise InputError("write the rates as `retainage = 10` and `stored_retainage = 5`", file)
+        given[name] = given[name].rstrip("% ") if isinstance(given[name], str) else given[name]
     try:
         terms = msgspec.convert(given, Terms)
     except msgspec.ValidationError as error:

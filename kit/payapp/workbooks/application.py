@@ -139,8 +139,8 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
 def _last_month(month: Month, earlier: list[Month], logs: Logs) -> Month | None:
     numbers = [number_of(each.title) for each in (month, *earlier[:1])]
     follows = bool(earlier) and (None in numbers or numbers[0] == (numbers[1] or 0) + 1)
-    for each in earlier[follows:]:
-        logs.assumed.append(f"The sheet before this one is not {each.grid.name}, so that was passed over.")
+    if older := [each.grid.name for each in earlier[follows:]]:
+        logs.assumed.append(f"Older than last month's sheet, and passed over: {'; '.join(older)}.")
     if follows:
         logs.assumed.append(f"Last month's sheet, {earlier[0].grid.name}, was certified as it stands.")
     return earlier[0] if follows else None

@@ -6,18 +6,17 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from kit.errors import InputError
 from kit.payapp.blocks import says_nothing
-from kit.payapp.pack import SHEET_TOLERANCE, SUMMED, Line, Rates, TotalsRow
+from kit.payapp.pack import SUMMED, Line, Rates, TotalsRow
+from kit.payapp.retainage import whole_cents
 from kit.payapp.summary_lines import rates_in
+from kit.payapp.workbooks import columns
 from kit.payapp.workbooks.cells import Cell, Row, is_percent, row_number
+from kit.payapp.workbooks.sums import TOTAL_WORD, Runs, has_id, headings_with_sums
 from kit.payapp.workbooks.tables import Record, Table
 
-_AMOUNTS = (*SUMMED, "released", "changes")
-_NO_FIGURE = ("N/A", "NA", "$", "%")
-_TOTAL_WORD = re.compile(r"^(?:grand |sub[- ]?)?totals?\b|\b(?:sub[- ]?)?totals?\W*$|\bsub[- ]?total", re.I)
-_ONLY_TOTAL = re.compile(r"(?:grand |project |contract |page )?totals?\W*|.*\bsub[- ]?totals?\b.*", re.I)
-_MOST_RUNS = 50  # Earlier sections that a subtotal may reach back over.
+_AMOUNTS = (*SUMMED, "released", "changes", "stored_before")
+_NO_FIGURE = ("N/A", "NA", "$", "%", "NIC", "N.I.C.", "N/C", "INCL", "INCL.", "INCLUDED", "BY OTHERS", "NOT USED")
 
 
 @dataclass
@@ -33,16 +32,17 @@ class Continuation:
 def is_line(table: Table, row: Row) -> bool:
     """Whether a row below the headings is the table's, and so no line of a summary on the same sheet."""
     figures = [row[at] for role, at in table.columns.items() if role in _AMOUNTS and at in row]
-    return sum(map(table.grid.is_figure, figures)) > 2
-
-
-def is_total_label(text: str) -> bool:
-    return bool(_ONLY_TOTAL.fullmatch(text))
+    return len(figures) > 2 and sum(map(table.grid.is_figure, figures)) > 2
 
 
 def read_continuation(table: Table, taken: set[int]) -> Continuation:
     """`taken` are the numbers of the rows that a summary stands on."""
     return _Reader(table, taken).read()
+
+
+def _given(record: Record, role: str) -> Cell | None:
+    cell = record.get(role)
+    return None if cell is None or (cell.value is None and cell.text.upper() in _NO_FIGURE) else cell
 
 
 class _Reader:
@@ -51,157 +51,157 @@ class _Reader:
         self.sheet = Continuation(table)
         if "scheduled" not in table.columns:
             table.columns["scheduled"] = table.columns.pop("original")
-        self.rows = [(row, record) for row, record in table.records() if row_number(row) not in taken]
-        held = self.column("retainage")
+        self.rows = self.rows_without(taken)
+        held = columns.figures_in(self.grid, [record for _, record in self.rows], "retainage")
         if held and all(map(is_percent, held)) and "rate" not in table.columns:
             table.columns["rate"] = table.columns.pop("retainage")
-            self.rows = [(row, record) for row, record in table.records() if row_number(row) not in taken]
-        self.fractions = {role: self.are_fractions(role) for role in ("percent", "rate", "stored_rate")}
-        self.starts = [0]  # Where a run of lines that a subtotal adds may begin.
-        self.running = [dict.fromkeys(SUMMED, 0)]
-        self.seen: dict[str, tuple[int, str]] = {}
+            self.rows = self.rows_without(taken)
+        records = [record for _, record in self.rows]
+        self.fractions = {
+            role: columns.are_fractions(self.grid, records, role) for role in ("percent", "rate", "stored_rate")
+        }
+        self.adds_stored_before = columns.adds_stored_before(self.grid, records)
+        self.runs = Runs(numbered=any("item" in record and "scheduled" in record for record in records))
+        self.seen: dict[str, tuple[int, str, str]] = {}  # An item's row, description and section.
+        self.section = self.numbered_above = ""
 
-    def column(self, role: str) -> list[Cell]:
-        return [record[role] for _, record in self.rows if role in record and self.grid.is_figure(record[role])]
-
-    def are_fractions(self, role: str) -> bool:
-        """By most of the column, as one wrong figure must not change how the others are read."""
-        bare = [cell for cell in self.column(role) if not is_percent(cell) and self.grid.number(cell)]
-        if role != "percent":
-            return all(self.grid.size(cell) < 0.5 for cell in bare)
-        votes = 0
-        for _, record in self.rows if bare else ():
-            if "percent" in record and not is_percent(record["percent"]):
-                shown, whole, *parts = (
-                    (self.grid.number(record[name]) or 0) if name in record else 0
-                    for name in ("percent", "scheduled", "previous", "period", "stored")
-                )
-                if shown and whole and sum(parts):
-                    votes += 1 if abs(shown * whole / Decimal(sum(parts))) < 10 else -1
-        return votes > 0 if votes else self.grid.are_fractions(bare)
+    def rows_without(self, taken: set[int]) -> list[tuple[Row, Record]]:
+        rows = [(row, record) for row, record in self.table.records() if row_number(row) not in taken]
+        rate = rows[0][1].get("retainage") if rows and len(rows[0][0]) == 1 else None
+        if rate is None or not is_percent(rate) or not self.grid.is_figure(rate):
+            return rows
+        self.sheet.rates = Rates(self.grid.exact_percent(rate, False))  # It stands alone under its heading.
+        return rows[1:]
 
     def read(self) -> Continuation:
-        figured = [at for at, (row, _) in enumerate(self.rows) if is_line(self.table, row)]
+        sheet, table = self.sheet, self.table
+        last = max((at for at, (row, _) in enumerate(self.rows) if is_line(table, row)), default=len(self.rows))
+        above = headings_with_sums(self.outline())
+        ends: dict[int, list[int]] = {}  # By row, the totals above whose lines end with it.
         for at, (row, record) in enumerate(self.rows):
-            self.take(row, record, at - figured[-1] if figured else -1)
-        sheet, headings, columns = self.sheet, self.table.headings, self.table.columns
+            if at in above and not self.repeats_a_sum(record):
+                ends.setdefault(above[at], []).append(len(sheet.totals))
+                self.section = self.grid.label(record.get("description") or record.get("item"))
+                self.add_totals(self.section or "Total", record, self.amounts(record), self.runs.end)
+            else:
+                self.take(row, record, at >= last)
+            for place in ends.pop(at, ()):
+                sheet.totals[place] = replace(sheet.totals[place], end=self.runs.end)
+                self.runs.begin()
         if not sheet.lines:
-            self.grid.refuse(headings[columns["scheduled"]], "the continuation sheet has no line under its headings")
-        if "retainage" in columns:
-            sheet.rates = rates_in(headings[columns["retainage"]].text)
-        if not any(line.retainage for line in sheet.lines) and "rate" not in columns:
-            # The form leaves the column empty unless the rate varies.
-            sheet.lines = [replace(line, retainage=None) for line in sheet.lines]
-        self.settle_columns()
+            heading = table.headings[table.columns["scheduled"]]
+            self.grid.refuse(heading, "the continuation sheet has no line under its headings")
+        self.settle()
         return sheet
 
-    def take(self, row: Row, record: Record, past_last: int) -> None:
-        """`past_last` is 0 on the last row that is full of figures, and more below it."""
+    def outline(self) -> list[tuple[str, dict[str, int]]]:
+        """Each row's item and figures, unless none can head others. Nothing is refused yet."""
+        items = [record["item"].text if "item" in record else "" for _, record in self.rows]
+        if all(item.isdigit() for item in items[:-1]):
+            return []
+        figures = (
+            {role: self.grid.number(cell) for role, cell in record.items() if role in SUMMED} for _, record in self.rows
+        )
+        cents = [{role: whole_cents(100 * number) for role, number in each.items() if number} for each in figures]
+        return list(zip(items, cents, strict=True))
+
+    def repeats_a_sum(self, record: Record) -> bool:
+        """A subtotal may happen to equal the next section, as when two floors are alike."""
+        follows_lines = self.runs.starts[-1] < self.runs.end
+        return follows_lines and any(TOTAL_WORD.search(cell.text[:200]) for cell in record.values())
+
+    def amounts(self, record: Record) -> dict[str, int]:
+        amounts = {role: self.grid.cents(cell) for role in _AMOUNTS if (cell := _given(record, role))}
+        if self.adds_stored_before:
+            amounts["stored"] = amounts.get("stored", 0) + amounts.get("stored_before", 0)
+        return amounts
+
+    def take(self, row: Row, record: Record, is_last: bool) -> None:
+        """`is_last` holds from the last row that is full of figures on."""
         item, description = self.grid.label(record.get("item")), self.grid.label(record.get("description"))
-        cells = {role: record[role] for role in _AMOUNTS if role in record and record[role].text not in _NO_FIGURE}
-        has_id = bool(re.search(r"\d", item)) and len(item) < 20 and not _TOTAL_WORD.search(item)
-        label = next((cell.text for cell in row.values() if _TOTAL_WORD.search(cell.text[:200])), "")
-        if record.get("note") and label == record["note"].text:
-            label = ""
+        cells = [cell for role in _AMOUNTS if (cell := _given(record, role))]
+        words = (cell.text for cell in row.values() if cell.value is None and cell is not record.get("note"))
+        label = next((text for text in words if TOTAL_WORD.search(text[:200])), "")
         if "note" in record and not says_nothing(record["note"].text):
             about = f"Item {item} ({description})" if item and description else f"Item {item or description}"
             self.sheet.notes.append(f"{about}: {record['note'].text}")
-        if not any(map(self.grid.is_figure, cells.values())) and not (has_id and cells):
-            self.starts.append(len(self.sheet.lines))
+        if not any(map(self.grid.is_figure, cells)) and not (has_id(item) and cells):
+            self.runs.begin()
             self.remark(row)
-        elif not has_id and not is_line(self.table, row) and self.is_stray(row, record, label, past_last):
+        elif not has_id(item) and self.is_stray(row, record, label):
             self.sheet.assumed.append(f"Row {row_number(row)} of {self.grid.name} is no line, and was passed over.")
         else:
-            amounts = {role: self.grid.cents(cell) for role, cell in cells.items()}
-            named = bool(item or description)
-            if self.is_totals(label, has_id, named, amounts, past_last):
-                self.add_totals(label or "Total", record, amounts, past_last)
+            amounts, named = self.amounts(record), bool(item or description)
+            if self.runs.is_sum(item, named, label, amounts, is_last):
+                if any(amounts.values()) or self.runs.starts[-1] < self.runs.end:  # Or its section has no line.
+                    name = label or description or "Total"
+                    self.add_totals(name, record, amounts, self.runs.first_of(name, amounts, is_last))
             elif description or any(amounts.values()):
                 if not named:
-                    self.grid.refuse(next(iter(cells.values())), "this row has amounts, and no item or description")
-                self.add_line(item or description, description, record, amounts)
+                    self.grid.refuse(cells[0], "this row has amounts, and no item or description")
+                self.add_line(self.name_of(item, description, record), description, record, amounts)
 
     def remark(self, row: Row) -> None:
         text = " ".join(cell.text for cell in row.values())
         if note := re.match(r"(?:notes?|comments?|remarks?) ?:\s*(.+)", text, re.I):
             self.sheet.notes.append(note[1])
+        else:
+            self.section, self.numbered_above = text[:60], ""
 
-    def is_stray(self, row: Row, record: Record, label: str, past_last: int) -> bool:
-        """A page's title or a figure in the footer, which happens to stand in one of the columns."""
-        if any(cell.text.endswith(":") for cell in row.values()) and not label:
+    def is_stray(self, row: Row, record: Record, label: str) -> bool:
+        """A page's title, or a figure in the footer, which happens to stand in one of the columns."""
+        if "brought" in label.lower() and not self.sheet.lines:
             return True
-        ended = past_last > 0 and self.sheet.totals and self.sheet.totals[-1].end == len(self.sheet.lines)
-        return bool(ended) and "scheduled" not in record
-
-    def is_totals(self, label: str, has_id: bool, named: bool, amounts: dict[str, int], past_last: int) -> bool:
-        if is_total_label(label):
+        if not label and any(cell.text.endswith(":") for cell in row.values()) and not is_line(self.table, row):
             return True
-        if has_id or (named and not label) or not any(amounts.values()):
+        totals = self.sheet.totals
+        if not totals or totals[-1].end < self.runs.end:
             return False
-        # "Total station layout" is a line, so a label that goes on must have the figures of a sum too.
-        if label and (past_last == 0 or "item" in self.table.columns):
+        if re.match(r"less\b|net\b|(?:total )?ret(?:ainage|ention)\b", next(iter(row.values())).text, re.I):
             return True
-        agreeing = max(self.agreement(start, amounts) for start in self.runs())
-        return agreeing > 1 or (past_last == 0 and agreeing > 0)
+        return "scheduled" not in record and totals[-1].first == 0 and not is_line(self.table, row)
 
-    def runs(self) -> list[int]:
-        end = len(self.sheet.lines)
-        return [start for start in reversed(self.starts[-_MOST_RUNS:]) if start < end] + [0]
-
-    def agreement(self, start: int, amounts: dict[str, int]) -> int:
-        first, last = self.running[start], self.running[-1]
-        printed = [role for role in SUMMED if amounts.get(role)]
-        return sum(abs(last[role] - first[role] - amounts[role]) <= SHEET_TOLERANCE for role in printed)
-
-    def add_totals(self, label: str, record: Record, amounts: dict[str, int], past_last: int) -> None:
-        """It adds the run of lines that most of its figures agree with."""
-        end = len(self.sheet.lines)
-        whole = past_last >= 0 and "sub" not in label.lower()
-        runs = [0] if "grand" in label.lower() else [0, *self.runs()] if whole else self.runs()
-        first = max(runs, key=lambda start: self.agreement(start, amounts))
-        if self.starts[-1] == end and not any(amounts.values()):  # A section with no line.
-            return
+    def add_totals(self, label: str, record: Record, amounts: dict[str, int], first: int) -> None:
         sums = {role: amounts[role] for role in SUMMED if role in amounts}
         places = {role: self.grid.place(cell.row, cell.column) for role, cell in record.items()}
         percent = self.percent(record, amounts.get("scheduled", 0))
-        # A total that stands above its lines gets them in `settle_columns`.
-        self.sheet.totals.append(TotalsRow(label.rstrip(": "), first, end, sums, percent, places))
-        self.starts.append(end)
+        self.sheet.totals.append(TotalsRow(label.rstrip(": "), first, self.runs.end, sums, percent, places))
+        self.runs.begin()
 
     def percent(self, record: Record, scheduled: int) -> Decimal | None:
-        cell = record.get("percent")
-        if cell is None or not scheduled or cell.text in _NO_FIGURE:
-            return None
-        return self.grid.percent(cell, self.fractions["percent"])
+        cell = _given(record, "percent")
+        return self.grid.percent(cell, self.fractions["percent"]) if cell and scheduled else None
+
+    def name_of(self, item: str, description: str, record: Record) -> str:
+        """As the sheet has it. A name that is taken gets the line's description, or what it stands under."""
+        name, first = item or description, next(iter(record.values()))
+        under = self.section if item else self.numbered_above or self.section
+        if name in self.seen:
+            row, described, section = self.seen[name]
+            other = f"{name} ({description})" if described != description else ""
+            if (not other or other in self.seen) and under != section:
+                other = f"{under}: {other or name}"
+            if not other or other in self.seen:
+                self.grid.refuse(
+                    record.get("item", first), f"item {name} is also in row {row}; number one of them anew"
+                )
+            name = other
+        self.seen[name] = first.row, description, under
+        self.numbered_above = item or self.numbered_above
+        return name
 
     def add_line(self, item: str, description: str, record: Record, amounts: dict[str, int]) -> None:
-        first = next(iter(record.values()))
-        if item in self.seen:
-            row, earlier = self.seen[item]
-            if earlier == description:
-                self.grid.refuse(
-                    record.get("item", first), f"item {item} is also in row {row}; number one of them anew"
-                )
-            item = f"{item} ({description})"
-            if item in self.seen:
-                self.grid.refuse(record.get("item", first), f"item {item} is also in row {self.seen[item][0]}")
-        self.seen[item] = first.row, description
         scheduled, previous, period, stored = (
             amounts.get(role, 0) for role in ("scheduled", "previous", "period", "stored")
         )
-        total, balance, changes = (
-            amounts.get("total", previous + period + stored),
-            amounts.get("balance"),
-            amounts.get("changes"),
-        )
-        if changes and self.adds_changes(scheduled, changes, total, balance):
+        total, balance = amounts.get("total", previous + period + stored), amounts.get("balance")
+        if (changes := amounts.get("changes")) and columns.adds_changes(self.table, scheduled, changes, total, balance):
             scheduled += changes
         work_rate, stored_rate = (
-            self.grid.exact_percent(record[role], self.fractions[role])
-            if role in record and record[role].text not in _NO_FIGURE
-            else None
+            self.grid.exact_percent(cell, self.fractions[role]) if (cell := _given(record, role)) else None
             for role in ("rate", "stored_rate")
         )
+        row = next(iter(record.values())).row
         line = Line(
             item,
             *(scheduled, previous, period, stored, total),
@@ -213,41 +213,26 @@ class _Reader:
             released=abs(amounts["released"]) if "released" in amounts else None,
             earned=amounts.get("earned"),
             rates=Rates(work_rate, stored_rate),
-            places={role: self.grid.place(first.row, column) for role, column in self.table.columns.items()},
+            places={role: self.grid.place(row, column) for role, column in self.table.columns.items()},
         )
         self.sheet.lines.append(line)
-        self.running.append({role: before + (getattr(line, role) or 0) for role, before in self.running[-1].items()})
+        self.runs.add(amounts | {"scheduled": scheduled, "total": total})
 
-    def adds_changes(self, scheduled: int, changes: int, total: int, balance: int | None) -> bool:
-        """Whether the scheduled value is printed without the column of changes that follows it."""
-        if self.table.columns["changes"] < self.table.columns["scheduled"]:
-            return False
-        return balance is None or abs(scheduled + changes - total - balance) < abs(scheduled - total - balance)
-
-    def settle_columns(self) -> None:
-        """What the headings leave open, the figures settle."""
-        sheet, columns = self.sheet, self.table.columns
-        if "completed" in columns and "total" not in columns:
-            with_stored = sum(line.completed == line.work + line.stored for line in sheet.lines)
-            if with_stored >= sum(line.completed == line.work for line in sheet.lines):
-                sheet.lines = [
-                    replace(line, completed=None, total=line.total if line.completed is None else line.completed,
-                            places=line.places | {"total": line.places["completed"]})
-                    for line in sheet.lines
-                ]  # fmt: skip
-        if "changes" in columns and columns["changes"] > columns["scheduled"]:
+    def settle(self) -> None:
+        sheet, table, roles = self.sheet, self.table, self.table.columns
+        if "retainage" in roles:
+            sheet.rates = rates_in(table.headings[roles["retainage"]].text, sheet.rates)
+        if not any(line.retainage for line in sheet.lines) and "rate" not in roles:
+            # The form leaves the column empty unless the rate varies.
+            sheet.lines = [replace(line, retainage=None) for line in sheet.lines]
+        sheet.lines = columns.with_totals_found(table, sheet.lines)
+        if "changes" in roles and roles["changes"] > roles["scheduled"]:
             sheet.totals = [
                 replace(row, sums={role: cents for role, cents in row.sums.items() if role != "scheduled"})
                 for row in sheet.totals
             ]
+        # A total that stands above every line adds them all.
         sheet.totals = [row if row.end else replace(row, end=len(sheet.lines)) for row in sheet.totals]
-        unused = self.table.unused
-        if unused:
-            sheet.assumed.append(self.table.passed_over)
-        lacking = [role for role in ("previous", "stored") if role not in columns]
-        short = sum(abs(line.total - line.work - line.stored) > SHEET_TOLERANCE for line in sheet.lines)
-        adds_up = not short and ("total" in columns or "completed" in columns or not unused)
-        if not adds_up and ("previous" in lacking or (lacking and unused and short)):
-            wanted = "From Previous Application" if "previous" in lacking else "Materials Presently Stored"
-            known = f"; not known: {'; '.join(unused)}" if unused else ""
-            raise InputError(f"no column is headed like “{wanted}”{known}. Head one so", self.grid.file)
+        if table.unused:
+            sheet.assumed.append(table.passed_over)
+        columns.refuse_unknown_columns(table, sheet.lines)

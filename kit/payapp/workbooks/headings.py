@@ -9,6 +9,11 @@ from kit.payapp.summary_lines import words_of
 UNUSED = "unused"
 """The role of a column whose heading is like another's, and whose figures are not."""
 
+_SHORT = {
+    **{"ret": "retainage", "retn": "retainage", "bal": "balance", "tot": "total", "amt": "amount", "val": "value"},
+    **{"compl": "completed", "comp": "completed", "curr": "current", "orig": "original", "cum": "cumulative"},
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Kind:
@@ -24,7 +29,7 @@ class Kind:
 @lru_cache(maxsize=4096)
 def role_of(kind: Kind, heading: str) -> tuple[str, int] | None:
     """The role and its pattern's rank. Of two columns with one role, that of the earlier pattern has it."""
-    words = words_of(heading).replace("if variable rate", "")
+    words = " ".join(_SHORT.get(word, word) for word in words_of(heading).split()).replace("if variable rate", "")
     found = ((role, rank) for rank, (role, pattern) in enumerate(kind.roles) if re.search(pattern, words))
     return next(found, None)
 
@@ -56,22 +61,24 @@ SHEET = Kind(
         (UNUSED, rf"^(?!.*(?:to date|{_PERCENT}))(?=.*retainage)(?=.*(?:{_NOW}|{_BEFORE}))"),
         ("earned", r"(?:less|net of|minus) retainage|^net earned"),
         ("stored_rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:stored|material))(?=.*(?:{_PERCENT}|\brate))"),
-        ("rate", rf"^(?!.*\d %)(?=.*\bret(?:ainage)?\b)(?=.*(?:{_PERCENT}|\brate))"),
+        ("rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:{_PERCENT}|\brate))"),
         (UNUSED, r"^(?!.*total)(?=.*retainage)(?=.*\b(?:stored|materials?|work)\b)"),
         ("retainage", r"retainage.*(?:to date|total)|total retainage"),
         ("retainage", r"retainage|holdback|^retained"),
         (UNUSED, rf"^(?=.*(?:{_PERCENT}))(?=.*(?:{_NOW}|{_BEFORE}))"),
         ("percent", rf"{_PERCENT}|^g c$"),
         ("balance", r"\bbalance|\bremaining|\bto (?:finish|complete)"),
-        (UNUSED, rf"^(?!.*presently)(?=.*stored)(?=.*(?:{_BEFORE}|\bnew\b))"),
+        ("stored_before", rf"^(?!.*(?:presently|completed|work))(?=.*stored)(?=.*{_BEFORE})"),
+        (UNUSED, r"^(?!.*presently)(?=.*stored)(?=.*\bnew\b)"),
         ("previous", _BEFORE),
         ("total", r"\bcompl\w* (?:and |plus )?stored|total compl.* stored|work and (?:stored|materials)|\bd e f\b"),
         ("stored", r"(?:presently|currently) stored|stored to date"),
         ("stored", r"\bstored\b|materials? on (?:site|hand)"),
-        (UNUSED, r"\b(?:due|net)\b(?! change)"),
+        (UNUSED, r"\bnet\b(?! change)|\bdue\b(?! this)"),
+        ("period", rf"^(?!.*\bdue\b).*{_NOW}"),
         ("period", _NOW),
         ("completed", r"^(?:total )?(?:work )?(?:completed?|in place)(?: work)? to date|total work|work to date"),
-        ("total", r"\bto date\b(?<!sum to date)(?<!orders to date)|^total(?: completed| billed| earned)?$"),
+        ("total", r"\bto date\b(?<!sum to date)(?<!orders to date)|^total(?: completed| billed| earned)?$|^cumul"),
         ("scheduled", r"\b(?:revised|adjusted|current) (?:sched|contract|value|amount|budget)|sum to date"),
         ("original", r"^original"),
         ("changes", r"\bchanges?\b"),
@@ -107,13 +114,16 @@ DELIVERIES = Kind(
 )
 ORDERS = Kind(
     "change-order log",
-    ("value", "order|status"),
+    ("value|requested|deduction", "order|status"),
     (
         _NOTE,
         _OTHER_AMOUNTS,
-        (UNUSED, r"\bby$"),
+        (UNUSED, r"\bby$|\bsched|^contract (?:value|amount)$"),
         ("status", r"\bstatus|^state$"),
-        ("value", r"(?:approved|executed) (?:amount|value)"),
+        ("value", r"(?:approved|executed) (?:amount|value)|(?:amount|value) (?:approved|executed)"),
+        ("requested", r"^(?=.*\b(?:amount|value|cost))(?=.*\b(?:requested|proposed|submitted|quoted))"),
+        ("value", r"^add(?:s|itions?)?(?: amount)?$"),
+        ("deduction", r"^deduct(?:s|ions?)?(?: amount)?$"),
         *_VALUE,
         ("signed", r"\b(?:executed|signed)\b"),
         ("approved", r"(?=.*approv).*\b(?:date|on)\b"),

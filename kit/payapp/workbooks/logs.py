@@ -17,7 +17,11 @@ _ORDER = r"(?:s?c[./]? ?o\.?|change order)\W{0,3}(?:no\W{0,2})?"
 _ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})", re.I)
 _NAMES_ORDER = re.compile(rf"\b{_ORDER}(\d{{1,9}})\b", re.I)
 _TOTAL = re.compile(r"(?:grand |sub[- ]?|net )?totals?\b(?! station)|net change", re.I)
-_STANDING = ("", "ok", "received", "delivered", "stored", "on site", "accepted", "approved", "verified", "final")
+_STANDING = (
+    *("", "ok", "received", "delivered", "stored", "on site", "accepted", "approved", "verified", "final"),
+    *("not started", "in progress", "complete", "completed"),
+)
+_NOT_YET = ("tbd", "tba", "tbc", "pending", "n/a", "na")
 _BASE = ("SCHEDULE", "BASE", "ORIGINAL")
 
 
@@ -77,15 +81,19 @@ class Logs:
     doubts: list[Doubt] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
 
-    def rows(self, table: Table, figure: str) -> Iterator[tuple[Record, dict[str, str]]]:
+    def rows(self, table: Table, *figures: str) -> Iterator[tuple[Record, dict[str, str]]]:
         """Each row that is a record, with its cells as words. Headings of sections and totals are not."""
-        for row, record in table.records():
+        for row, whole in table.records():
+            blank = {role for role, cell in whole.items() if cell.text.casefold() in _NOT_YET} - {"status", "state"}
+            record = {role: cell for role, cell in whole.items() if role not in blank}
             words = {role: table.grid.label(cell) for role, cell in record.items()}
             first = next(iter(row.values()))
             if _TOTAL.match(first.text) or not record:
                 continue
-            if figure in record and len(record) > 1:
+            if not record.keys().isdisjoint(figures) and len(record) > 1:
                 yield record, words
+            elif self.terms.is_executed(words.get("status", "")) is False:  # It is not priced yet.
+                self.note(words.get("order", ""), words)
             elif len(record) > 2 and table.kind.name != "progress report":
                 name = words.get("order") or words.get("ticket") or f"row {first.row}"
                 self.doubts.append(Doubt(name, f"Row {first.row} of {table.grid.name} has no amount. Is one missing?"))
@@ -128,8 +136,9 @@ class Logs:
     def orders(self, table: Table) -> list[ScheduleRow]:
         """A row's item is empty if the log ties it to no line. A log may list the base schedule too."""
         rows, ids = [], _Ids(table)
-        for record, words in self.rows(table, "value"):
-            typed = words.get("order") or words.get("id") or f"row {record['value'].row}"
+        for record, words in self.rows(table, "value", "requested", "deduction"):
+            cell = record.get("value") or record.get("deduction") or record["requested"]
+            typed = words.get("order") or words.get("id") or f"row {cell.row}"
             order = None if typed.upper() in _BASE else order_id(typed)
             status = words.get("status") or ("approved" if "approved" in words else "")
             executed = self.terms.is_executed(status)
@@ -141,8 +150,10 @@ class Logs:
             if order and executed is None:
                 self.doubts.append(Doubt(order, status_question(order, status)))
             item = self.items.find(words["item"]) or "" if "item" in words else ""
-            name = ids.claim(words.get("row") or order or item, words.get("item", ""), record["value"])
-            value, dated = table.grid.cents(record["value"]), self.day(table, record, "signed", "approved", "date")
+            name = ids.claim(words.get("row") or order or item, words.get("item", ""), cell)
+            value = 0 if cell is record.get("deduction") else table.grid.cents(cell)
+            value -= abs(table.grid.cents(record["deduction"])) if "deduction" in record else 0
+            dated = self.day(table, record, "signed", "approved", "date")
             rows.append(ScheduleRow(name, item, words.get("description", ""), value, order, executed is False, dated))
             self.note(order or item, words)
         return rows
@@ -175,16 +186,19 @@ class Logs:
 
     def deliveries(self, table: Table) -> list[Ticket]:
         tickets, ids = [], _Ids(table)
+        loads: dict[tuple[str, date, bool | None], str] = {}
         if "location" not in table.columns:
             self.assumed.append(f"Every delivery is at an accepted place, as {table.grid.name} gives none.")
         for record, words in self.rows(table, "value"):
             typed, place = words.get("ticket") or words.get("id", ""), words.get("location", "")
-            name = ids.claim(typed.upper(), words.get("item", ""), record["value"])
             accepted = self.terms.accepts(place) if "location" in table.columns else True
+            received, material = self.day(table, record, "received", "date"), words.get("description", "")
+            name = ids.claim(typed.upper(), f"{words.get('item', '')} {material}".strip(), record["value"])
+            # The rows of one load share its id, so that a note about the ticket is about them all.
+            name = loads.setdefault((typed.upper() or name, received, accepted), name)
             if accepted is None:
                 self.doubts.append(Doubt(name, place_question(name, place)))
-            item, received = self.item(table, name, record, words), self.day(table, record, "received", "date")
-            value, material = table.grid.cents(record["value"]), words.get("description", "")
+            item, value = self.item(table, name, record, words), table.grid.cents(record["value"])
             tickets.append(Ticket(name, item, received, place.upper(), value, material, accepted is not False))
             self.note(f"Ticket {name}", words)
             self.state(name, words)

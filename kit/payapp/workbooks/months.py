@@ -74,11 +74,18 @@ def in_order(months: list[Month], summaries: Sequence[tuple[Printed, Title]], or
             return [month for _, month in ranked]
         first, second = next((a, b) for a, b in pairwise(ranked) if a[0] == b[0])
         refuse_two(first[1].grid, second[1].grid, "the continuation sheet of one application")
-    lead = _follows(months[0], months[1]) - _follows(months[1], months[0])
-    if not lead or len(months) > 2:
-        advice = "it cannot be told which is the later. Give each its application number or its period's last day"
-        refuse_two(months[0].grid, months[1].grid, "continuation sheets", advice)
-    return months if lead > 0 else months[::-1]
+    return _by_previous_columns(months)
+
+
+def _by_previous_columns(months: list[Month]) -> list[Month]:
+    months = sorted(months, key=_previous, reverse=True)
+    if len(months) == 2 and _follows(months[1], months[0]) > _follows(months[0], months[1]):
+        months.reverse()
+    for later, earlier in pairwise(months):
+        if _follows(later, earlier) <= _follows(earlier, later) and not _nearly_follows(later, earlier):
+            advice = "it cannot be told which is the later. Give each its application number or its period's last day"
+            refuse_two(later.grid, earlier.grid, "continuation sheets", advice)
+    return months
 
 
 def _marks(title: Title, order: str | None) -> tuple[int | None, ...]:
@@ -91,6 +98,18 @@ def _follows(later: Month, earlier: Month) -> int:
     items = Items(later.sheet.lines)
     work = {items.find(line.item, line.description): line.work for line in earlier.sheet.lines}
     return sum(line.previous == work.get(line.item) for line in later.sheet.lines if line.previous)
+
+
+def _previous(month: Month) -> int:
+    return sum(line.previous for line in month.sheet.lines)
+
+
+def _nearly_follows(later: Month, earlier: Month) -> bool:
+    """The previous column may be wrong, so it is enough that it is nearer the other's work than its previous."""
+    lines, known = earlier.sheet.lines, {(line.item, line.description) for line in later.sheet.lines}
+    is_same_job = 2 * sum((line.item, line.description) in known for line in lines) > len(lines)
+    work = sum(line.work for line in lines)
+    return is_same_job and abs(_previous(later) - work) < _previous(later) - _previous(earlier)
 
 
 def _with_pages_joined(months: list[Month]) -> list[Month]:

@@ -51,7 +51,7 @@ def schedule_of(
         value = line.scheduled - sum(row.value for row in own if row.id in on_sheet)
         if all_tied and listed:
             value = listed.get(line.item, 0)
-        elif all_tied and last is not None and log is not None and line.scheduled > 0:
+        elif all_tied and last is not None and line.scheduled > 0:
             value = min(value, last.get(line.item, 0) - sum(row.value for row in own if row.value < 0))
         rows.append(_base(line, value))
     known = summary.net_change is not None or (all_tied and (listed or last is not None))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kit.payapp.workbooks.cells import Cell, Grid, Row, letters, row_number
-from kit.payapp.workbooks.headings import NOTES, UNUSED, Kind, role_of
+from kit.payapp.workbooks.headings import NOTES, SHEET, UNUSED, Kind, role_of
 
 MOST_TITLE_ROWS = 80
 _TALLEST = 4
@@ -86,8 +86,28 @@ def find_table(grid: Grid, kinds: Sequence[Kind]) -> Table | None:
                     best = table
         # A "Notes" heading below figures is no list of notes: it belongs to a table that is not known.
         if best and not (kind is NOTES and (len(best.headings) > _TALLEST or best.top > _TALLEST)):
-            return best
+            return _past_currency_signs(_with_subheadings(best, wordy))
     return None
+
+
+def _with_subheadings(table: Table, wordy: list[bool]) -> Table:
+    """A row such as Qty, Amount, Qty, Amount adds no role, and still says which column has each."""
+    grid, end = table.grid, table.end
+    if table.kind is not SHEET or end >= len(wordy) or not wordy[end] or _is_lettering(grid.rows[end]):
+        return table
+    named = [table.columns[role] for role in _WORDS if role in table.columns]
+    taller = _table(grid, SHEET, table.top, end + 1)
+    return taller if len(grid.rows[end].keys() - named) > 1 and SHEET.suits(set(taller.columns)) else table
+
+
+def _past_currency_signs(table: Table) -> Table:
+    """A heading may be merged over a column of $ signs and the column of amounts beside it."""
+    below = table.grid.rows[table.end : table.end + MOST_TITLE_ROWS]
+    for role, column in list(table.columns.items()):
+        if column + 1 not in table.headings and {row[column].text for row in below if column in row} == {"$"}:
+            table.columns[role] = column + 1
+            table.headings[column + 1] = table.headings.pop(column)
+    return table
 
 
 def _merit(table: Table) -> tuple[int, bool, int]:

@@ -32,6 +32,7 @@ _WITHIN = {
     "number": re.compile(rf"\b(?:application|pay app) ?{_NUMBER}?:? ?(\d{{1,4}})\b(?![/-])", re.I),
     "period": re.compile(r"\bperiod (?:to|ending|ended):? (.+)", re.I),
 }
+_NUMBERED_TAB = re.compile(rf"(?:pay ?)?(?:app(?:lication)?|req(?:uisition)?|draw)\.? ?{_NUMBER}? ?(\d{{1,4}})", re.I)
 
 Title = dict[str, tuple[Grid, Cell]]
 """By what it gives. A cell's text is without its label."""
@@ -43,6 +44,8 @@ def read_title(grid: Grid, rows: list[Row]) -> Title:
         for name, cell in _facts(row, rows[at + 1] if at + 1 < len(rows) else {}):
             if name not in ("number", "period", "dated") or cell.unstored or re.search(r"\d", cell.text):
                 title.setdefault(name, (grid, cell))
+    if tab := _NUMBERED_TAB.fullmatch(grid.sheet or ""):
+        title.setdefault("number", (grid, Cell(1, 1, tab[1])))
     return title
 
 

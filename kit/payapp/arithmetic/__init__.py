@@ -1,0 +1,1 @@
+"""The conditions that set an application's printed figures against each other."""

@@ -1,0 +1,92 @@
+"""What a continuation sheet's headings leave open about its columns, and its figures settle."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from kit.errors import InputError
+from kit.payapp.pack import SHEET_TOLERANCE, Line
+from kit.payapp.retainage import whole_cents
+from kit.payapp.workbooks.cells import Cell, Grid, is_percent
+from kit.payapp.workbooks.tables import Record, Table
+
+
+def figures_in(grid: Grid, records: Sequence[Record], role: str) -> list[Cell]:
+    return [record[role] for record in records if role in record and grid.is_figure(record[role])]
+
+
+def _numbers(grid: Grid, record: Record, *roles: str) -> list[Decimal]:
+    return [(grid.number(record[role]) if role in record else None) or Decimal(0) for role in roles]
+
+
+def are_fractions(grid: Grid, records: Sequence[Record], role: str) -> bool:
+    """By most of the column, as one wrong figure must not change how the others are read."""
+    bare = [cell for cell in figures_in(grid, records, role) if not is_percent(cell) and grid.number(cell)]
+    if role != "percent":
+        return all(grid.size(cell) < 0.5 for cell in bare)
+    votes = 0
+    for record in records if bare else ():
+        if "percent" in record and not is_percent(record["percent"]):
+            shown, whole, *parts = _numbers(grid, record, "percent", "scheduled", "previous", "period", "stored")
+            if shown and whole and sum(parts):
+                votes += 1 if abs(shown * whole / Decimal(sum(parts))) < 10 else -1
+    return votes > 0 if votes else grid.are_fractions(bare)
+
+
+def adds_stored_before(grid: Grid, records: Sequence[Record]) -> bool:
+    """Whether the totals take a column of material stored earlier on top of the other, which is then only the new."""
+    votes = 0
+    for record in records:
+        if "stored_before" in record:
+            before, total, *parts = _numbers(grid, record, "stored_before", "total", "previous", "period", "stored")
+            votes += (abs(total - sum(parts) - before) <= 1) - (abs(total - sum(parts)) <= 1)
+    return votes > 0
+
+
+def adds_changes(table: Table, scheduled: int, changes: int, total: int, balance: int | None) -> bool:
+    """Whether the scheduled value is printed without the column of changes that follows it."""
+    if table.columns["changes"] < table.columns["scheduled"]:
+        return False
+    return balance is None or abs(scheduled + changes - total - balance) < abs(scheduled - total - balance)
+
+
+def with_totals_found(table: Table, lines: list[Line]) -> list[Line]:
+    """A column headed "Completed to date" is the total, unless most lines leave their stored material out of it."""
+    if "completed" not in table.columns or "total" in table.columns:
+        return lines
+    with_stored = sum(line.completed == line.work + line.stored for line in lines)
+    if with_stored < sum(line.completed == line.work for line in lines):
+        return lines
+    return [
+        replace(
+            line,
+            completed=None,
+            total=line.total if line.completed is None else line.completed,
+            places=line.places | {"total": line.places["completed"]},
+        )
+        for line in lines
+    ]
+
+
+def refuse_unknown_columns(table: Table, lines: Sequence[Line]) -> None:
+    """Lines that do not add for want of a column are no fault of the subcontractor's."""
+    columns, unused = table.columns, table.unused
+    gaps = [gap for line in lines if abs(gap := line.total - line.work - line.stored) > SHEET_TOLERANCE]
+    has_totals = "total" in columns or "completed" in columns
+    wanted = ""
+    if "previous" not in columns and (gaps or (unused and not has_totals)):
+        wanted = "From Previous Application"
+    elif "stored" not in columns and gaps and not _unused_amounts(table).isdisjoint(gaps):
+        wanted = "Materials Presently Stored"
+    elif "due" in table.headings[columns["period"]].text.lower() and len(gaps) > 1:
+        wanted = "This Period"  # What is due may be net of retainage.
+    if wanted:
+        known = f"; not known: {'; '.join(unused)}" if unused else ""
+        raise InputError(f"no column is headed like “{wanted}”{known}. Head one so", table.grid.file)
+
+
+def _unused_amounts(table: Table) -> set[int]:
+    unused = table.headings.keys() - table.columns.values()
+    numbers = (table.grid.number(row[column]) for row in table.grid.rows[table.end :] for column in unused & row.keys())
+    return {whole_cents(100 * number) for number in numbers if number}

@@ -1,0 +1,105 @@
+"""Sheets and logs in the shapes in which accountants keep them."""
+
+import pytest
+from openpyxl import Workbook
+from two_months import DELIVERIES, ORDERS, PROGRESS, cells, checked, month, saved
+
+from kit.errors import InputError
+
+HEAD = "Item,Description,Scheduled Value,Previous,This Period,Stored,Total to Date,Balance\n"
+A, B, C, D = "600,200,250,0,450,150", "400,0,90,40,130,270", "300,30,0,0,30,270", "100,0,70,0,70,30"
+AB, CD, ALL = "1000,200,340,40,580,420", "400,30,70,0,100,300", "1400,230,410,40,680,720"
+SHAPES = {
+    "parents": f"1,Air,{AB}\n1.1,a,{A}\n1.2,b,{B}\n2,Water,{CD}\n2.1,c,{C}\n2.2,d,{D}\n,Total,{ALL}\n",
+    "divisions with sums": f",Division 23,{AB}\n23-1,a,{A}\n23-2,b,{B}\n,Division 22,{CD}\n22-1,c,{C}\n22-2,d,{D}\n",
+    "a subtotal by name": f"1,a,{A}\n2,b,{B}\n,Base contract,{AB}\n3,c,{C}\n4,d,{D}\n,Changes total,{CD}\n",
+    "numbered totals": f"1,a,{A}\n2,b,{B}\n23,Total air,{AB}\n3,c,{C}\n4,d,{D}\n5,TOTAL CONTRACT,{ALL}\n",
+    "pages": f"1,a,{A}\n2,b,{B}\n,Carried forward,{AB}\n{HEAD},Brought forward,{AB}\n3,c,{C}\n4,d,{D}\n,Total,{ALL}\n",
+    "a footer": f"1,a,{A}\n2,b,{B}\n3,c,{C}\n4,d,{D}\n,Total,{ALL}\n,Less 10%,,23,41,4,68\n,Net,,207,369,36,612\n",
+    "labor and material": f"1,Labor,{A}\n,Material,{B}\n2,Labor,{C}\n,Material,{D}\n3,Bond,Included\n,Total,{ALL}\n",
+    "floors": f"Level 1\n,Labor,{A}\n,Material,{B}\nLevel 2\n,Labor,{C}\n,Material,{D}\n,Total,{ALL}\n",
+}
+
+
+@pytest.mark.parametrize("rows", SHAPES.values(), ids=SHAPES)
+def test_a_row_that_adds_other_rows_is_checked_and_not_counted_again(rows):
+    terms = {"terms.toml": 'retainage = "10%"'}
+    line = checked({"a.csv": HEAD + rows} | terms)
+    assert (line["flags"], line["retainage"]) == ([], "68.00")
+    wrong = checked({"a.csv": HEAD + rows.replace(B, "400,0,95,40,135,265")} | terms)
+    assert (wrong["flags"][0]["what"], wrong["retainage"]) == ("sum of this period", "68.50")
+
+
+def test_an_unknown_column_is_asked_about_only_if_it_would_make_the_lines_add():
+    head = HEAD.replace("Stored", "Laydown")
+    assert cells(checked({"a.csv": f"{head}1,a,600,200,250,7,460,140\n"})) == ["G2"]
+    with pytest.raises(InputError, match="not known: Laydown"):
+        checked({"a.csv": f"{head}1,a,{B}\n"})
+
+
+def test_lines_that_happen_to_be_alike_or_to_add_up_are_lines():
+    rows = f"1,a,{A}\n2,b,{B}\n3,c,{AB}\n4,Labor,{C}\n4a,Material,{C}\n"
+    assert checked({"a.csv": HEAD + rows, "terms.toml": "retainage = 10"})["retainage"] == "122.00"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#,Work Item,Sched. Val.,Prev. Apps,This App.,Tot. Compl.,Bal. to Fin.\n1,a,600,200,250,450,150\n",
+        "Item,Scheduled Value,Completed to Date,Less Previous,Due This Period\n1,600,450,200,250\n",
+        "Item,Scheduled Value,,Previous,,This Period,,Total to Date,\n1,$,600,$,200,$,250,$,450\n",
+        "Item,Contract Amount,Previous,,This Period,,To Date,\n,,Qty,Amount,Qty,Amount,Qty,Amount\n"
+        "1,600,4,200,5,250,9,450\n",
+        "Item,Scheduled Value,Previous,This Period,Stored Previous,Stored This Period,Total to Date\n"
+        "1,600,0,250,150,50,450\n",
+        "Item,Scheduled Value,Previous,This Period,Total to Date,Retainage\n,,,,,10%\n1,600,200,250,450,45\n",
+    ],
+    ids=range(6),
+)  # fmt: skip
+def test_columns_are_known_however_they_are_headed(text):
+    line = checked({"a.csv": text, "terms.toml": "retainage = 10"})
+    assert (line["flags"], line["retainage"]) == ([], "45.00")
+    assert "line total" in [flag["what"] for flag in checked({"a.csv": text.replace("450", "460")})["flags"]]
+
+
+@pytest.mark.parametrize("tabs", [("App 3", "App 1", "App 2"), ("July", "May", "June")])
+def test_a_workbook_may_keep_a_tab_for_each_month(tabs):
+    book = Workbook()
+    for tab, previous in zip(tabs, (30, 0, 10), strict=True):
+        sheet = book.create_sheet(tab)
+        sheet.append(["Item", "Scheduled Value", "Previous", "This Period"])
+        sheet.append([1, 100, previous, previous + 10])
+    assert checked({"a.xlsx": book, "terms.toml": "retainage = 0"})["payment_due"] == "40.00"
+
+
+def test_a_wrong_previous_column_does_not_hide_which_sheet_is_the_later():
+    assert cells(checked({"a.csv": f"{HEAD}1,a,{A}\n", "b.csv": f"{HEAD}1,a,600,0,190,0,190,410\n"})) == ["D2"]
+
+
+def test_value_cannot_move_between_lines_with_no_change_order():
+    summary = "Original contract sum,1000\nNet change by change orders,0\nContract sum to date,1000\n"
+    last = f"{HEAD}1,a,500,0,200,0,200,300\n2,b,500,0,0,0,0,500\n"
+    line = checked({"a.csv": f"{HEAD}1,a,{A}\n2,b,{B}\n{summary}", "b.csv": last})
+    assert (line["exceptions"], cells(line)) == (["OVER-SCHEDULED-VALUE"], ["C2"])
+
+
+FOLDER = {"a.xlsx": saved(month(2)), "b.xlsx": saved(month(1)), "terms.toml": 'dates = "month-first"'}
+FOLDER |= {"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DELIVERIES}
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("orders.csv", "CO No.,Amount Requested,Amount Approved,Status\n1,-4500,-4000,Executed\n2,900,,Pending\n"),
+        ("orders.csv", "CO #,Additions,Deductions,Status\n1,,4000,Executed\n"),
+        ("orders.csv", ORDERS + "2,Dampers,TBD,Pending,TBD\n"),
+        ("progress.csv", "Item,Scheduled Value,% Complete,Status\n1,60000,75%,In progress\n2,40000,22.5%,\n3,0,N/A,\n"),
+        ("progress.csv", "SOV Line,Previous %,Sub's %,Verified %\n1,33,80,75\n2,0,25,22.5\n"),
+        ("deliveries.csv", DELIVERIES.replace("4000", "3000") + "884213,2,7/2/2026,On site,1000,Fans\n"),
+    ],
+    ids=range(6),
+)
+def test_logs_in_other_shapes(file, text):
+    line = checked(FOLDER | {file: text})
+    assert (line["status"], line["supportable_to_date"], line["stored_tickets"]) == ("clear", "54000.00", ["884213"])
+    assert line["sov_rows"] == ["1", "2", "CO-01"]
