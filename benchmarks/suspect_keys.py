@@ -1,6 +1,6 @@
 """How many of the first suspects people also found faulty, beside two plain baselines.
 
-ANSWERS is a folder with a CSV file for each subject: `id`, `input`, `target`, and a `reply:MODEL` column for each model.
+ANSWERS is a folder with a CSV file for each subject: `id`, `input`, `target`, and `reply:MODEL` for each model.
 ERRORS is a CSV file of `id` and `error_type`, in which `ok` and `expert` are no fault. MMLU-Redux has this shape.
 """
 

@@ -66,7 +66,7 @@ class Experiments(Scope):
 
     @cached_property
     def suspects(self) -> Suspects:
-        return Doubts(self.project, self.scored).facts(self.results)
+        return Doubts(self.project, self.scored, self.results.noun).facts(self.results)
 
     @cached_property
     def corrections(self) -> Corrections:

@@ -9,6 +9,7 @@ from kit import display
 from kit.analysis.keys.fragile_facts import Failure, Fragility
 from kit.analysis.keys.queries import doubts_of, fragile_grades, scores_moved
 from kit.analysis.keys.voting import LEAST_ARMS
+from kit.assurance.frozen import frozen_path
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.importers.opening import UTF8
 from kit.mending import mend_keys
@@ -74,6 +75,8 @@ def mend(root: Path, file: Path, encoding: str, as_json: bool) -> None:
         return
     dropped = sum(each.drop for each in done.stored)
     tell(f"Stored in corpus/corrections.jsonl: {changes(len(done.stored) - dropped, dropped, project.task.unit)}.")
+    if frozen_path(project).exists():
+        tell("The frozen grades are now out of date. If the new ones are meant, run `kit assure --freeze`.")
     moved = scores_moved(project, {each.set for each in done.stored})
     if as_json:
         for name, without, now in moved:

@@ -46,6 +46,8 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         counts = map(display.number, (score.passed, score.items, score.errors))
         shares = display.percent(score.rate), display.interval(score.low, score.high)
         rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, display.percent(score.decided_rate)])
+    for each in project.lapsed_corrections:
+        tell(f"kit: the correction of {each.item} in {each.set} is not applied: the item was reworded or has gone")
     if not scored:
         tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:

@@ -33,6 +33,7 @@ class Overlap:
     bare: int = 0  # and those with none on one side.
     reworded: list[str] = field(default_factory=list)
     rekeyed: list[str] = field(default_factory=list)  # The same input, with another target.
+    mended: list[str] = field(default_factory=list)  # The same input, with the target that a correction gives.
 
     @property
     def clash(self) -> str | None:
@@ -52,6 +53,7 @@ class GrowingSet:
     tools: set[str] = field(default_factory=set)  # Those whose runs answer it.
     changed: set[str] = field(default_factory=set)
     answer_fields: set[str] = field(default_factory=set)  # Columns that differ between its runs.
+    corrected: dict[str, Any] = field(default_factory=dict)  # Mended targets, by item.
     _stored_ids: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -71,12 +73,13 @@ class GrowingSet:
             else:
                 found.bare += 1
             if new.target != old.target and None not in (new.target, old.target) and _key(new) != _key(old):
-                found.rekeyed.append(item)
+                mended = _key(new) == set(targets(self.corrected.get(item)))
+                (found.mended if mended else found.rekeyed).append(item)
         return found
 
     def take(self, asked: Asked, overlap: Overlap) -> dict[str, Revision]:
         """Adds the items and what else was unknown here. The set keeps its own version of a revised item."""
-        revised = {*overlap.reworded, *overlap.rekeyed}
+        revised = {*overlap.reworded, *overlap.rekeyed, *overlap.mended}
         revisions = {}
         for item, new in asked.items():
             old = self.questions.get(item)

@@ -138,10 +138,11 @@ def _notes(placed: Placed, run: Run, project: Project, options: Options) -> Iter
     draft, origin = placed.logged.draft, placed.logged.origin
     if placed.note:
         yield f"goes into the set {run.set}: {placed.note}"
-    if run.revised:
-        listed = ", ".join(list(run.revised)[:MOST_LISTED]) + (", …" if len(run.revised) > MOST_LISTED else "")
+    mended = {each.item: each.target for each in project.corrections if each.set == run.set and not each.drop}
+    if revised := [item for item, own in run.revised.items() if item not in mended or own.target != mended[item]]:
+        listed = ", ".join(revised[:MOST_LISTED]) + (", …" if len(revised) > MOST_LISTED else "")
         yield (
-            f"{len(run.revised):,} of its {len(run.planned):,} items are revised, with another input or target than "
+            f"{len(revised):,} of its {len(run.planned):,} items are revised, with another input or target than "
             f"in the set {run.set}. It is scored on its own version, and pairs leave them out: {listed}"
         )
     if run.supersedes:

@@ -95,6 +95,7 @@ class _Corpus:
         for name in project.set_configs:
             file = project.corpus_dir / name / ITEMS_FILE
             home = self._add(GrowingSet(name, read_questions(file) if file.exists() else {}, True, tools[name]))
+            home.corrected = {each.item: each.target for each in project.corrections if each.set == name}
             self._index(home, home.questions)
 
     def place(self, run: Logged, wanted: str | None) -> tuple[GrowingSet, dict[str, Revision], str | None]:

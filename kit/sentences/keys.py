@@ -18,7 +18,7 @@ def corrections_made(corrections: Corrections, unit: str) -> str:
 
 
 def where(columns: Sequence[str]) -> str:
-    return f"over {len(columns):,} sets" if columns[1:] else f"on {columns[0]}"
+    return f"over {len(columns):,} sets" if columns[1:] else f"on the {columns[0]} set"
 
 
 def movement(shifts: Shifts, noun: str) -> str:
@@ -33,16 +33,16 @@ def movement(shifts: Shifts, noun: str) -> str:
 
 
 def swap_sentence(swap: Swap, rankings: Rankings) -> str:
-    headline = rankings.graders[0].grader or "the headline graders"
+    headline = f"the grader “{rankings.graders[0].grader}”" if rankings.graders[0].grader else "the headline graders"
     ahead, behind = (f"{display.size_in_points(gap)} points" for gap in (swap.gap, swap.other_gap))
     return (
         f"{display.upper_first(where(rankings.columns))}, {swap.a} is {ahead} above {swap.b} by {headline}, "
-        f"and {behind} below it by {swap.grader}."
+        f"and {behind} below it by “{swap.grader}”."
     )
 
 
 def separation(swap: Swap) -> str:
     if swap.separated and swap.other_separated:
         return "Each grader separates the two, in opposite directions."
-    which = "The headline" if swap.separated else f"The grader {swap.grader}"
+    which = "The headline" if swap.separated else f"The grader “{swap.grader}”"
     return f"{which} separates the two, and the other grader does not."

@@ -21,8 +21,8 @@ def test_a_grader_that_reorders_two_separated_arms_fails_a_check_on_the_board(tm
     assert (checks(tmp_path)["K-2"]["verdict"], checks(tmp_path)["K-2"]["blocking"]) == ("FAIL", True)
     board = words(site / "index.html")
     assert "Does the ranking hold under another grader?" in board
-    assert "The grader choice passes 19 items of wordy that the headline fails." in board
-    said = "terse is 40.0 points above wordy by score, and 55.0 points below it by choice."
+    assert "The grader “choice” passes 19 items of wordy that the headline fails." in board
+    said = "terse is 40.0 points above wordy by the grader “score”, and 55.0 points below it by “choice”."
     assert said in words(site / "fragile.html")
     assert said in words(site / "review.html")
     assert kit("-C", tmp_path, "keys", "fragile").exit_code == 1
@@ -39,7 +39,7 @@ def test_a_swap_that_shows_only_over_several_sets_is_found(tmp_path):
         )
     [swapped] = api.fragile_grades(api.load_project(tmp_path)).swapped
     assert swapped.columns == tuple("abcd")
-    assert [(one.run, one.items) for one in swapped.swaps[0].causes][0] == ("wordy", ("q0", "q1", "q2", "q3"))
+    assert [(one.gained, one.items) for one in swapped.swaps[0].causes] == [(True, ("q0", "q1", "q2", "q3"))] * 4
 
 
 def test_a_close_pair_may_change_places(tmp_path):

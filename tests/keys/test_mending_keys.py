@@ -115,3 +115,20 @@ def test_an_id_that_two_sets_have_needs_its_set(tmp_path):
     assert [(line["rate"], line["uncorrected"]) for line in lines] == [(1, 0.5), (1, 0.5)]
     first = api.load_project(tmp_path).corrections[0]
     assert (first.target, first.was, first.reason) == ("B", "A", "=1+1")
+
+
+def test_a_log_that_has_taken_over_many_mended_keys_joins_the_same_set(tmp_path):
+    imported(tmp_path, "AAAA", {"old": "BBBA"})
+    mend(tmp_path, *([f"q{n}", "B", "Wrong"] for n in range(3)))
+    imported(tmp_path, "BBBA", {"new": "BBBB"})
+    assert passed(tmp_path) == {"old": (4, 4, 0.25), "new": (3, 4, None)}
+
+
+@pytest.mark.parametrize(("wording", "reached"), [("{} Wich is it?", True), ("What is the colour of the sky?", False)])
+def test_a_mended_key_reaches_a_run_that_was_asked_with_a_typo_and_no_other(tmp_path, wording, reached):
+    long = "Here are many words that the two versions have in common, " * 2
+    inputs = [f"{long} Which is it?", *(f"Question {n}?" for n in range(10))]
+    imported(tmp_path, "A" * 11, {"first": "B" * 11}, inputs=inputs)
+    imported(tmp_path, "A" * 11, {"second": "B" * 11}, inputs=[wording.format(long), *inputs[1:]])
+    mend(tmp_path, ["q0", "B", "Wrong"])
+    assert {run: line["passed"] for run, line in scores(tmp_path).items()} == {"first": 1, "second": int(reached)}

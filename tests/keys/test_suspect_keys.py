@@ -95,7 +95,7 @@ def test_the_pages_show_doubts_and_corrections(tmp_path):
     assert "score recorded 0 against the old key" in item
     assert "Nobody can answer it" in item_page(site, "q3")
     doubts = words(site / "keys.html")
-    assert "3 of 3 arms agree on another answer" in doubts
+    assert "3 of 3 models agree on another answer" in doubts
     assert "scores would move by up to 33.3 points" in doubts
     report = json.loads((tmp_path / "build/report.json").read_text())
     verdicts = {one["id"]: one["verdict"] for one in report["assurance"]["others"]}

@@ -23,8 +23,13 @@ def corrections_of(project: Project, scored: Mapping[str, ScoredRun], results: R
     return Corrections(listed=tuple(_listed(project, scored, results)), runs=runs, without=tuple(without))
 
 
-def change_of(item: Item, correction: KeyChange) -> Change:
+def _change_of(item: Item, correction: KeyChange) -> Change:
     return Change.DROPPED if correction.dropped else Change.CONFIRMED if correction.was == item.key else Change.MENDED
+
+
+def _keeps_its_key(run: ScoredRun, item: Item) -> bool:
+    version = run.version(item.id)
+    return version is not None and version.target != item.key
 
 
 def _rescored(run: ScoredRun, corrected: Corrected) -> Rescored:
@@ -62,14 +67,14 @@ def _listed(project: Project, scored: Mapping[str, ScoredRun], results: Results)
             yield CorrectionFacts(
                 set=name,
                 item=item.id,
-                change=change_of(item, correction),
+                change=_change_of(item, correction),
                 was=text(correction.was),
                 target=None if correction.dropped else text(item.key),
                 reason=text(correction.reason),
                 passed_before=sum(scores.get(item.id) == 1 for scores in before),
                 passed_now=sum(scores.get(item.id) == 1 for scores in now),
                 runs=sum(item.id in scores for scores in before),
-                other_wording=sum(item.id in run.run.revised for run in on_set[name]),
+                other_wording=sum(_keeps_its_key(run, item) for run in on_set[name]),
             )
     for each in project.lapsed_corrections:
         yield CorrectionFacts(

@@ -3,7 +3,7 @@
 import dataclasses
 from array import array
 from bisect import bisect_left
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -22,6 +22,7 @@ from kit.store.items import Item
 from kit.store.runs import Reason
 
 _SAMPLED_ITEMS = 100
+_MOST_CHANGED_WORDS = 0.1
 
 
 def with_corrected_keys(scored: ScoredRun, corrected: Mapping[str, Item]) -> ScoredRun:
@@ -31,27 +32,32 @@ def with_corrected_keys(scored: ScoredRun, corrected: Mapping[str, Item]) -> Sco
     if not reached:
         return scored
     old_keys = {name: _key_at_the_time(scored, item) for name, item in reached.items()}
-    dropped = [name for name, item in reached.items() if item.correction and item.correction.dropped]
-    mended = [name for name, item in reached.items() if item.key != old_keys[name]]
-    mended = [name for name in mended if name not in set(dropped)] if dropped else mended
+    dropped = [name for name, item in reached.items() if _is_dropped(item)]
+    mended = [name for name, item in reached.items() if item.key != old_keys[name] and not _is_dropped(item)]
     warnings = scored.warnings
     if len(dropped) == len(run.planned):
         dropped, warnings = [], (*warnings, f"every item of the run {run.id} is dropped, so it is scored on them all")
 
     regrader = _Regrader(scored, reached, old_keys)
+    set_on = {name: frozenset(graded_items(grader) or ()) for name, grader in scored.graders.items()}
     before: dict[str, ItemScores] = {name: {} for name in scored.graders}
     for name, trials in scored.trials([*mended, *dropped]):
         was = [regrader.under(old_keys[name], name, trial).scores for trial in trials]
         for (grader, scores), tries in zip(before.items(), zip(*was, strict=True), strict=True):
-            if name in (graded_items(scored.graders[grader]) or (name,)):
+            if name in set_on[grader] or not set_on[grader]:
                 scores[name] = mean_score(list(tries))
     for name, trials in scored.trials(mended):
         for slot, trial in zip(scored.slots(name), trials, strict=True):
             regrader.mend(name, slot, trial)
 
-    revised = {name: version for name, version in run.revised.items() if name not in reached}
+    revised, keyed = dict(run.revised), {}
+    for name in reached.keys() & revised.keys():
+        keyed[name] = replace(scored.items[name], key=reached[name].key)
+        revised[name] = replace(revised[name], target=reached[name].key)
+        if revised[name].input.split() == reached[name].input.split():  # Only its key had set it apart.
+            del revised[name]
     done = Corrected(tuple(mended), tuple(dropped), before, regrader.old_grades) if mended or dropped else None
-    items = ChainMap(reached, scored.items) if len(revised) < len(run.revised) else scored.items  # type: ignore[arg-type]
+    items = ChainMap(keyed, scored.items) if keyed else scored.items  # type: ignore[arg-type]
     stored = dataclasses.replace(scored.stored, run=replace(run, revised=revised))
     scored = dataclasses.replace(scored, stored=stored, items=items, corrected=done, warnings=warnings)
     return _without(scored, dropped) if dropped else scored
@@ -67,11 +73,20 @@ def corrections_note(runs: Iterable[ScoredRun], unit: str) -> list[str]:
 
 
 def _reaches(scored: ScoredRun, item: Item) -> bool:
-    """A run that was asked another wording keeps its own key. An item is dropped from every run, though."""
+    """An item is dropped from every run. A new key holds where the question is the same, but for a typo."""
     if item.id not in scored.run.planned or item.correction is None:
         return False
     version = scored.version(item.id)
-    return item.correction.dropped or version is None or version.input.split() == item.input.split()
+    if item.correction.dropped or version is None or version.input.split() == item.input.split():
+        return True
+    theirs, ours = Counter(version.input.split()), Counter(item.input.split())
+    changed = (theirs - ours).total() + (ours - theirs).total()
+    # The same words in another order may be the options, shuffled.
+    return version.target == item.correction.was and 0 < changed <= _MOST_CHANGED_WORDS * ours.total()
+
+
+def _is_dropped(item: Item) -> bool:
+    return item.correction is not None and item.correction.dropped
 
 
 def _key_at_the_time(scored: ScoredRun, item: Item) -> Any:

@@ -40,10 +40,10 @@ def voting_runs(project: Project) -> dict[str, list[str]]:
 
 
 class Doubts:
-    """Of the `voting_runs`, those in `scored` vote."""
+    """Of the `voting_runs`, those in `scored` vote. The reasons call an arm a `noun`."""
 
-    def __init__(self, project: Project, scored: Mapping[str, ScoredRun]) -> None:
-        self._project, self._scored = project, scored
+    def __init__(self, project: Project, scored: Mapping[str, ScoredRun], noun: str = "arm") -> None:
+        self._project, self._scored, self._noun = project, scored, noun
         self._items = {name: _still_open(each.items) for name, each in project.sets.items()}
         voting = voting_runs(project).items()
         self._runs = {name: [scored[run] for run in runs if run in scored] for name, runs in voting}
@@ -79,7 +79,9 @@ class Doubts:
             item = self._items[name][found.item]
             if isinstance(found, Outvoted):
                 self._outvoted[name, item.id] = found
-            suspect = _from_votes(name, item, found) if isinstance(found, Outvoted) else _from_scores(name, item, found)
+                suspect = _from_votes(name, item, found, self._noun)
+            else:
+                suspect = _from_scores(name, item, found, self._noun)
             self._found[name, item.id] = found.strength, suspect
 
     def _add(self, suspect: Suspect) -> None:
@@ -186,7 +188,7 @@ def _still_open(items: dict[str, Item]) -> dict[str, Item]:
     return {name: item for name, item in items.items() if name not in settled} if settled else items
 
 
-def _from_votes(name: str, item: Item, found: Outvoted) -> Suspect:
+def _from_votes(name: str, item: Item, found: Outvoted, noun: str) -> Suspect:
     key, winner = found.sides[:2]
     arms, target = sum(len(side.runs) for side in found.sides), _shown(item.key)
     tally = (
@@ -200,21 +202,21 @@ def _from_votes(name: str, item: Item, found: Outvoted) -> Suspect:
         target=target,
         suggested=winner.answer,
         votes=len(winner.runs),
-        reason=f"{len(winner.runs):,} of {arms:,} arms agree on another answer, and {backing} the key",
+        reason=f"{len(winner.runs):,} of {arms:,} {noun}s agree on another answer, and {backing} the key",
         doubt=Doubt.OUTVOTED,
         arms=arms,
         tally=tuple(tally),
     )
 
 
-def _from_scores(name: str, item: Item, found: Inverted) -> Suspect:
+def _from_scores(name: str, item: Item, found: Inverted, noun: str) -> Suspect:
     return Suspect(
         set=name,
         item=item.id,
         target=_shown(item.key),
         suggested=None,
         votes=found.strong_failed,
-        reason=f"it is failed by {found.strong_failed:,} of the {display.count(found.strong, 'stronger arm')}, "
+        reason=f"it is failed by {found.strong_failed:,} of the {display.count(found.strong, f'stronger {noun}')}, "
         f"and passed by {found.weak_passed:,} of the {found.weak:,} weaker",
         doubt=Doubt.INVERTED,
         arms=found.strong + found.weak,

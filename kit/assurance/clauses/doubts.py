@@ -74,7 +74,7 @@ def ranking_holds(scope: Experiments) -> Iterator[Finding]:
         verdict=Verdict.FAIL,
         title=f"The ranking depends on the grader. {say.swap_sentence(swap, swapped[0])}",
         detail=say.separation(swap) + f" In all, {pairs:,} pairs change places." * (pairs > 1),
-        figure=f"{swap.a[:28]} and {swap.b[:28]} change places under {swap.grader[:20]}",
+        figure=f"under “{swap.grader}”, {swap.a} and {swap.b} change places",
         follows=f"Take no order from {'these pairs' if pairs > 1 else 'this pair'} until you have read the "
         f"{scope.unit}s on which the graders differ.",
         evidence=(*others[1:_MOST_NAMED], *moved),
