@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,6 +18,7 @@ from kit.importers.tables import cells
 from kit.importers.tables.files import open_table
 from kit.importers.tables.sheets import ItemIds
 from kit.judging.scale import Scale
+from kit.plugins.task import Task
 from kit.project import Project
 from kit.store.files import replace_file
 from kit.store.labels import Draw, add_draw, read_draws
@@ -100,15 +102,22 @@ def _rows(project: Project, scored: ScoredRun, draw: Draw) -> Iterator[dict[str,
         repeat, item = draw.repeats.get(name, 0), scored.items[name]
         trial = trials[repeat]
         given = [f"{line.label}: {line.text}" for line in project.task.describe(item)]
-        after_station = project.task.show(trial.final) if project.task.station and trial.final is not None else None
         yield {
             "id": name,
             "repeat": str(repeat + 1),
             "input": "\n".join([item.input, *given]),
-            "target": "" if item.key is None else as_text(item.key),
-            "output": after_station or reply_text(trial.answer),
+            "target": _in_full(project.task, item.key),
+            "output": _in_full(project.task, trial.final) if project.task.station else reply_text(trial.answer),
             "conversation": _conversation(trial.answer),
         }
+
+
+def _in_full(task: Task, value: Any) -> str:
+    """A key, or an answer after the station."""
+    if value is None:
+        return ""
+    fields = task.fields(value) if task.fields else None
+    return "\n".join(f"{name}: {as_text(part)}" for name, part in fields.items()) if fields else as_text(value)
 
 
 def _conversation(answer: Answer | None) -> str:

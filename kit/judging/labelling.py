@@ -1,6 +1,8 @@
 """`kit judge label`: a returned sheet to stored labels. One bad row refuses the whole sheet."""
 
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from msgspec.structs import replace as with_fields
 from kit.analysis.judges.labelled import AnswerKey, answers_of, question_of, reply_digest, reply_text
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import score_runs
+from kit.csv_text import GUARD
 from kit.errors import InputError
 from kit.excerpts import without_images
 from kit.importers.opening import UTF8
@@ -25,10 +28,13 @@ _COLUMNS = {
     "score": ("score", "label", "grade", "rating"),
     "rater": ("rater", "rater_id", "annotator", "annotator_id", "labeller", "labeler", "reviewer"),
     "repeat": ("repeat",),
+    "input": ("input",),
     "output": ("output",),
 }
 _MOST_OTHER_REPLIES = 0.2
 _COMPARED_LETTERS = 300
+_REWRITTEN = re.compile(r"[\d.,]+e\+\d+|\d{12,}|\d{1,4}[-/.]\w{1,3}([-/.]\d{1,4})?|[a-z]{3}-\d\d", re.IGNORECASE)
+"""What a spreadsheet makes of an id that is a long number, or looks like a date. The id cannot be had from it."""
 
 
 class StoredLabels(Struct, frozen=True, kw_only=True):
@@ -56,7 +62,7 @@ def judge_label(
     with project_lock(project.root, WRITER):
         refuse_links_out(project.root, project.runs_dir)
         scored = score_runs(project, [run], grader)[run]
-        given = _with_replies(scored, _labels_in(rows, scored, " ".join((rater or "").split())))
+        given = _with_replies(scored, _labels_in(rows, scored, _name(rater or "")))
         if not given:
             raise InputError(f"no row has a label under `{column or 'score'}`; fill in the sheet, and save it", file)
         held = {label.key: label for label in read_labels(scored.stored)}
@@ -90,10 +96,10 @@ def _labels_in(rows: Sequence[SheetRow], scored: ScoredRun, rater: str) -> list[
     drawn = {item: repeat for draw in read_draws(scored.stored) for item, repeat in draw.repeats.items()}
     has_raters, question = any(row["rater"] for row in rows), question_of(scored, scored.headline)
     found: dict[object, tuple[SheetRow, Label]] = {}
-    for row in rows:
+    for row in _with_lost_ids(rows, ids, scored):
         if (score := scale.share(row)) is None:
             continue
-        item, who = ids.one(row, "id", f"the run {scored.run.id}"), " ".join(row["rater"].split()) or rater
+        item, who = ids.one(row, "id", f"the run {scored.run.id}"), _name(row["rater"]) or rater
         if has_raters and not who:
             raise row.error("this row names no rater, and others do; fill it in, or add --rater NAME")
         repeat = (
@@ -108,6 +114,25 @@ def _labels_in(rows: Sequence[SheetRow], scored: ScoredRun, rater: str) -> list[
             raise row.error(f"item {item!r} has two labels from {_named(label)}, here and on line {first}; {advice}")
         found[label.key] = row, label
     return list(found.values())
+
+
+def _with_lost_ids(rows: Sequence[SheetRow], ids: ItemIds, scored: ScoredRun) -> Sequence[SheetRow]:
+    """A row whose id was rewritten past finding is known by its input, if one item alone has that."""
+    lost = {row.line for row in rows if row["input"] and _REWRITTEN.fullmatch(row["id"]) and not ids.meant(row["id"])}
+    asking = defaultdict(list)
+    for name in scored.run.planned if lost else ():
+        if item := scored.items.get(name):
+            asking[tuple(item.input.removeprefix(GUARD).split())].append(name)
+
+    def found(row: SheetRow) -> SheetRow:
+        names = asking[tuple(row["input"].removeprefix(GUARD).split())]
+        return SheetRow(row.path, row.line, row.cells | {"id": names[0]}) if len(names) == 1 else row
+
+    return [found(row) if row.line in lost else row for row in rows]
+
+
+def _name(typed: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", typed).split())
 
 
 def _repeat(row: SheetRow, repeats: int) -> int:
@@ -131,15 +156,17 @@ def _check_replies(run: str, given: Sequence[tuple[SheetRow, Label]], starts: Ma
     """Runs on one set share their ids, so only the replies show that a sheet was drawn from another."""
     compared = [(row, starts.get((label.item, label.repeat))) for row, label in given if row["output"]]
     compared = [(row, start) for row, start in compared if start]
-    other = [row for row, start in compared if _letters(row["output"]) != start]
+    other = [row for row, start in compared if _letters(row["output"]) not in (start, "")]
     if len(other) > _MOST_OTHER_REPLIES * len(compared):
         cause = f"the output here, as in {len(other):,} of {len(compared):,} rows, is not the reply of the run {run}"
         raise other[0].error(f"{cause}; name the run that the sheet was drawn from, or else remove its `output` column")
 
 
 def _letters(text: str) -> str:
-    """What a spreadsheet leaves alone. It rewrites numbers, dates and spaces, and may spoil other alphabets."""
-    return re.sub(r"[^a-z]+", "", text[: 10 * _COMPARED_LETTERS].lower())[:_COMPARED_LETTERS]
+    """What a spreadsheet leaves alone. It rewrites numbers, dates and truth values, and may spoil other alphabets."""
+    start = unicodedata.normalize("NFKC", text[: 10 * _COMPARED_LETTERS]).lower()
+    letters = re.sub(r"[^a-z]+", "", start)[:_COMPARED_LETTERS]
+    return "" if letters in ("true", "false", "e") else letters
 
 
 def _named(label: Label) -> str:

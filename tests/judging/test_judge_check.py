@@ -121,3 +121,12 @@ def test_errors_go_with_length_only_if_they_do_among_equally_good_answers(tmp_pa
     label(tmp_path, {f"q{n}": int(n < 30) for n in range(60)})
     false_passes, false_fails = check(tmp_path)["lengths"]
     assert (false_passes["longer"], false_passes["p"] is None, false_fails["p"]) == (longer, False, None)
+
+
+def test_an_item_that_a_correction_dropped_spoils_neither_the_sheet_nor_the_draw(tmp_path):
+    rows = draw(judged_run(tmp_path, LENIENT[:40]), "--n", 20)
+    (tmp_path / "drop.csv").write_text(f"item,target,reason\n{rows[3]['id']},drop,Unclear.\n")
+    assert kit("-C", tmp_path, "keys", "mend", tmp_path / "drop.csv").exit_code == 0
+    assert label(tmp_path, labels_for(rows)).exit_code == 0
+    found = check(tmp_path)
+    assert (found["labelled"], found["sampled"], found["skipped"], found["stale"]) == (19, 19, 0, 0)

@@ -73,6 +73,13 @@ def test_ids_that_a_spreadsheet_would_confuse_are_guarded_and_never_guessed(tmp_
     assert "back.csv:2: the id '1.1' could be '1.10' or '01.1'" in label(tmp_path, {"1.1": 1}).stderr
 
 
+def test_an_id_that_became_a_date_or_was_rounded_is_found_by_its_input(tmp_path):
+    judged_run(tmp_path, [1, 0], ids=["3/4", "12345678901234567890"])
+    assert "there is no item 'q9'" in label(tmp_path, "id,input,score\nq9,Question 3/4?,1\n").stderr
+    label(tmp_path, "id,input,score\n04-Mar,Question 3/4?,1\n1.23457E+19,Question 12345678901234567890?,0\n")
+    assert cells(check(tmp_path)) == [1, 0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("sheet", "message"),
     [

@@ -12,6 +12,9 @@ from kit.sentences import judges
 _LEAST_KAPPA = 0.6
 """Below this, a person should say whether the grader will do."""
 
+_LEAST_LABELS = 30
+"""With fewer, that no leaning shows is no evidence that there is none."""
+
 _ERRORS = {Cell.FALSE_PASS: "passed it, and the raters did not", Cell.FALSE_FAIL: "failed it, and the raters did not"}
 
 
@@ -44,6 +47,8 @@ def _finding(scope: Experiments, check: JudgeCheck, *, aside: bool) -> Finding:
         verdict = Verdict.FAIL
     elif check.corrected is None:
         verdict, needs = Verdict.NOT_EVALUATED, f"Labels on a random sample: `kit judge draw {run.id} --out FILE`."
+    elif check.sampled < _LEAST_LABELS and not check.whole:
+        verdict, needs = Verdict.NOT_EVALUATED, f"At least {_LEAST_LABELS} labels from a random sample."
     elif check.agreement != 1 and (check.kappa or 0) < _LEAST_KAPPA:
         verdict, question = (
             Verdict.REFERRED,
