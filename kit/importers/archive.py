@@ -54,8 +54,11 @@ class Archive:
         return list(self._members)
 
     def read(self, name: str) -> bytes:
+        return b"".join(self.pieces(name))
+
+    def pieces(self, name: str) -> Iterator[bytes]:
         with _damage(self._path), self._zip.open(self._members[name]) as member:
-            return b"".join(iter(lambda: member.read1(_STEP), b""))  # type: ignore[attr-defined]
+            yield from iter(lambda: member.read1(_STEP), b"")  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -61,9 +61,12 @@ def import_logs(
             raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
         stored = [read_header(folder) for folder in run_folders(project.runs_dir)]
         held, results, fresh = Held(stored, project.runs_dir, options), {}, []
+        one_file = len({logged.file for logged in gathered.runs}) == 1
         for logged in gathered.runs:
             if old := held.stored(logged):
                 results[old.id] = _result(old, new=False)
+                if one_file and _is_past(old, stored):
+                    tell(f"{old.id}: here already, and a later run is current; if it was run again, add --at DATE")
             elif not held.brought(logged):
                 fresh.append(logged)
         if project.task.read_set is read_set:
@@ -132,6 +135,12 @@ def _result(run: Run, *, new: bool) -> Imported:
         new=new,
         revised=tuple(run.revised),
     )
+
+
+def _is_past(run: Run, stored: list[Run]) -> bool:
+    """An undated file may come again because a later night gave the very same answers."""
+    later = (other for other in stored if (other.arm, other.set) == (run.arm, run.set))
+    return run.started is None and any(other.sequence > run.sequence for other in later)
 
 
 def _notes(placed: Placed, run: Run, project: Project, options: Options) -> Iterator[str]:

@@ -17,7 +17,8 @@ _THINKING_TAG = re.compile(
 )
 _TAG_OPENS = re.compile(r"<[\w/|]")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|end_of_text|eot_id|return)\|>|<end_of_turn>|</s>(?<!<s></s>)\Z")
-_ANSWER_TAG = re.compile(r"<answer>((?:(?!</?answer>).)*+)</answer>", re.IGNORECASE | re.DOTALL)
+_OPENS, _CLOSES = r"<answer>|<\|begin_of_box\|>", r"</answer>|<\|end_of_box\|>"
+_ANSWER_TAG = re.compile(rf"(?:{_OPENS})((?:(?!{_OPENS}|{_CLOSES}).)*+)(?:{_CLOSES})", re.IGNORECASE | re.DOTALL)
 
 _HEADINGS = (
     "Question|QUESTION|Q|Problem|PROBLEM|Exercise|Next [Qq]uestion|User|USER|Human|Instruction"

@@ -5,6 +5,7 @@ import unicodedata
 
 _PLAIN = (
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width ASCII.
+    | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0x1D400, 0x1D434)}  # Bold letters.
     | dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " ")
     | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
     | dict.fromkeys("\u2010\u2011\u2212", "-")
@@ -14,8 +15,9 @@ _VARIANT = re.compile(f"[{''.join(_PLAIN)}]")
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no space between words, and Korean none before a particle.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
-_INSIDE_A_NUMBER = re.compile(
+_NO_EDGE = re.compile(
     r"(?<=\d)(?=[.,/]\d|\{,\}\d)|(?<=\d[.,/])(?=\d)|(?<=\{,\})(?=\d)|(?<=[-.])(?<![\w)][-.])(?<!\.\.)(?=\d)|(?<=n)(?='t\b)"
+    r"|(?<=[a-z])(?=\+\+)|(?<=\bnon-)(?=\w)"
 )
 
 
@@ -35,6 +37,9 @@ def holds_words(text: str, words: str) -> bool:
         if not (_splits(text, at) or _splits(text, at + len(words))):
             return True
         at = text.find(words, at + 1)
+    first, space, _ = words.partition(" ")
+    if space and first in text and (spaced := " ".join(text.split())) != text:
+        return holds_words(spaced, words)
     return False
 
 
@@ -42,7 +47,7 @@ def _splits(text: str, at: int) -> bool:
     if not 0 < at < len(text):
         return False
     before, after = text[at - 1], text[at]
-    return (_in_a_word(before) and _in_a_word(after)) or _INSIDE_A_NUMBER.match(text, at) is not None
+    return (_in_a_word(before) and _in_a_word(after)) or _NO_EDGE.match(text, at) is not None
 
 
 def _in_a_word(character: str) -> bool:

@@ -123,6 +123,8 @@ def test_a_name_from_a_log_cannot_steer_the_terminal(tmp_path):
     [
         ("t.csv", f"{HEADER}\n1,Q,a,a\nTotal,,,1\n", "t.csv:3: this row has no input or target"),
         ("t.csv", "input,output,score\nQ,a,1\nAverage,,1\n", "t.csv:3: this row seems to be a total"),
+        ("t.csv", "input,target,output\nQ,a,a\nChecked in March,,\n", "t.csv:3: the last row has an input and nothing"),
+        ("t.jsonl", '```json\n{"id": 1, "input": "Q", "score": 1}\n```\n', "t.jsonl:1: a comment or a code fence"),
         ("t.csv", "input,output,grade\nQ,a,P\n", "t.csv:2: the score 'P' could be pass or partial"),
         ("t.csv", f"{HEADER},score\n1,Q,a,a,1\n2,R,Paris,Par", "t.csv:3: this row has 4 cells and the header has 5"),
         ("t.tsv", 'input\ttarget\toutput\nQ\ta\t"a\nR\tb\tb\nS\tc\t5"\n', "t.tsv:2: a quote opens here and swallows 2"),

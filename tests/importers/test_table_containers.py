@@ -109,6 +109,12 @@ def test_a_sheet_that_spans_too_many_cells_is_refused(report, monkeypatch):
     assert "more cells than the limit" in report.refusal(path)
 
 
+def test_a_part_of_a_workbook_that_would_fill_the_memory_is_refused_unparsed(report):
+    with zipfile.ZipFile(report.write("t.xlsx", SAVED["t.xlsx"]), "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/more.xml", b"<xf/>" * 300_000)
+    assert "more XML elements than the limit of 250,000" in report.refusal(report.folder / "t.xlsx")
+
+
 def test_a_git_lfs_pointer_stops_the_import_of_its_folder(report):
     report.write("logs/a.jsonl", LINES)
     report.write("logs/b.jsonl", "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")

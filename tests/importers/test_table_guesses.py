@@ -138,3 +138,9 @@ def test_what_cannot_be_known_is_refused(report, content, cause):
 def test_a_score_near_zero_by_our_own_grader_is_doubted(report, reply, note):
     report.bring("t.jsonl", [{"id": n, "target": "Oslo", "output": reply} for n in range(2)])
     assert note in report.kit("score").stdout
+
+
+def test_a_night_that_equals_an_earlier_one_is_not_dropped_in_silence(report):
+    for passed in (1, 0):
+        report.bring("m.csv", f"id,input,passed\n1,Q,{passed}\n")
+    assert "add --at DATE" in report.kit("import", report.write("m.csv", "id,input,passed\n1,Q,1\n")).stderr

@@ -10,6 +10,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from kit.errors import InputError
+from kit.importers.draft import MOST_ITEMS
 from kit.importers.opening import open_bytes
 
 DEEPEST = 200
@@ -44,6 +45,9 @@ def cases(path: Path) -> Iterator[tuple[Suite, Element]]:
     """Each `testcase`, with the suite that holds it. An element is emptied once the next is asked for."""
     try:
         with open_bytes(path) as file:
+            if sum(step.count(b"<testcase") for step in iter(lambda: file.read(_STEP), b"")) > MOST_ITEMS:
+                raise InputError(f"the file has more test cases than the limit of {MOST_ITEMS:,}", path)
+            file.seek(0)
             yield from _walk(_Metered(file, path), path)
     except DefusedXmlException as error:
         raise InputError("this XML has a DOCTYPE, which could expand without limit; remove it", path) from error

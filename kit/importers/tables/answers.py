@@ -12,6 +12,7 @@ from kit.errors import InputError
 from kit.excerpts import has_image
 from kit.importers import cleaning, transcripts, values
 from kit.importers.tables import cells, paths
+from kit.importers.tables.files import BATCH
 from kit.importers.tables.paths import Column, Row
 from kit.importers.tables.roles import ArmColumns
 from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
@@ -82,6 +83,8 @@ class Batch:
                 raise self.error(f"this row has no {what}; remove it if it is a total or a note", at)
             if not targets[at] and not replies[at] and _TOTAL.fullmatch(inputs[at]):
                 raise self.error("this row seems to be a total; remove it", at)
+            if 0 < at == len(inputs) - 1 < BATCH - 1 and self._is_bare(at) and all(targets[:at]) and not targets[at]:
+                raise self.error("the last row has an input and nothing else; remove it if it is a note", at)
 
     def answers(self, items: Sequence[str], repeats: Sequence[int]) -> list[Answer]:
         roles, nothing = self.columns.roles, [None] * len(self.rows)

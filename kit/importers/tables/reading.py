@@ -23,6 +23,7 @@ from kit.store.runs import Setup, SourceGrader
 IN_ORDER = "#"
 """As the column of repeats, it numbers an item's rows as they come."""
 
+_TEXT_ABOVE_JSON = re.compile(rb"(```|//|#).*\s*[{\[]\s*[{\"]")
 _REPEATS = (
     ", or name the column that tells its rows apart, with --map repeat=, model=, set= or date=COLUMN"
     f"; if no column does and they are repeats, add --map 'repeat={IN_ORDER}'"
@@ -42,6 +43,8 @@ def is_table(file: Candidate) -> bool:
             if exports.export_with(file.keys) and not options.mapped:
                 return True
             return files.looks_like_rows(path, options.encoding, _expected(options))
+        if files.is_named_table(path) and _TEXT_ABOVE_JSON.match(file.start):
+            raise InputError("a comment or a code fence stands above the JSON; remove it", path, 1)
         layout = delimited.find_layout(path, options.encoding, lambda row: known_columns(row, _expected(options)))
     except NotTextError:
         return files.is_named_table(path)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
 from kit.errors import InputError
-from kit.importers.archive import open_archive
+from kit.importers.archive import Archive, open_archive
 from kit.importers.opening import check_expansion
 from kit.importers.tables.delimited import MOST_TITLE_ROWS
 
@@ -19,6 +19,13 @@ MEMBER = "xl/workbook.xml"
 MOST_UNPACKED = 128 * 2**20
 MOST_CELLS = 5_000_000
 """Blank ones count, as one far cell in each row would otherwise cost hours."""
+MOST_ROWS = 2**20  # Excel's own limit.
+MOST_ELEMENTS = 10_000_000
+MOST_HELD = 250_000
+"""The library holds a whole row in memory, and the whole of any part that has no rows or strings, such as the styles."""
+
+_STREAMED = re.compile(rb"[<:](row|si)[ />]")
+_NEVER_LOADED = re.compile(r"xl/(calcChain|media/|pivotCache/|externalLinks/|drawings/|embeddings/|model/)")
 
 
 @dataclass(frozen=True)
@@ -70,13 +77,28 @@ def open_workbook(path: Path, *, data_only: bool) -> Iterator[Any]:
     with open_archive(path) as archive:
         check_expansion(archive.unpacked_size, path.stat().st_size, path, MOST_UNPACKED)
         archive.check_limits()
+        _check_elements(archive, path)
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             yield openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
     except InputError:
         raise
     except Exception as error:  # The library raises whatever its parsers do.
-        raise InputError(f"the workbook is damaged ({str(error)[:80]}); open it and save it again", path) from error
+        cause = " ".join(str(error.__cause__ or error).split())[:80]
+        raise InputError(f"the workbook is damaged ({cause}); open it and save it again", path) from error
+
+
+def _check_elements(archive: Archive, path: Path) -> None:
+    """Counts tags without parsing them, which is a hundred times quicker."""
+    total = 0
+    for name in filterfalse(_NEVER_LOADED.match, archive.names):
+        held = 0
+        for piece in archive.pieces(name):
+            opened = piece.count(b"<") - piece.count(b"</")
+            total, held = total + opened, 0 if _STREAMED.search(piece) else held + opened
+            if total > MOST_ELEMENTS or held > MOST_HELD:
+                most = f"{MOST_HELD:,} in one row or part" if held > MOST_HELD else f"{MOST_ELEMENTS:,}"
+                raise InputError(f"the workbook has more XML elements than the limit of {most}; save it as CSV", path)
 
 
 def _layout(sheet: Any, path: Path, rate: Callable[[Sequence[str]], int]) -> Sheet | None:
@@ -90,6 +112,8 @@ def _cells(sheet: Any, path: Path) -> Iterator[tuple[int, Sequence[Any]]]:
     seen = 0
     for line, row in enumerate(sheet.iter_rows(), 1):
         seen += len(row) or 1
+        if line > MOST_ROWS:
+            raise InputError(f"the sheet has more rows than the limit of {MOST_ROWS:,}; save it as CSV", path, line)
         if seen > MOST_CELLS:
             raise InputError(f"the sheet spans more cells than the limit of {MOST_CELLS:,}; save it as CSV", path, line)
         yield line, row
