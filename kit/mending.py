@@ -113,6 +113,8 @@ class _Sheet:
         target = _shaped_like(was, text)
         if isinstance(was, dict) and not (isinstance(target, dict) and was.keys() <= target.keys()):
             raise row.error(f"this item's key is a JSON object, so give one with {display.listed(list(was)[:12])}")
+        if not self._fault(was, was) and (fault := self._fault(was, target)):
+            raise row.error(f"the task's graders cannot use this target ({fault}); give one in the form of the old key")
         readers = [one for one in self.project.task.graders if one.leads_on_prose and one.applies(was)]
         if _unsuited(readers, target) and isinstance(target, str) and not _unsuited(readers, target.upper()):
             return target.upper()
@@ -122,6 +124,17 @@ class _Sheet:
                 f"{as_text(was)[:40]!r}, so the grader {unsuited} may give this item no grade"
             )
         return target
+
+    def _fault(self, answer: Any, key: Any) -> str | None:
+        """A key that crashes a grader would stop every command, once it is stored."""
+        task = self.project.task
+        try:
+            task.named_fields(key)
+            for grader in task.graders:
+                grader.grade(answer, key)
+        except Exception as error:
+            return repr(error)[:120]
+        return None
 
 
 def _drops(row: SheetRow) -> bool:

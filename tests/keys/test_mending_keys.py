@@ -1,5 +1,6 @@
 """`kit keys mend`: what is stored, what is refused, and how every run is graded afterwards."""
 
+import dataclasses
 import json
 
 import pytest
@@ -132,3 +133,13 @@ def test_a_mended_key_reaches_a_run_that_was_asked_with_a_typo_and_no_other(tmp_
     imported(tmp_path, "A" * 11, {"second": "B" * 11}, inputs=[wording.format(long), *inputs[1:]])
     mend(tmp_path, ["q0", "B", "Wrong"])
     assert {run: line["passed"] for run, line in scores(tmp_path).items()} == {"first": 1, "second": int(reached)}
+
+
+def test_a_key_that_would_crash_a_grader_is_refused(tmp_path):
+    counted = api.Grader("count", lambda answer, key: len(answer["parts"]) == len(key["parts"]))
+    quiz(tmp_path, {}, [{"id": "q0", "input": "Which parts?", "target": {"parts": ["a"]}}])
+    project = api.load_project(tmp_path)
+    project = dataclasses.replace(project, task=dataclasses.replace(project.task, graders=[counted]))
+    sheet = table(tmp_path / "mend.csv", [["item", "target", "reason"], ["q0", '{"parts": 2}', "There are two"]])
+    with pytest.raises(api.InputError, match="csv:2: the task's graders cannot use this target"):
+        api.mend_keys(project, sheet)

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from key_projects import imported, mend, suspects
-from projects import built, kit, snapshot, words
+from key_projects import imported, mend, scores, suspects
+from projects import add_run, built, kit, quiz, snapshot, words
 
 KEYS = "ABCD" * 5
 
@@ -60,9 +60,23 @@ def test_a_stock_refusal_is_no_suggestion(tmp_path):
 
 
 def test_with_only_scores_an_item_that_only_weak_arms_pass_is_doubted(tmp_path):
-    scores = {"a": "0011111", "b": "0011110", "c": "1010000", "d": "1001000"}
-    [found] = suspects(imported(tmp_path, "ABCDABC", None, scores))
+    grades = {"a": "0011111", "b": "0011110", "c": "1010000", "d": "1001000"}
+    [found] = suspects(imported(tmp_path, "ABCDABC", None, grades))
     assert (found["item"], found["suggested"], found["votes"]) == ("q0", None, 2)
+
+
+def test_options_chosen_by_likelihood_vote_and_are_graded_again(tmp_path):
+    items = [{"id": f"q{n}", "input": f"Question {n}?", "target": "red"} for n in range(3)]
+    quiz(tmp_path, {}, items)
+    source = {"tool": "lm-eval", "file": "x", "digest": "x", "graders": [{"name": "acc"}], "has_replies": False}
+    chosen = enumerate(["red", "red", "blue"])
+    answers = [{"item": f"q{n}", "value": text, "grades": {"acc": {"score": int(text == "red")}}} for n, text in chosen]
+    for arm in "abc":
+        add_run(tmp_path, arm, items, answers, source=source, kind="imported")
+    assert [(each["item"], each["suggested"]) for each in suspects(tmp_path)] == [("q2", "blue")]
+    mend(tmp_path, ["q2", "blue", "Wrong"])
+    assert [line["passed"] for line in scores(tmp_path).values()] == [3, 3, 3]
+    assert suspects(tmp_path) == []
 
 
 def test_equal_inputs_are_found_without_a_vote(tmp_path):

@@ -34,9 +34,10 @@ Place = tuple[str, str]  # A set, and an item of it.
 def voting_runs(project: Project) -> dict[str, list[str]]:
     """By set, the current run of each arm. A floor reads no question, so it has no vote."""
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for column in columns_of(project):
-        found[column.set] |= {arm: run.id for arm, run in column.runs.items() if run.kind is not Kind.FLOOR}
-    return {name: list(runs.values()) for name, runs in found.items()}
+    current = (run for column in columns_of(project) for run in column.runs.values() if run.kind is not Kind.FLOOR)
+    for run in sorted(current, key=lambda run: len(run.planned)):  # Where two tasks share a set, the fuller run votes.
+        found[run.set][run.arm] = run.id
+    return {name: list(found[name].values()) for name in project.set_configs if name in found}
 
 
 class Doubts:

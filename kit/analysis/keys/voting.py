@@ -145,7 +145,7 @@ class Ballot:
                     passed[at] += weight * score
                     cast[at] += weight
                     arms[at] += 1
-        return {name: passed[at] / cast[at] for at, name in enumerate(names) if arms[at] >= LEAST_ARMS - 1}
+        return {name: passed[at] / cast[at] for at, name in enumerate(names) if arms[at] >= LEAST_ARMS}
 
     def _outvoted(
         self,
