@@ -22,6 +22,7 @@ from kit.payapp.corpus import build, generate, key, notes, sheet
 from kit.payapp.corpus.draft import Effect, Subject
 from kit.payapp.corpus.layout import render
 from kit.payapp.keycheck import verify_folder
+from kit.payapp.keycheck.branches import RESTORED_OR_REVALUED
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT / "corpus"
@@ -79,7 +80,10 @@ def test_the_independent_checker_agrees_and_reaches_every_branch(name):
     disagreements = len(verification.disagreements)
     assert disagreements == 0
     # Every pack is in the register, so that one branch needs the test below.
-    assert [branch for branch, count in verification.branches.items() if not count] == [NO_REGISTER]
+    assert {branch for branch, count in verification.branches.items() if not count} == {
+        NO_REGISTER,
+        *RESTORED_OR_REVALUED,
+    }
 
 
 def test_two_breaks_show_only_in_the_register(tmp_path, sets):

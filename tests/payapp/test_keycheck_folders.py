@@ -1,14 +1,18 @@
 import ast
 import json
+import re
 import shutil
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from kit.payapp import keycheck
 from kit.payapp.keycheck import Disagreement, verify_folder
+from kit.payapp.keycheck.branches import RESTORED_OR_REVALUED
 
+HARD = Path(__file__).parents[2] / "corpus/hard"
 SAMPLES = Path(__file__).parents[3] / "shared/samples/packs"
 
 PACK = """\
@@ -89,7 +93,7 @@ SAMPLE_EVENTS = {
 
 
 def events_line(file, events):
-    rows = [dict(zip(("record", "effect", "day"), each.split(), strict=True)) for each in events if each]
+    rows = [dict(zip(("record", "effect", "day", "value"), each.split(), strict=False)) for each in events if each]
     return json.dumps({"file": file, "events": rows}) + "\n"
 
 
@@ -178,6 +182,103 @@ def test_without_events_an_impossible_reading_is_found(tmp_path):
 )
 def test_events(tmp_path, events, field, expected):
     assert derived(check(tmp_path, events=events)).get(field) == expected
+
+
+SHORT = dict.fromkeys(["exceptions", "verdict"], "STORED-UNSUPPORTED")
+GONE = SHORT | {"stored_tickets": "(none)", "supportable_to_date": "700.00"}
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        (["DT-1 returned 2026-09-30", "DT-1 restored 2026-09-30"], {}),
+        (["DT-1 restored 2026-09-30", "DT-1 installed 2026-09-29"], {}),
+        (["DT-1 restored 2026-09-30", "DT-1 returned 2026-09-30"], GONE),
+        (["DT-1 returned 2026-09-30", "DT-1 restored 2026-10-01"], GONE),
+        (["PR-2 voided 2026-09-30", "PR-2 restored 2026-09-30"], {}),
+        (["PR-4 restored 2026-09-30", "DT-2 restored 2026-09-30", "DT-4 restored 2026-09-30"], {}),
+        (["DT-1 revalued 2026-09-30 0.99"], SHORT | {"supportable_to_date": "700.99"}),
+        (["DT-1 revalued 2026-09-30 0.00"], SHORT | {"supportable_to_date": "700.00"}),
+        (["DT-1 revalued 2026-10-01 0.99"], {}),
+        (["DT-1 revalued 2026-09-30 1.00", "DT-1 revalued 2026-09-29 0.50"], {}),
+        (["DT-1 returned 2026-09-29", "DT-1 revalued 2026-09-30 1.00"], GONE),
+        (["DT-1 revalued 2026-09-29 0.50", "DT-1 restored 2026-09-30"], SHORT | {"supportable_to_date": "700.50"}),
+        (["CO-02 revalued 2026-09-30 -400.00", "DT-2 revalued 2026-09-30 9.00"], {}),
+        (
+            # A quarter of 800.00 - 400.00 is measured, where 200.00 is claimed.
+            ["CO-02 executed 2026-09-10", "CO-02 revalued 2026-09-30 -400.00"],
+            {
+                "sov_rows": "SV-1, SV-2, SV-3, SV-4",
+                "supportable_to_date": "601.00",
+                "exceptions": "OVER-SCHEDULED-VALUE, AHEAD-OF-PROGRESS",
+                "verdict": "OVER-SCHEDULED-VALUE",
+            },
+        ),
+        (["CO-02 restored 2026-09-30"], {"pack": "the pack has no record CO-02 that can be restored"}),
+        (["CO-01 revalued 2026-09-30 1.00"], {"pack": "the pack has no record CO-01 that can be revalued"}),
+        (["PR-2 revalued 2026-10-01 1.00"], {"pack": "the pack has no record PR-2 that can be revalued"}),
+    ],
+)
+def test_restored_and_revalued(tmp_path, events, expected):
+    assert derived(check(tmp_path, events=events)) == expected
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        ("DT-1 revalued 2026-09-30", "a revalued event has a value"),
+        ("DT-1 returned 2026-09-30 1.00", "no other event has one"),
+        ("DT-1 revalued 2026-09-30 half", "'half' is not an amount"),
+    ],
+)
+def test_only_a_revalued_event_has_a_value(tmp_path, event, cause):
+    assert cause in check(tmp_path, events=[event]).disagreements[0].derived
+
+
+def test_agrees_with_the_hard_set():
+    result = verify_folder(HARD)
+    assert (result.packs, len(result.disagreements)) == (160, 0)
+    assert all(result.branches[branch] for branch in RESTORED_OR_REVALUED)
+
+
+def spoil_key(key, event):
+    key["supportable_to_date"] = str(Decimal(key["supportable_to_date"]) + Decimal("0.01"))
+
+
+def spoil_day(key, event):
+    event["day"] = "2099-01-01"
+
+
+def spoil_value(key, event):
+    event["value"] = str(Decimal(event["value"]) - 100)
+
+
+@pytest.mark.parametrize(
+    ("effect", "spoil"),
+    [
+        ("restored", spoil_key),
+        ("restored", spoil_day),
+        ("revalued", spoil_key),
+        ("revalued", spoil_day),
+        ("revalued", spoil_value),
+    ],
+)
+def test_every_spoiled_pack_of_the_hard_set_is_found(tmp_path, effect, spoil):
+    keys, labels = (map(json.loads, (HARD / name).read_text().splitlines()) for name in ("key.jsonl", "events.jsonl"))
+    spoiled = {}
+    for key, label in zip(keys, labels, strict=True):
+        pack = HARD / f"{key['file']}.txt"
+        as_at = re.search(r"^AS AT +(\S+)", pack.read_text(), re.MULTILINE)[1]
+        if happened := [each for each in label["events"] if each["effect"] == effect and each["day"] <= as_at]:
+            spoil(key, happened[-1])
+            shutil.copy(pack, tmp_path)
+            spoiled[key["file"]] = key, label
+    shutil.copy(HARD / "register.csv", tmp_path)
+    for at, name in enumerate(("key.jsonl", "events.jsonl")):
+        (tmp_path / name).write_text("".join(json.dumps(rows[at]) + "\n" for rows in spoiled.values()))
+    found = verify_folder(tmp_path).disagreements
+    assert spoiled
+    assert {each.file for each in found if each.field != "pack"} == set(spoiled)
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,14 @@ class Branch(StrEnum):
     ORDER_PENDING = "R-1 pending change order"
     ORDER_NOTE_EXECUTED = "R-1 change order executed by a note"
     ORDER_NOTE_RESCINDED = "R-1 change order rescinded by a note"
+    ORDER_REVALUED = "R-1 change order revalued by a note"
     ORDER_SEVERAL_ROWS = "R-1 change order with several rows"
     ORDER_DEDUCTS = "R-1 deductive change order in force"
     MEASUREMENT_REPLACED = "R-2 later measurement replaces an earlier one"
     MEASUREMENT_TIE = "R-2 two measurements on one date"
     MEASUREMENT_ON_AS_AT = "R-2 measurement on AS AT"
     MEASUREMENT_VOIDED = "R-2 measurement voided by a note"
+    MEASUREMENT_RESTORED = "R-2 measurement restored by a note"
     MEASUREMENT_NONE = "R-2 item with no standing measurement"
     TICKET_ON_SITE = "R-3 ticket on site"
     TICKET_IN_YARD = "R-3 ticket at an accepted off-site yard"
@@ -23,6 +25,8 @@ class Branch(StrEnum):
     TICKET_ON_AS_AT = "R-3 ticket received on AS AT"
     TICKET_RETURNED = "R-3 load returned by a note"
     TICKET_INSTALLED = "R-3 load installed by a note"
+    TICKET_RESTORED = "R-3 load restored by a note"
+    TICKET_REVALUED = "R-3 load revalued by a note"
     TICKET_UNCLAIMED = "R-3 ticket for an item with nothing claimed"
     TICKETS_NONE = "R-3 empty delivery log"
     REGISTER_USED = "R-5 previous total from the register"
@@ -53,3 +57,9 @@ class Branch(StrEnum):
     STORED_AT = "PA-4 stored exactly at the ticket value"
     CLEAN = "PA-5 no exception"
     SEVERAL = "PA-5 several exceptions, the first is the verdict"
+
+
+# A corpus need have no such event to be whole: the open and blind sets have none.
+RESTORED_OR_REVALUED = frozenset(
+    {Branch.ORDER_REVALUED, Branch.MEASUREMENT_RESTORED, Branch.TICKET_RESTORED, Branch.TICKET_REVALUED}
+)

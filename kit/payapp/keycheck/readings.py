@@ -2,26 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
-from enum import StrEnum
 
 from .branches import Branch
+from .events import Effect, Event, last_effects
 from .pack import BASE_SOURCE, ON_SITE, Measurement, Pack
-
-
-class Effect(StrEnum):
-    EXECUTED = "executed"
-    RESCINDED = "rescinded"
-    VOIDED = "voided"
-    RETURNED = "returned"
-    INSTALLED = "installed"
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    record: str
-    effect: Effect
-    day: date
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,33 +17,12 @@ class Readings:
 
 def derive_readings(pack: Pack, events: Iterable[Event], reached: set[Branch]) -> Readings:
     """Raise ValueError for an event that fits no record of the pack."""
-    effects = _last_effects(pack, events, reached)
+    effects = last_effects(pack, events, reached)
     return Readings(
         frozenset(_in_force(pack, effects, reached)),
         frozenset(_standing(pack, effects, reached)),
         frozenset(_evidence(pack, effects, reached)),
     )
-
-
-def _last_effects(pack: Pack, events: Iterable[Event], reached: set[Branch]) -> dict[str, Effect]:
-    effects = {}
-    for event in sorted(events, key=lambda event: event.day):
-        if event.record not in _open_to(event.effect, pack):
-            raise ValueError(f"the pack has no record {event.record} that can be {event.effect}")
-        if event.day > pack.as_at:
-            reached.add(Branch.EVENT_LATE)
-            continue
-        if event.day == pack.as_at:
-            reached.add(Branch.EVENT_ON_AS_AT)
-        effects[event.record] = event.effect
-    return effects
-
-
-def _open_to(effect: Effect, pack: Pack) -> set[str]:
-    if effect in (Effect.RETURNED, Effect.INSTALLED):
-        return {ticket.id for ticket in pack.tickets}
-    orders = {row.source for row in pack.schedule} - {BASE_SOURCE}
-    return orders | {row.id for row in pack.measurements} if effect is Effect.VOIDED else orders
 
 
 def _in_force(pack: Pack, effects: dict[str, Effect], reached: set[Branch]) -> Iterable[str]:

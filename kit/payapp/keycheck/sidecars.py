@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from .events import Effect, Event
 from .outcome import Outcome
 from .pack import hundredths, iso_day
-from .readings import Effect, Event, Readings
+from .readings import Readings
 
 _T = TypeVar("_T")
 
@@ -123,7 +124,9 @@ def _events_row(line: str) -> tuple[str, list[Event]]:
 
 def _event(record: object) -> Event:
     effect = Effect(_field(record, "effect", str))
-    return Event(_field(record, "record", str).upper(), effect, iso_day(_field(record, "day", str)))
+    valued = isinstance(record, dict) and record.get("value") is not None
+    value = hundredths(_field(record, "value", str)) if valued else None
+    return Event(_field(record, "record", str).upper(), effect, iso_day(_field(record, "day", str)), value)
 
 
 def _register_row(record: dict[str, str]) -> tuple[str, int]:

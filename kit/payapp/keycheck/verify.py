@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from .branches import Branch
+from .events import Event, revalue
 from .outcome import derive_outcome
 from .pack import Pack, read_pack
-from .readings import Event, Readings, derive_readings
+from .readings import Readings, derive_readings
 from .sidecars import KeyRow, Sidecar, read_events, read_key, read_register
 
 
@@ -58,6 +59,7 @@ def verify_folder(folder: Path) -> Verification:
                 raise ValueError("events.jsonl has no readable row for this pack")
             pack, row = read_pack(paths[name]), key.rows[name]
             if from_events:
+                pack = revalue(pack, events.rows[name], reached)
                 readings = derive_readings(pack, events.rows[name], reached)
             else:
                 readings = _possible(pack, row.readings)

@@ -12,7 +12,7 @@ _WHO = "Whoever supplies the packs"
 
 def _check(folder: Path) -> Rederived:
     from kit.payapp.keycheck import verify_folder  # Only assurance needs it, and `kit check` should start fast.
-    from kit.payapp.keycheck.branches import Branch
+    from kit.payapp.keycheck.branches import RESTORED_OR_REVALUED, Branch
 
     found = verify_folder(folder)
     # A set has a register or has none, so it cannot reach both sides of R-5.
@@ -20,6 +20,8 @@ def _check(folder: Path) -> Rederived:
         beyond = {Branch.REGISTER_ABSENT.value: "Reached only without a register"}
     else:
         beyond = {Branch.REGISTER_USED.value: "Reached only with a register"}
+    why = "Reached only where a note restores or revalues a record"
+    beyond |= {branch.value: why for branch in Branch if branch in RESTORED_OR_REVALUED}
     if not found.from_events:
         readings = [name for name in found.branches if name.startswith(("R-1", "R-2", "R-3", "R-7"))]
         beyond |= dict.fromkeys(
