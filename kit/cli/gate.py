@@ -9,6 +9,7 @@ from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate
 from kit.assurance.gating import run_gate
 from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.privacy import publishable
 from kit.project import load_project
 from kit.sentences import gate as gate_sentences
 from kit.sentences.gate_summary import gate_summary
@@ -53,7 +54,9 @@ def command(
             tell(f"kit: {warning}")
     if markdown:
         markdown.parent.mkdir(parents=True, exist_ok=True)
-        markdown.write_text(gate_summary(project, gate), encoding="utf-8")
+        public = publishable(project)
+        shown = gate if public is project else run_gate(public, [public.run(n).run.id for n in baselines], margin)[0]
+        markdown.write_text(gate_summary(public, shown), encoding="utf-8")
     if as_json:
         for line in gate.lines:
             print_json(line)

@@ -264,6 +264,14 @@ def test_no_marker_is_published(private):
     assert holding(private, MARK) == []
 
 
+def test_no_marker_is_in_the_summary_for_a_pull_request(private, tmp_path):
+    first = next(run for run in api.load_project(private).runs.values() if run.run.source.file == "night-1.json")
+    words = ["-C", str(private), "gate", "--baseline", first.run.id, "--markdown", str(tmp_path / "gate.md")]
+    CliRunner().invoke(main, words, catch_exceptions=False)
+    summary = (tmp_path / "gate.md").read_text("utf-8")
+    assert ("Newly failing" in summary, MARK in summary) == (True, False)
+
+
 def test_grades_given_ids_and_the_named_slice_are_still_published(private):
     assert holding(private, "open-topic-1")
     assert holding(private, '"id3"')

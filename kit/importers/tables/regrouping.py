@@ -33,7 +33,9 @@ def regrouped(drafts: Sequence[Draft], roles: Roles, mapped: Mapping[str, object
         if _GRADER.fullmatch(plain(name)):
             advice = f"give each metric a column of its own, or a set with {hints.flag('set', name)}"
             raise InputError(f"{cause}, and the scores would be averaged; {advice}", path)
-        if _ARM.fullmatch(plain(name)) and "model" not in roles.first.roles and len(roles.arms) == 1:
+        # A `system` may be a prompt, which must not become a run's name unasked.
+        are_names = all(len(str(each.metadata.get(name)).split()) <= 3 for each in asked[0])
+        if are_names and _ARM.fullmatch(plain(name)) and "model" not in roles.first.roles and len(roles.arms) == 1:
             return {"model": [name]}
         flags = f"{hints.flag('model', name)}, set= or repeat="
         roles.notes.append(f"{cause}, and all of them count in one score; to part them, add {flags}")

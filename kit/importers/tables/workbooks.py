@@ -22,7 +22,7 @@ MOST_CELLS = 5_000_000
 MOST_ROWS = 2**20  # Excel's own limit.
 MOST_ELEMENTS = 10_000_000
 MOST_HELD = 250_000
-"""The library holds a whole row in memory, and the whole of any part that has no rows or strings, such as the styles."""
+"""The library holds a whole row in memory, and the whole of a part with no rows or strings, such as the styles."""
 
 _STREAMED = re.compile(rb"[<:](row|si)[ />]")
 _NEVER_LOADED = re.compile(r"xl/(calcChain|media/|pivotCache/|externalLinks/|drawings/|embeddings/|model/)")
