@@ -30,6 +30,7 @@ class SideBySide:
     overall: Comparison
     sets: dict[str, Comparison]  # By column. Empty where there is only one.
     family: int  # The comparisons that `overall` is adjusted for; 1 where it is tested alone.
+    of_one_arm: bool = False
 
 
 def rankings_of(
@@ -109,7 +110,7 @@ def _two_runs(project: Project, columns: list[Column], a: str, b: str, grader: s
         family = _graded_family(project, [column], scored, grader)
         if pair := family.comparison(scored[a].run.arm, scored[b].run.arm):
             return SideBySide(pair, {}, len(family.comparisons))
-    return SideBySide(compare_runs([(scored[a], scored[b])])[0], {}, 1)
+    return SideBySide(compare_runs([(scored[a], scored[b])])[0], {}, 1, scored[a].run.arm == scored[b].run.arm)
 
 
 def _two_arms(project: Project, columns: list[Column], a: str, b: str, grader: str | None, tell: Tell) -> SideBySide:

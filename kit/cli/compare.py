@@ -11,7 +11,7 @@ from kit.analysis.queries import SideBySide, side_by_side
 from kit.cli.output import json_option, print_json, print_table, printable, tell
 from kit.cli.score import grader_option
 from kit.project import load_project
-from kit.sentences.scores import comparison_sentence, verdict_words
+from kit.sentences.scores import UNLIKE_THE_GATE, comparison_sentence, verdict_words
 
 
 @click.command("compare")
@@ -44,6 +44,8 @@ def _print(found: SideBySide, a: str, b: str, unit: str) -> None:
     click.echo(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
     if found.family > 1:
         click.echo(f"As on the site, p is adjusted for the {found.family:,} pairs of arms that are ranked together.")
+    if found.of_one_arm:
+        click.echo(UNLIKE_THE_GATE)
     if found.sets:
         rows = [
             [

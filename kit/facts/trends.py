@@ -92,15 +92,18 @@ def trends_of(project: Project, scored: Mapping[str, ScoredRun], results: Result
         if sets[1:] and not results.held_out:
             points = list(_overall_points(histories, rates, gate, Weighting(project.config.overall)))
             worst = sorted(sets, key=lambda trend: (trend.line.passes, trend.line.difference or 0))
-            trends.append(replace(_trend(lines[arm][-1], label, points), sets=tuple(worst)))
+            trends.append(_trend(lines[arm][-1], label, points, worst))
         else:
             trends += (one for one in sets if one.length > 1)
     return tuple(sorted(trends, key=lambda one: (one.passes, -one.length)))
 
 
-def _trend(line: GateLine, label: str, points: list[Point]) -> Trend:
+def _trend(line: GateLine, label: str, points: list[Point], sets: Sequence[Trend] = ()) -> Trend:
+    if not (line.passes and all(one.passes for one in sets)):  # A first run fails too, if it has no answer at all.
+        points[-1] = replace(points[-1], red=True)
     red = list(takewhile(lambda point: point.red, reversed(points)))
-    return Trend(line=line, label=label, length=len(points), points=thinned(points), red_since=red[-1] if red else None)
+    since = red[-1] if red else None
+    return Trend(line=line, label=label, length=len(points), points=thinned(points), red_since=since, sets=tuple(sets))
 
 
 def _on_one_set(

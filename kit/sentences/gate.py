@@ -48,8 +48,8 @@ def blind_spot(line: GateLine) -> str:
     if line.could_miss is None:
         return ""
     if line.could_miss >= 1:
-        return "With so little to compare, it could have missed a fall of any size."
-    return f"It could have missed a fall of up to {display.size_in_points(line.could_miss)} points."
+        return "With so little to compare, the test could have missed a fall of any size."
+    return f"The test could have missed a fall of up to {display.size_in_points(line.could_miss)} points."
 
 
 def verdict(line: GateLine) -> str:
@@ -68,8 +68,8 @@ def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, 
             return "Nothing was compared.", "Its latest run is the baseline, which later runs have to match."
         if line.verdict is GateVerdict.AHEAD:
             return "It has improved.", f"It is {_gap(line)}."
-        chance = "That could be chance. " * bool(line.difference)
-        return "It shows no fall.", f"It is {_gap(line)}. {chance}{blind_spot(line)}"
+        chance = "The test cannot tell that from chance. " * bool(line.difference)
+        return "No clear change.", f"It is {_gap(line)}. {chance}{blind_spot(line)}"
     shown = failing_sets[0] if line.passes else line
     where = f" on {display.some_of([one.title for one in failing_sets], 3)}" if failing_sets else ""
     subject = "It" if not failing_sets else "Overall, it" if shown is line else f"On {shown.title}, it"
@@ -82,7 +82,7 @@ def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, 
 def briefly(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> str:
     if line.passes and failing_sets:
         return f"behind on {display.count(len(failing_sets), 'set')}"
-    return "behind" if not line.passes else "improved" if line.verdict is GateVerdict.AHEAD else "no fall shown"
+    return "behind" if not line.passes else "improved" if line.verdict is GateVerdict.AHEAD else "no clear change"
 
 
 def _gap(line: GateLine) -> str:

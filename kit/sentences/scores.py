@@ -7,6 +7,9 @@ from kit.analysis.measures import Comparison, Rate, Standing
 from kit.analysis.places import Margin
 from kit.stats.power import TINY_GAP
 
+TESTED_ALONE = "These are not two current runs of one table, so the pair is tested alone, and ranks nothing."
+UNLIKE_THE_GATE = "The gate may differ: it takes a missing answer as a failure, and adjusts for an arm's sets."
+
 
 def score_sentence(label: str, score: Rate, unit: str) -> str:
     """The headline, the score on decided items and the coverage, which always travel together."""

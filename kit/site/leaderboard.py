@@ -12,6 +12,7 @@ from kit.analysis.places import Margin, Outlay, Place, Ranking
 from kit.analysis.summaries import Results
 from kit.facts.report import Report
 from kit.facts.trends import Trend
+from kit.findings.finding import Verdict
 from kit.site.charts.mosaic import Mosaic, mosaic_of
 from kit.site.charts.scatter import Scatter, scatter_of
 
@@ -146,3 +147,9 @@ def meetings(results: Results) -> Iterator[list[Meeting]]:
                 turn = met and met[0].a.arm != a.arm
                 met.append(Meeting(ranking, b, a, margin.turned()) if turn else Meeting(ranking, a, b, margin))
     yield from found.values()
+
+
+def pairs_within_noise(report: Report) -> set[tuple[str, str]]:
+    """Runs that the test separates by no more than their noise, each way round."""
+    doubted = [(gap.a, gap.b) for gap in report.assurance.gaps if gap.verdict is Verdict.FAIL]
+    return {*doubted, *((b, a) for a, b in doubted)}

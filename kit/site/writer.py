@@ -11,6 +11,7 @@ from kit.facts.set_items import ProjectItems
 from kit.site import passages
 from kit.site.answers import Answers
 from kit.site.environment import environment
+from kit.site.leaderboard import pairs_within_noise
 from kit.site.page_table import menu
 from kit.site.paging import BREAK, PAGE_BUDGET, SLOT, Pager, batches, size_of
 from kit.site.urls import ROOT, Links, numbered, relative
@@ -38,6 +39,7 @@ class Writer:
             "unit": report.unit,
             "lead": results.lead_run,
             "featured": [results.runs[name] for name in report.featured],
+            "within_noise": pairs_within_noise(report),
             "to": self.links,
             "menu": menu(report, self.links),
             "set_items": items.sets,

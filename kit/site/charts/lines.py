@@ -70,6 +70,7 @@ class TriesChart(NamedTuple):
     lines: tuple[str, str]  # Any of k, and all of k.
     dots: tuple[list[tuple[float, float]], list[tuple[float, float]]]
     rows: list[tuple[int, float, float]]  # The values of k that are shown, with both chances.
+    apart: bool  # The lines end far enough apart for a figure beside each.
 
 
 def tries_chart(pass_at: Sequence[float], pass_all: Sequence[float]) -> TriesChart:
@@ -79,10 +80,11 @@ def tries_chart(pass_at: Sequence[float], pass_all: Sequence[float]) -> TriesCha
     some, every = ([(x, axis.y(ys[k - 1])) for x, k in zip(xs, ks, strict=True)] for ys in (pass_at, pass_all))
     return TriesChart(
         levels=_levels(axis),
-        ends=[Label(x, str(k)) for x, k in zip(xs, ks, strict=True)],
+        ends=[Label(x, "1 try" if k == 1 else str(k)) for x, k in zip(xs, ks, strict=True)],
         lines=(_joined(some), _joined(every)),
         dots=(some, every),
         rows=[(k, pass_at[k - 1], pass_all[k - 1]) for k in ks],
+        apart=every[-1][1] - some[-1][1] > 9,
     )
 
 
