@@ -24,7 +24,10 @@ def whole_cents(amount: Decimal) -> int:
 
 
 def _first(*rates: Decimal | None) -> Decimal | None:
-    return next((rate for rate in rates if rate is not None), None)
+    for rate in rates:
+        if rate is not None:
+            return rate
+    return None
 
 
 def at_rates(line: Line, pack: Pack) -> tuple[Decimal, Decimal] | None:

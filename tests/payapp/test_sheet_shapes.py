@@ -83,6 +83,15 @@ def test_value_cannot_move_between_lines_with_no_change_order():
     assert (line["exceptions"], cells(line)) == (["OVER-SCHEDULED-VALUE"], ["C2"])
 
 
+def test_a_summarys_amounts_may_come_first_and_a_line_with_none_is_named():
+    summary = "Amount,Is,Line\n6.0E+02,Contract sum to date,3\n450,Completed and stored,4\n40,Retainage (10%),5\n"
+    line = checked({"a.csv": f"{HEAD}1,a,{A}\n", "b.csv": summary})
+    assert cells(line) == ["A4"]
+    turned = "Contract sum to date,600\nCompleted and stored,450\nRetainage (10%),45\nPayment due,see letter\n"
+    [assumed] = checked({"a.csv": f"{HEAD}1,a,{A}\n", "b.csv": turned})["assumptions"]
+    assert "“Payment due” on b.csv has no amount, and was not checked" in assumed
+
+
 FOLDER = {"a.xlsx": saved(month(2)), "b.xlsx": saved(month(1)), "terms.toml": 'dates = "month-first"'}
 FOLDER |= {"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DELIVERIES}
 

@@ -80,6 +80,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     lines = month.sheet.lines
     items = Items(lines)
     logs = Logs(items, terms, order, [*month.sheet.notes], assumed=[*month.sheet.assumed])
+    logs.assumed += month.printed.assumed if month.printed else []
     stale = {each.grid.file for each in earlier} - {month.grid.file}
     last = _last_month(month, earlier, logs)
     last_summary = last.summary if last else apart

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import NoReturn
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -18,7 +19,7 @@ from kit.payapp.retainage import whole_cents
 
 _CURRENCY = re.compile(r"US\$|USD|CAD|AUD|[$€£]", re.I)
 _SIGNED = re.compile(r"[-\u2212\u2013](?P<a>.+)|\((?P<b>.+)\)|(?P<c>.+)(?:-|CR)")
-_POINT = re.compile(r"(?:\d{1,3}(?:[,' ]\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.\d{0,20})?(?:E-\d\d?)?", re.A | re.I)
+_POINT = re.compile(r"(?:\d{1,3}(?:[,' ]\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.\d{0,20})?(?:E-\d\d?|E\+?0?\d)?", re.A | re.I)
 _COMMA = re.compile(r"(?:\d{1,3}(?:[. ]\d{3}){1,4}|\d{1,15})(?:,\d{1,20})?", re.A)
 _THOUSANDS_OR_NOT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _SHOWS_COMMA = re.compile(r"\W*\d[\d. ]*,\d\d?\W*|\W*\d{1,3}(?:\.\d{3}){2,}\W*")
@@ -96,7 +97,7 @@ class Grid:
         """None if it is not a number. A dash is zero, and brackets are a minus."""
         if cell.value is not None:
             return cell.value if isinstance(cell.value, Decimal) else None
-        bare = _CURRENCY.sub("", cell.text[:60]).replace("%", "").strip()
+        bare = _CURRENCY.sub("", normalize("NFKC", cell.text[:60])).replace("%", "").strip()
         if bare in DASHES:
             return Decimal(0)
         if signed := _SIGNED.fullmatch(bare):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 
 from kit.payapp.blocks import says_nothing
 from kit.payapp.pack import UNDATED, Doubt, Line, Measurement, ScheduleRow, Ticket
@@ -25,6 +26,7 @@ _NOT_YET = ("tbd", "tba", "tbc", "pending", "n/a", "na")
 _BASE = ("SCHEDULE", "BASE", "ORIGINAL")
 
 
+@lru_cache(maxsize=4096)
 def item_key(item: str) -> str:
     """An item as another file may spell it: 01, 1 and 1.0 are one, as are CO-01 and CO #1."""
     bare = re.sub(r"^(?:item|line) ?(?:no\.?|#)? ?(?=\d)|\.0+$|\.$", "", item.casefold().strip())

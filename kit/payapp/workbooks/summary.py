@@ -20,6 +20,7 @@ class Printed:
     grid: Grid
     summary: Summary
     rows: set[int]  # The numbers of the rows that it stands on.
+    assumed: list[str]
 
 
 def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
@@ -30,11 +31,14 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
     found: dict[str, Cell] = {}
     blank: dict[str, Cell] = {}
     taken: set[int] = set()
+    headed = next((cell.column for row in rows for cell in row.values() if cell.text.lower() == "amount"), 0)
     for at, row in enumerate(rows):
         below = rows[at + 1] if at + 1 < len(rows) and not labels[at + 1] else {}
         for field, label in labels[at]:
             figures = _beside(grid, row, label)
-            if len(labels[at]) >= FEWEST_LINES and not figures:  # The labels head columns.
+            if headed < label.column and headed in row and grid.is_figure(row[headed]):
+                figures = [row[headed]]
+            elif len(labels[at]) >= FEWEST_LINES and not figures:  # The labels head columns.
                 figures = [cell for cell in below.values() if cell.column == label.column and grid.is_figure(cell)]
             elif all(map(is_percent, figures)):
                 figures += _run_on(grid, below, label)
@@ -54,7 +58,12 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
     cents |= {field: grid.cents(cell) for field, cell in found.items()}
     _drop_minus_signs(cents)
     places: dict[str, Place] = {field: grid.place(cell.row, cell.column) for field, cell in (blank | found).items()}
-    return Printed(grid, Summary(rates=printed_rates(grid, rows), places=places, **cents), taken)
+    assumed = [
+        f"“{label.text}” on {grid.name} has no amount, and was {'taken as 0' if field in cents else 'not checked'}."
+        for field, label in blank.items()
+        if field not in found and field not in _RETAINAGE
+    ]
+    return Printed(grid, Summary(rates=printed_rates(grid, rows), places=places, **cents), taken, assumed)
 
 
 def printed_rates(grid: Grid, rows: list[Row]) -> Rates:
