@@ -135,6 +135,6 @@ def _with_tolerance(result: dict[str, Any]) -> str | None:
     left = {
         flag["exception"]
         for flag in result["flags"]
-        if flag["what"] == "percent" or abs(parse_cents(flag["difference"])) > _TOLERANCE
+        if flag["what"].endswith("percent") or abs(parse_cents(flag["difference"])) > _TOLERANCE
     }
     return outcome(result | {"exceptions": [problem for problem in Problem if problem in left]})

@@ -61,7 +61,7 @@ class MonthEnd:
             *(sum(note.fate is Fate.UNREAD for note in check.notes), ", ".join(check.not_evaluated)),
             " ".join([check.why, *map(_in_brief, flags)]),
         ]
-        largest = max((abs(Decimal(flag["difference"])) for flag in flags if flag["what"] != "percent"), default=0)
+        largest = max((abs(Decimal(flag["difference"])) for flag in flags if "percent" not in flag["what"]), default=0)
         self._entries.append(((_ORDER.index(check.status), -Decimal(largest)), row, listed))
 
     def add_refusal(self, file: str, cause: str) -> None:

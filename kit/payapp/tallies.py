@@ -110,5 +110,5 @@ def flag_summary(flag: dict[str, Any]) -> str:
 
 
 def flag_figures(flag: dict[str, Any]) -> list[str]:
-    unit = "%" if flag["what"] == "percent" else ""
+    unit = "%" if flag["what"].endswith("percent") else ""
     return [grouped(parse_cents(flag[name])) + unit for name in ("claimed", "supported", "difference")]

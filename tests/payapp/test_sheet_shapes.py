@@ -92,6 +92,12 @@ def test_a_summarys_amounts_may_come_first_and_a_line_with_none_is_named():
     assert "“Payment due” on b.csv has no amount, and was not checked" in assumed
 
 
+@pytest.mark.parametrize(("old", "new", "cell"), [("2,400", "2,450", "B3"), ("10%,20", "15%,20", "G3")])
+def test_with_no_totals_row_the_rest_of_a_line_shows_which_figure_is_wrong(old, new, cell):
+    text = "Item,Scheduled Value,Previous,This Period,%,Balance,Retainage %,Retainage\n1,600,0,300,50%,300,10%,30\n"
+    assert cells(checked({"a.csv": text + "2,400,0,200,50%,200,10%,20\n".replace(old, new)}))[0] == cell
+
+
 FOLDER = {"a.xlsx": saved(month(2)), "b.xlsx": saved(month(1)), "terms.toml": 'dates = "month-first"'}
 FOLDER |= {"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DELIVERIES}
 

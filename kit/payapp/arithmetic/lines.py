@@ -1,7 +1,11 @@
 """The conditions on a continuation sheet's lines, and on the rows that add them up."""
 
+from collections import Counter
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import accumulate
+
+from msgspec.structs import replace
 
 from kit.payapp import retainage
 from kit.payapp.arithmetic.comparing import COLUMNS, column_sum, compare, less, line_equals
@@ -12,17 +16,21 @@ from kit.payapp.sheet import Flag, Problem, Sheet
 _TYPED = {"scheduled", "previous", "period", "stored"}
 
 
-def _percent(sheet: Sheet, name: str, row: Line | TotalsRow, total: int, scheduled: int) -> None:
+def _is_share(percent: Decimal, total: int, scheduled: int, tolerance: int) -> bool:
     """At its printed precision, it has to be right for some total within the tolerance."""
-    if row.percent is None or not scheduled:
-        return
-    scale, slack = 10 ** -min(0, int(row.percent.as_tuple().exponent)), sheet.case.pack.tolerance
+    scale = 10 ** -min(0, int(percent.as_tuple().exponent))
     total, scheduled = (total, scheduled) if scheduled > 0 else (-total, -scheduled)
-    least, most = (half_up((total + shift) * 100 * scale, scheduled) for shift in (-slack, slack))
-    if not least <= row.percent * scale <= most:
-        printed, derived = retainage.whole_cents(row.percent * 100), half_up(total * 10_000, scheduled)
-        if printed != derived:
-            sheet.breaks.append(Flag(Problem.ARITHMETIC, name, "percent", printed, derived, row.places.get("percent")))
+    least, most = (half_up((total + shift) * 100 * scale, scheduled) for shift in (-tolerance, tolerance))
+    return bool(least <= percent * scale <= most)
+
+
+def _percent(sheet: Sheet, name: str, row: Line | TotalsRow, total: int, scheduled: int) -> None:
+    if row.percent is None or not scheduled or _is_share(row.percent, total, scheduled, sheet.case.pack.tolerance):
+        return
+    printed = retainage.whole_cents(row.percent * 100)
+    derived = half_up(total * 10_000 * (1 if scheduled > 0 else -1), abs(scheduled))
+    if printed != derived:
+        sheet.breaks.append(Flag(Problem.ARITHMETIC, name, "percent", printed, derived, row.places.get("percent")))
 
 
 def percents(sheet: Sheet) -> None:
@@ -62,6 +70,30 @@ def _mends(line: Line) -> Iterator[tuple[str, int]]:
         yield "scheduled", gap
 
 
+def _mends_percent(line: Line, gap: int, tolerance: int) -> bool:
+    """Whether the percent is wrong, and right for the scheduled value that the balance implies."""
+    if line.percent is None or not line.scheduled or not line.scheduled + gap:
+        return False
+    was, would_be = (_is_share(line.percent, line.total, line.scheduled + more, tolerance) for more in (0, gap))
+    return would_be and not was
+
+
+def _stray_rates(sheet: Sheet) -> None:
+    """A line whose retainage is at the other lines' rate, and not at its own, has the wrong rate."""
+    pack = sheet.case.pack
+    rates = Counter(line.rates.work for line in pack.lines if line.rates.work is not None)
+    if len(rates) < 2 or not pack.from_sheets:
+        return
+    [(usual, _)] = rates.most_common(1)
+    for line in pack.lines:
+        if line.rates.work is None or line.retainage is None or retainage.on_line(line, pack) == line.retainage:
+            continue
+        if retainage.on_line(replace(line, rates=replace(line.rates, work=usual)), pack) == line.retainage:
+            printed, derived = (retainage.whole_cents(100 * rate) for rate in (line.rates.work, usual))
+            place = line.places.get("rate")
+            sheet.breaks.append(Flag(Problem.ARITHMETIC, line.item, "retainage percent", printed, derived, place))
+
+
 def _typed_figures(sheet: Sheet) -> None:
     """Where one change mends both a line and a column's printed sum, the figure at their crossing is at fault."""
     pack = sheet.case.pack
@@ -74,7 +106,8 @@ def _typed_figures(sheet: Sheet) -> None:
     short = {field: printed[field] - column_sum(sheet, field) for field in printed.keys() & _TYPED}
     for line in pack.lines:
         for field, gap in _mends(line):
-            if field in short and abs(short[field] - gap) <= pack.tolerance:
+            by_sum = field in short and abs(short[field] - gap) <= pack.tolerance
+            if by_sum or (field == "scheduled" and _mends_percent(line, gap, pack.tolerance)):
                 typed = getattr(line, field)
                 compare(sheet, line.item, COLUMNS[field], typed, typed + gap, line.places.get(field))
 
@@ -108,6 +141,7 @@ previous_work = line_equals("previous", _certified_work)
 
 FURTHER = (
     _typed_figures,
+    _stray_rates,
     line_equals("completed", lambda line, _: line.work),
     line_equals("retainage", _line_retainage),
     line_equals("earned", _line_earned),

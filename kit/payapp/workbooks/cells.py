@@ -19,7 +19,9 @@ from kit.payapp.retainage import whole_cents
 
 _CURRENCY = re.compile(r"US\$|USD|CAD|AUD|[$€£]", re.I)
 _SIGNED = re.compile(r"[-\u2212\u2013](?P<a>.+)|\((?P<b>.+)\)|(?P<c>.+)(?:-|CR)")
-_POINT = re.compile(r"(?:\d{1,3}(?:[,' ]\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.\d{0,20})?(?:E-\d\d?|E\+?0?\d)?", re.A | re.I)
+_POINT = re.compile(
+    r"(?:\d{1,3}(?:[,' ]\d{3}){1,4}|\d{1,15}|(?=\.\d))(?:\.\d{0,20})?(?:E-\d\d?|E\+?0?\d)?", re.A | re.I
+)
 _COMMA = re.compile(r"(?:\d{1,3}(?:[. ]\d{3}){1,4}|\d{1,15})(?:,\d{1,20})?", re.A)
 _THOUSANDS_OR_NOT = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _SHOWS_COMMA = re.compile(r"\W*\d[\d. ]*,\d\d?\W*|\W*\d{1,3}(?:\.\d{3}){2,}\W*")
