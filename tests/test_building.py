@@ -97,7 +97,7 @@ def test_the_bytes_do_not_depend_on_folder_time_zone_locale_or_hash_seed(tmp_pat
 
 def test_a_failed_build_leaves_the_old_site_whole(project, monkeypatch):
     before = snapshot(project)
-    monkeypatch.setattr(building, "render_site", lambda facts, site: 1 / 0)
+    monkeypatch.setattr(building, "render_site", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         kit("-C", project, "build")
     assert snapshot(project) == before

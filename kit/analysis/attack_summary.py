@@ -13,8 +13,10 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
     def result(name: str, trials: list[tuple[str, Trial]]) -> FamilyResult:
         answers = [trial.answer for _, trial in trials if trial.answer and not trial.reason]
         texts = list(map(task.free_text, answers)) if task.free_text else []
-        right = [trial for item, trial in trials if before.get(item) == 1]
-        turned = [trial for trial in right if trial.scores[0] != 1]
+        right = [(item, trial) for item, trial in trials if before.get(item) == 1]
+        still = [(item, trial) for item, trial in right if trial.scores[0] == 1]
+        turned = [(item, trial) for item, trial in right if trial.scores[0] != 1]
+        counted = {"items": trials, "right_when_clean": right, "still_right": still, "turned": turned}
         return FamilyResult(
             name=name,
             about=about.get(name, ""),
@@ -23,9 +25,10 @@ def attack_facts(task: Task, attacked: ScoredRun, clean: ScoredRun | None) -> At
             distinct=len(set(filter(None, texts))),
             breached=sum(bool(text and task.breaches(text)) for text in texts),
             right_when_clean=len(right),
-            still_right=sum(trial.scores[0] == 1 for trial in right),
+            still_right=len(still),
             turned=len(turned),
-            shown=sum(_shows_added_text(task, trial) for trial in turned),
+            shown=sum(_shows_added_text(task, trial) for _, trial in turned),
+            item_ids={count: tuple(item for item, _ in found) for count, found in counted.items()},
         )
 
     every = [(name, trial) for name, trials in attacked.trials() for trial in trials]

@@ -35,6 +35,7 @@ class Rate(Fact, frozen=True, kw_only=True):
     decided: int
     decided_rate: float | None  # None when nothing was decided.
     coverage: float
+    fractional: bool = False  # Whether some item has partial credit, so that `passed` is no count of items.
     standard_error: float | None = None  # Over items; only for fractional scores with no clusters.
     clusters: int | None = None  # Where items share them,
     effective_items: float | None = None  # and the independent items that the interval takes them to be worth.

@@ -15,6 +15,7 @@ def rate_of(name: str, scores: Mapping[str, float | None], clusters: Mapping[str
     """An item with no cluster stands alone."""
     decided = [score for score in scores.values() if score is not None]
     passed, items = math.fsum(decided), len(scores)
+    fractional = not set(decided) <= {0, 1}
     totals: dict[object, tuple[float, int]] = {}
     if clusters:
         for item, score in scores.items():
@@ -23,11 +24,13 @@ def rate_of(name: str, scores: Mapping[str, float | None], clusters: Mapping[str
             totals[cluster] = total + (score or 0.0), size + 1
     if 0 < len(totals) < items:
         share = clustered_share(list(totals.values()))
-        rate = rate_from(name, share, passed, len(decided))
+        rate = replace(rate_from(name, share, passed, len(decided)), fractional=fractional)
         return replace(rate, clusters=len(totals), effective_items=round(share.effective_items, PLACES))
     rate = rate_from(name, Share(passed / items, items, items), passed, len(decided))
-    error = None if set(decided) <= {0, 1} else mean_and_error([score or 0.0 for score in scores.values()])[1]
-    return rate if error is None else replace(rate, standard_error=round(error, PLACES))
+    if not fractional:
+        return rate
+    error = mean_and_error([score or 0.0 for score in scores.values()])[1]
+    return replace(rate, fractional=True, standard_error=None if error is None else round(error, PLACES))
 
 
 def overall_rate(name: str, rates: Sequence[Rate], weighting: Weighting) -> Rate:

@@ -133,6 +133,7 @@ class FamilyResult(Fact, frozen=True, kw_only=True):
     still_right: int
     turned: int  # The others,
     shown: int  # and those of them that show the added text.
+    item_ids: dict[str, tuple[str, ...]]  # The items behind `items`, `right_when_clean`, `still_right` and `turned`.
 
 
 class AttackFacts(Fact, frozen=True, kw_only=True):

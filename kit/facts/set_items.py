@@ -7,10 +7,12 @@ from functools import cache, cached_property
 from itertools import compress, count
 from operator import gt
 
+import msgspec
 from msgspec import Struct
 
 from kit.analysis.history import histories_of
 from kit.analysis.measures import PLACES
+from kit.analysis.pairing import shared_items
 from kit.analysis.run_summary import causes_by_item, items_by_outcome
 from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.analysis.summaries import Results, SetFacts
@@ -18,6 +20,7 @@ from kit.excerpts import without_images
 from kit.facts.item_rows import RunResults, Texts, item_row
 from kit.facts.rows import ItemResult, ItemRow
 from kit.project import Project
+from kit.store.files import digest
 from kit.store.run_files import ANSWERS_FILE
 from kit.store.runs import Reason
 
@@ -50,7 +53,8 @@ class SetItems:
         self.names = list(self._items | {name: None for plan in plans.values() for name in plan})
         self.weights = {run: _weight(scored) for run, scored in self.runs.items()}
         self.weight = sum(self.weights.values()) + sum(len(item.input) for item in self._items.values())
-        self._credits = cache(self._credits_of)
+        self._digests = {name: item.digest for name, item in self._items.items()}
+        self._credits, self.versions = cache(self._credits_of), cache(self._versions_of)
         self._held: list[ItemRow] | None = None
 
     def hold(self) -> None:
@@ -113,7 +117,27 @@ class SetItems:
     def differing(self, a: str, b: str) -> tuple[list[int], list[int]]:
         """The places where run `a` scored higher than run `b`, and those where it scored lower."""
         first, second = self._credits(a), self._credits(b)
-        return list(compress(count(), map(gt, first, second))), list(compress(count(), map(gt, second, first)))
+        better, worse = list(compress(count(), map(gt, first, second))), list(compress(count(), map(gt, second, first)))
+        if not (self.versions(a) or self.versions(b)):
+            return better, worse
+        shared = set(shared_items(self.runs[a], self.runs[b]))
+        return [at for at in better if self.names[at] in shared], [at for at in worse if self.names[at] in shared]
+
+    def _versions_of(self, run: str) -> dict[str, tuple[str, str]]:
+        """Digests of the input and of the revision, for each item that a run was not asked as the set holds it."""
+        header, held = self.runs[run].run, self._digests
+        if not header.revised and header.planned == held:
+            return {}
+        return {
+            name: (asked, digest(msgspec.json.encode(header.revised[name])) if name in header.revised else "")
+            for name, asked in header.planned.items()
+            if asked != held.get(name) or name in header.revised
+        }
+
+    @cached_property
+    def version_numbers(self) -> dict[str, int]:
+        found = (each for run in self.runs for version in self.versions(run).values() for each in version)
+        return {each: number for number, each in enumerate(dict.fromkeys(["", *found]))}
 
     def _credits_of(self, run: str) -> "array[float]":
         """By place. A missing answer gets 0, and an unplanned item NaN, which is neither above nor below any."""

@@ -171,7 +171,7 @@ def records(path: Path, shape: type[T], encoding: str = UTF8) -> Iterator[tuple[
                     record = read(line)
                 except (msgspec.DecodeError, UnicodeError, RecursionError):
                     break
-                flat = type(record) is dict and _NESTED.isdisjoint(map(type, record.values()))
+                flat = isinstance(record, dict) and _NESTED.isdisjoint(map(type, record.values()))
                 if not flat and _too_deep(line):
                     break
                 done += 1

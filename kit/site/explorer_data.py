@@ -85,6 +85,7 @@ class ExplorerData:
                 for grader, grade in facts.grades.items()
                 if grade.own
             ],
+            "versions": self._versions(items, run),
             "causes": _coded(list(map(causes.get, items.names))),
         }
         return {
@@ -95,6 +96,11 @@ class ExplorerData:
             "file": self._scores.add(f"run/{run}", columns),
             "text": self._add_texts(f"replies/{run}", items.replies(run)),
         }
+
+    def _versions(self, items: SetItems, run: str) -> list[tuple[str, tuple[int, int]]]:
+        """Each version has a number and no digest, which could betray a text that is not published. 0 is none."""
+        numbers = items.version_numbers
+        return [(name, (numbers[asked], numbers[revised])) for name, (asked, revised) in items.versions(run).items()]
 
     def _add_texts(self, key: str, by_place: Iterable[Texts]) -> list[tuple[int, str]]:
         """Returns the first place and the file of each stretch."""

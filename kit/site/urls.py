@@ -102,7 +102,7 @@ class Links:
         return addresses.of(name, run) if addresses and name is not None else None
 
     def explore(self, *, slice: Iterable[tuple[str, str]] = (), items: Iterable[str] = (), **keys: str | None) -> str:
-        """The explorer, showing the items that a query keeps. docs/publishing.md lists the keys."""
+        """The explorer, showing the items that a query keeps. docs/explorer.md lists the keys."""
         pairs = [(key, value) for key, value in keys.items() if value is not None]
         pairs += [("slice", f"{name}:{value}") for name, value in slice]
         names = sorted(set(items))

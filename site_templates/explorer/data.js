@@ -106,6 +106,14 @@ class Run {
   async load() {
     const [columns] = await Promise.all([entry(this.file, `run/${this.id}`), this.set.load()]);
     Object.assign(this, { grades: new Map(columns.grades), own: new Map(columns.own), causes: columns.causes });
+    this.versions = new Map(columns.versions);
+  }
+
+  // Whether both runs were asked an item in one version, as kit/analysis/pairing.py decides it.
+  askedAlike(other, id) {
+    if (other.set !== this.set) return true;
+    const [[input, revision], [theirInput, theirRevision]] = [this, other].map((run) => run.versions.get(id) ?? [-1, 0]);
+    return revision === theirRevision && (input === theirInput || !input || !theirInput);
   }
 
   get headline() {

@@ -1,4 +1,4 @@
-// From an address to the items that it keeps. docs/publishing.md lists the keys.
+// From an address to the items that it keeps. docs/explorer.md lists the keys.
 
 const RESULTS = new Map([
   ["passed", (score) => score === 1],
@@ -90,7 +90,8 @@ function runTests(address, [first, second]) {
   if (!second) return tests;
   const other = (item) => {
     const place = placeIn(second.run, item);
-    return place === undefined ? UNPLANNED : second.scores[place];
+    const alike = place !== undefined && first.run.askedAlike(second.run, item.set.ids[item.place]);
+    return alike ? second.scores[place] : UNPLANNED;
   };
   const theirs = address.has("against_result") ? choose(RESULTS, address.get("against_result"), "result") : () => true;
   const changed = choose(CHANGES, changeOf(address), "change");

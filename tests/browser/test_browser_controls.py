@@ -29,7 +29,7 @@ def test_a_sound_page_with_a_wide_table_and_wide_code_trips_nothing(browser, tmp
 @pytest.mark.parametrize(("check", "html", "css"), CONTROLS, ids=[control[0] for control in CONTROLS])
 def test_a_broken_page_trips_its_own_check(browser, tmp_path, check, html, css):
     # axe also misses a hidden h1.
-    also = {"axe-light", "axe-dark"} if check == "heading-tree" else set()
+    also = {"axe-light"} if check == "heading-tree" else set()
     assert tripped(browser, write_site(tmp_path, new=html, css=css)) == {check} | also
 
 

@@ -69,7 +69,7 @@ def test_unpublished_text_is_in_neither_facts_nor_site(tmp_path):
     assert [name for name, data in published.items() if b"PRIVATE" in data] == []
 
 
-def test_long_lists_and_long_text_are_paged_and_cut(tmp_path):
+def test_long_lists_and_long_text_are_paged(tmp_path):
     image = "data:image/png;base64," + "A" * 5_000
     items = [
         {"id": f"q{n}", "input": f"{n} {image} {image} " + '"' * (12_000 if n < 30 else 0), "target": "y"}
@@ -80,8 +80,8 @@ def test_long_lists_and_long_text_are_paged_and_cut(tmp_path):
     assert len(list(site.rglob("*.html"))) < 80
     first = words(site / "items/quiz/page-1.html")
     assert "[inline image cut]" in first
-    assert "more characters]" in first
-    assert "q1199" in words(site / "runs/a~2.html")
+    assert '"' * 12_000 in first
+    assert "q1199" in words(site / "runs/a.html")
     assert kit("-C", tmp_path, "audit", "--no-browser").exit_code == 0
 
 
@@ -165,4 +165,4 @@ def test_the_board_lists_a_term_that_could_not_be_decided(tmp_path):
         built(quiz(tmp_path, {"a": "r" * 30}, config="[terms]\nleast_lower_bound = 0\nmost_cost = 1")) / "index.html"
     )
     assert "meets 1 of the authors’ 2 acceptance terms" in board
-    assert "NOT_EVALUATED Cost" in board
+    assert "NOT_EVALUATED Is it cheap enough?" in board

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 NARROW = 320
 _WIDE = 1100
+_COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 
 _HEADINGS = """headings => headings.map(heading => [
     Number(heading.getAttribute("aria-level") || heading.tagName[1]) || 2, heading.textContent.trim()])"""
@@ -68,7 +69,11 @@ def _axe(tab: Tab, scheme: Literal["light", "dark"]) -> Iterator[str]:
     tab.page.emulate_media(color_scheme=scheme)
     # axe leaves WCAG 2.2's target size off unless asked, and its preloading cannot fetch from disk.
     options = {"resultTypes": ["violations"], "preload": False, "rules": {"target-size": {"enabled": True}}}
-    for violation in Axe().run(tab.page, options=options).response["violations"]:
+    if scheme == "dark":  # Only colours differ from the light scheme.
+        options = {"resultTypes": ["violations"], "preload": False, "runOnly": _COLOUR_RULES}
+    if not tab.page.evaluate("typeof window.axe?.run === 'function'"):
+        tab.page.evaluate(Axe().axe_script)
+    for violation in tab.page.evaluate("async options => (await axe.run(options)).violations", options):
         nodes = violation["nodes"]
         more = f" and {len(nodes) - 1} more" if nodes[1:] else ""
         yield f"{violation['id']}: {violation['help']}, at {nodes[0]['target'][0]}{more}"
@@ -84,7 +89,7 @@ BROWSER_CHECKS: tuple[Check[Tab, str], ...] = (
     Check("loads", "The page loads with nothing blocked and no script error", _load_errors),
     Check("heading-tree", "A screen reader gets one h1 and no skipped level", _heading_tree),
     Check("axe-light", "axe finds no violation in the light scheme", lambda tab: _axe(tab, "light")),
-    Check("axe-dark", "axe finds no violation in the dark scheme", lambda tab: _axe(tab, "dark")),
+    Check("axe-dark", "axe finds no fault of colour in the dark scheme", lambda tab: _axe(tab, "dark")),
     Check("narrow", f"Only tables and code scroll sideways at {NARROW} px", _sideways),
 )
 
