@@ -88,7 +88,16 @@ class Sheet:
             # A new amount for an order with several rows does not say what each item is worth.
             sizes = Counter(row.order for row in rows)
             rows = [replace(r, value=values[r.order]) if r.order in values and sizes[r.order] == 1 else r for r in rows]
-            tickets = [replace(ticket, value=values.get(ticket.id, ticket.value)) for ticket in tickets]
+            loads: Counter[str] = Counter()
+            for ticket in tickets:
+                loads[ticket.id] += ticket.value
+            # A load with several rows shares its new value among them.
+            tickets = [
+                replace(t, value=values[t.id] * t.value // loads[t.id] if loads[t.id] else values[t.id])
+                if t.id in values
+                else t
+                for t in tickets
+            ]
         others = [event for event in in_order if event.value is None]
         return cls(case, others, rows, [*pack.progress], tickets, pack.previous_total)
 

@@ -1,10 +1,16 @@
 """Sheets and logs in the shapes in which accountants keep them."""
 
+from datetime import date
+
 import pytest
 from openpyxl import Workbook
 from two_months import DELIVERIES, ORDERS, PROGRESS, cells, checked, month, saved
 
 from kit.errors import InputError
+from kit.payapp.notes.events import Effect
+from kit.payapp.pack import Happened
+from kit.payapp.procedure import apply_procedure
+from kit.payapp.sources import application_item
 
 HEAD = "Item,Description,Scheduled Value,Previous,This Period,Stored,Total to Date,Balance\n"
 A, B, C, D = "600,200,250,0,450,150", "400,0,90,40,130,270", "300,30,0,0,30,270", "100,0,70,0,70,30"
@@ -118,3 +124,10 @@ def test_logs_in_other_shapes(file, text):
     line = checked(FOLDER | {file: text})
     assert (line["status"], line["supportable_to_date"], line["stored_tickets"]) == ("clear", "54000.00", ["884213"])
     assert line["sov_rows"] == ["1", "2", "CO-01"]
+
+
+def test_a_new_value_for_a_ticket_is_for_all_its_rows_together():
+    log = b"Ticket,Item,Value,Material\n7,1,30,Fans\n7,1,10,Curbs\n"
+    case = application_item("a", {"a.csv": f"{HEAD}1,a,{B}\n".encode(), "b.csv": log}).context
+    sheet = apply_procedure(case, (Happened("7", Effect.PARTIAL, date(2020, 1, 1), 2000),))
+    assert [ticket.value for ticket in sheet.tickets] == [1500, 500]
