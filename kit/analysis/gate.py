@@ -110,7 +110,7 @@ def _set_against(name: str, histories: Sequence[History], scored: Mapping[str, S
     if not runs:
         others = sorted({one.set for one in histories} - {baseline.run.set})
         where = f"; the others are on another set ({display.listed(others[:5])})" if others else ""
-        raise InputError(f"the baseline {name} is the only current run on the set {baseline.run.set}{where}")
+        raise InputError(f"no current run on the set {baseline.run.set} can be set against the baseline {name}{where}")
     for run in runs:
         if not shared_items(scored[run], baseline):
             raise InputError(f"the run {run} and the baseline {name} share no item, so they cannot be compared")

@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from kit import display
 from kit.analysis.places import Ranking
@@ -41,13 +42,14 @@ def command(root: Path, sets: tuple[str, ...], grader: str | None, as_json: bool
 
 
 def _print(ranking: Ranking, unit: str) -> None:
+    ranking = replace(ranking, places=tuple(replace(place, label=place.arm[:48]) for place in ranking.places))
     several = len(ranking.columns) > 1
     beside = {"Pooled" if ranking.weighting == "sets" else "Mean over sets"} if several else set()
     rows = [["Rank", "Arm", "Score", "95% interval", *beside, "Sets", f"{unit.capitalize()}s"]]
     for place in ranking.places:
         figures = [display.percent(place.score), display.interval(place.low, place.high)]
         figures += [display.percent(ranking.other_score(place))] * several
-        rows.append([rank_range(place), place.arm[:48], *figures, str(place.sets), display.number(place.items)])
+        rows.append([rank_range(place), place.label, *figures, str(place.sets), display.number(place.items)])
     print_table(rows, left=2)
     lines = [f"{leader_sentence(ranking, 'arm', unit)} {standing_sentence(ranking, ranking.leader, 'arm')}"]
     lines += [f"{place.label} {words}." for place in ranking.places if (words := caveat(place))]

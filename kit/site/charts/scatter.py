@@ -16,8 +16,8 @@ _NARROW, _WIDE = (270,), (560, 700, 840)  # Widths of the picture at which no na
 _LETTER, _LINE, _CLEAR = 6.9, 13, 9
 _LONGEST_NAME = 34
 _BESIDE = (("start", _CLEAR, 4), ("end", -_CLEAR, 4))
-_OFF_THE_FRONT = (("end", -7, -7), ("start", 7, -7), ("middle", 0, -11))  # Nothing is above and left of the unbeaten.
-_ELSEWHERE = (("start", 7, 16), ("middle", 0, 19), ("end", -7, 16))
+_OFF_THE_FRONT = (("end", -7, -7), ("start", 7, -7))  # Nothing is above and left of the unbeaten.
+_ELSEWHERE = (("start", 7, 16), ("end", -7, 16))
 _NOUGHTS = re.compile(r"\.0+(?!\d)")
 
 Box = tuple[float, float, float, float]
