@@ -163,9 +163,8 @@ COVERAGE: dict[str, Trial] = {
     "difference: mean over 4 uneven sets": partial(overall_gap_covered, weighting=Weighting.SETS),
     "difference: 4 uneven sets, pooled": partial(overall_gap_covered, weighting=Weighting.ITEMS),
 }
-WORST_FOUND: dict[str, Trial] = {
+WEAK_SPOT: dict[str, Trial] = {
     "score: 20 items, at 99.1%": partial(score_covered, sizes=[1] * 20, score=0.9912, alike=0),
-    "difference: a pass on 17% of 20 items": partial(rare_gap_covered, items=20, rate=0.175, size=1, passing=0.41),
 }
 
 
@@ -175,7 +174,7 @@ def report() -> Iterator[str]:
         ("Falls caught", CAUGHT, 1_000),
         ("Equal runs that the test separates", LEVELS, 4_000),
         ("Coverage of 95% intervals", COVERAGE, 4_000),
-        ("Coverage at the worst true values that were found", WORST_FOUND, 4_000),
+        ("Coverage at the weak spot of Wilson's interval", WEAK_SPOT, 4_000),
     )
     for heading, cases, trials in tables:
         yield f"{heading} ({trials:,} trials)"

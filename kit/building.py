@@ -17,6 +17,7 @@ from kit.facts.steps import advice_on
 from kit.facts.writing import report_of, write_facts
 from kit.privacy import publishable
 from kit.project import Project
+from kit.site.first_pages import BRIEF
 from kit.site.pages import render_site
 from kit.store.files import pretty_json, read_json
 from kit.store.staging import OUTPUTS, new_output, refuse_links_out, staged
@@ -34,6 +35,11 @@ class Built(Struct, frozen=True):
     pages: int
     warnings: tuple[str, ...]
     advice: tuple[str, ...] = ()  # How to fill the steps that are empty.
+
+    @property
+    def brief(self) -> Path:
+        """The one file to send."""
+        return self.index.with_name(BRIEF)
 
 
 def build(project: Project, tell: Tell = lambda message: None) -> Built:

@@ -80,4 +80,4 @@ def test_the_nightly_tutorial_goes_red_and_is_mended(tmp_path):
     assert "a fall of up to 13.1 points" in nightly
     assert all(text in broken for text in ("The gate exited 1", "13.3 points behind", "p2: Round 10.5"))
     assert "The gate passes" in mended
-    assert "5 runs" in words(tmp_path / "report/site/history.html")
+    assert "over 5 runs" in words(tmp_path / "report/site/index.html")

@@ -76,7 +76,7 @@ def _interval(sets: Sequence[Pairs], per_item: list[float], mean: float, cluster
 
 
 def _pass_fail_interval(both: int, only_a: int, only_b: int, neither: int) -> tuple[float, float]:
-    """Newcombe's covers as little as 86% where differences are rare. There, either count may be its Wilson bound."""
+    """Newcombe's can cover under 90% where differences are rare. There, either count may be its Wilson bound."""
     low, high = newcombe(both, only_a, only_b, neither)
     total = both + only_a + only_b + neither
     if only_a + only_b > _FEW or only_a + only_b >= _RARE * total:
