@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from kit import display
+from kit.analysis.measures import Confidence
 from kit.findings.finding import (
     Basis,
-    Confidence,
     Determinism,
     Evidence,
     Finding,

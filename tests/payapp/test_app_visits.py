@@ -91,9 +91,9 @@ def test_a_folder_is_checked_and_its_files_stay_while_more_are_added(visit):
 
 
 def test_a_damaged_log_opens_in_the_box_and_the_other_files_stay(visit):
-    visit.send(upload={"a.xlsx": JULY, "orders.csv": ORDERS.replace("(4000.00)", "TBD")})
-    assert "orders.csv, line 2: cell C2: 'TBD' is not a readable amount" in visit.says("#text-error")
-    assert "R-1" not in visit.send(text=visit.fields()["text"].replace("TBD", "-4000")).says()
+    visit.send(upload={"a.xlsx": JULY, "orders.csv": ORDERS.replace("(4000.00)", "lots")})
+    assert "orders.csv, line 2: cell C2: 'lots' is not a readable amount" in visit.says("#text-error")
+    assert "R-1" not in visit.send(text=visit.fields()["text"].replace("lots", "-4000")).says()
     assert visit.in_use == ["a.xlsx"]
 
 

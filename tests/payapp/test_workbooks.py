@@ -266,3 +266,14 @@ def test_month_end_lists_the_worst_first_and_keeps_text_as_text(tmp_path):
     kit("check", *inputs, "--summary", tmp_path / "all.csv")
     assert ",exceptions,'=1+1," in (tmp_path / "all.csv").read_text("utf-8-sig")
     assert "overwrite an input" in kit("check", *inputs, "--summary", inputs[2]).stderr
+
+
+def test_many_sheets_come_back_in_order_and_a_refused_one_stops_none(tmp_path):
+    paths = [tmp_path / f"{number}.csv" for number in range(20)]
+    for number, path in enumerate(paths):
+        path.write_text(HEAD + ROWS.replace("27000", "TBD" if number == 3 else str(27100 + number)))
+    result = kit("check", *paths, "--json")
+    assert [line["flags"][0]["difference"] for line in json_lines(result)] == [
+        f"{100 + n}.00" for n in range(20) if n != 3
+    ]
+    assert (result.exit_code, f"{paths[3]}:3: cell I3" in result.stderr) == (2, True)

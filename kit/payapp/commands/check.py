@@ -8,6 +8,7 @@ import click
 from kit import display
 from kit.cli.output import json_option, print_json, tell
 from kit.errors import InputError
+from kit.parallel import on_cores
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import DEFAULT_ARM, Check, check_files
 from kit.payapp.commands.printing import print_check
@@ -17,8 +18,10 @@ from kit.payapp.sources import read_files
 from kit.payapp.terms import NO_TERMS, Terms, parse_terms
 from kit.plugins.task import Reader
 from kit.store.files import read_text, replace_file
+from kit.store.runs import Kind
 
 _REPORT_SUFFIXES = (".html", ".md", ".json")
+_MANY_WORKBOOKS = 16  # From here on, starting workers pays. A text pack is too quick for it.
 
 
 @click.command("check")
@@ -72,14 +75,12 @@ def command(
     reader = ARMS[arm].open(ctx.obj, None)
     month_end = MonthEnd()
     refused = unanswered = False
-    for file in packs:
-        try:
-            check = _check(file, reader, certified, agreed)
-        except InputError as error:
-            if error.file is None:  # The arm's fault, not this pack's, so the next would fail too.
-                raise
-            tell(f"kit: {error}")
-            month_end.add_refusal(file, str(error))
+    many = ARMS[arm].kind is Kind.FLOOR and sum(not file.endswith(".txt") for file in packs) >= _MANY_WORKBOOKS
+    checks = on_cores(lambda file: _check(file, reader, certified, agreed), packs, worthwhile=many)
+    for file, check in zip(packs, checks, strict=True):
+        if isinstance(check, InputError):
+            tell(f"kit: {check}")
+            month_end.add_refusal(file, str(check))
             refused = True
             continue
         unanswered |= check.answer.reason is not None
@@ -99,15 +100,19 @@ def command(
     ctx.exit(2 if refused else int(unanswered))
 
 
-def _check(file: str, reader: Reader, register: Mapping[str, int] | None, terms: Terms) -> Check:
+def _check(file: str, reader: Reader, register: Mapping[str, int] | None, terms: Terms) -> Check | InputError:
+    """A refusal is returned, so that it does not stop the others."""
     path = Path(file)
-    files = read_files(path)
+    files: dict[str, bytes] = {}
     try:
+        files = read_files(path)
         return check_files(file, files, reader, register, terms)
     except InputError as error:
-        if error.file not in files:
+        if error.file is None:  # The arm's fault, not this pack's, so the next would fail too.
             raise
-        raise InputError(error.cause, path / error.file if path.is_dir() else file, error.line) from error
+        if error.file not in files:
+            return error
+        return InputError(error.cause, path / error.file if path.is_dir() else file, error.line)
 
 
 def _refuse_bad_output(output: Path | None, what: str, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
