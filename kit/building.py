@@ -15,8 +15,10 @@ from kit.facts.report import VERSIONS_FILE
 from kit.facts.set_items import project_items
 from kit.facts.steps import advice_on
 from kit.facts.writing import report_of, write_facts
+from kit.parallel import meanwhile
 from kit.privacy import publishable
 from kit.project import Project
+from kit.site.environment import compile_templates, is_first_build
 from kit.site.first_pages import BRIEF
 from kit.site.pages import render_site
 from kit.store.files import pretty_json, read_json
@@ -44,7 +46,7 @@ class Built(Struct, frozen=True):
 
 def build(project: Project, tell: Tell = lambda message: None) -> Built:
     """Writes `build/` and `site/`. If it fails, the old ones stay whole. `tell` hears how a long build is going."""
-    with staged(project.root) as stage:
+    with meanwhile(compile_templates, worthwhile=is_first_build()), staged(project.root) as stage:
         pages, warnings, advice = _generate(project, stage, tell)
     return Built(project.root / "site" / "index.html", pages, warnings, advice)
 

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from kit.errors import InputError
@@ -23,9 +24,7 @@ def on_cores(work: Callable[[Job], Result], jobs: Sequence[Job], *, worthwhile: 
 
     Workers are forked, so that they share the project and its plug-ins. Where that is unsafe, the jobs run here.
     """
-    alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" and alone and worthwhile else 1
-    if (workers := min(cores, MOST_WORKERS, len(jobs))) < 2:
+    if (workers := min(_cores() if worthwhile else 1, MOST_WORKERS, len(jobs))) < 2:
         yield from map(work, jobs)
         return
 
@@ -38,6 +37,25 @@ def on_cores(work: Callable[[Job], Result], jobs: Sequence[Job], *, worthwhile: 
         raise InputError("a worker process died: memory ran out, or a plug-in ended it") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], object], *, worthwhile: bool = True) -> Iterator[None]:
+    """Does `work` on another core, if there is one, while the block runs. Nothing may depend on its being done."""
+    if not worthwhile or _cores() < 2:
+        yield
+        return
+    process = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    process.start()
+    try:
+        yield
+    finally:
+        process.join()
+
+
+def _cores() -> int:
+    alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and alone else 1
 
 
 def _start(work: Callable[[Any], Any], jobs: Sequence[Any]) -> None:

@@ -2,11 +2,14 @@
 
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from kit.errors import InputError
+from kit.parallel import on_cores
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -15,10 +18,13 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
+T = TypeVar("T")
+
 ZIP_START = b"PK\x03\x04"
 LARGEST_MEMBER = 256 * 2**20
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
+_BYTES_A_JOB = 2**21
 _STEP = 4096  # zipfile unpacks all the zstd that it is handed, so a false size is safe only in small steps.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -55,6 +61,23 @@ class Archive:
 
     def read(self, name: str) -> bytes:
         return b"".join(self.pieces(name))
+
+    def each(self, convert: Callable[[str, bytes], T], names: Sequence[str]) -> Iterator[T]:
+        """`convert` of each of these members, in order, and on several cores if they are many."""
+        size = sum(self._members[name].file_size for name in names)
+        step = max(1, len(names) * _BYTES_A_JOB // max(1, size))
+
+        def work(start: int) -> list[T]:
+            # Forked workers would share one position in the file, so each job opens it for itself.
+            shared = self._zip.fp
+            with self._path.open("rb") as own:
+                self._zip.fp = own
+                try:
+                    return [convert(name, self.read(name)) for name in names[start : start + step]]
+                finally:
+                    self._zip.fp = shared
+
+        return chain.from_iterable(on_cores(work, range(0, len(names), step), worthwhile=size > 4 * _BYTES_A_JOB))
 
     def pieces(self, name: str) -> Iterator[bytes]:
         with _damage(self._path), self._zip.open(self._members[name]) as member:

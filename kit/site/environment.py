@@ -1,13 +1,14 @@
 """The Jinja environment: everything is escaped, and an undefined name fails the build."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 from kit import display
 from kit.sentences import gate, judges, keys, ranking, scores
-from kit.site import leaderboard, markup
+from kit.site import leaderboard, markup, passages
 from kit.site.answers import item_name
 from kit.site.charts import axes, lines
 from kit.site.charts import keys as key_charts
@@ -31,20 +32,39 @@ _FORMATS = (
 )
 
 
+def _cache() -> FileSystemBytecodeCache:
+    """Compiling the templates is a third of a small build. The cache is the user's own, and checks each source."""
+    return FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache")
+
+
+def is_first_build() -> bool:
+    cache = _cache()
+    return not any(Path(cache.directory).glob(cache.pattern % "*"))
+
+
+def compile_templates() -> None:
+    """Fills the cache, starting with what the item pages need."""
+    jinja = environment()
+    jinja.filters["run"] = str  # A writer adds the real one.
+    first = ["macros.html", "parts/answers.html", "parts/passages.html", "base.html"]
+    for name in first + jinja.list_templates(filter_func=lambda name: name.startswith(("pages/", "parts/", "steps/"))):
+        jinja.get_template(name)
+
+
 def environment() -> Environment:
     jinja = Environment(
         loader=PackageLoader("site_templates", "."),
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
-        # Compiling the templates is a third of a build. The cache is the user's own, and is checked against
-        # each template's source.
-        bytecode_cache=FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache"),
+        optimized=False,  # It would fold few constants, for a third of the time that compiling takes.
+        bytecode_cache=_cache(),
         extensions=["jinja2.ext.do"],
     )
     jinja.filters |= {name: getattr(display, name) for name in _FORMATS}
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
+    jinja.tests["plain"] = passages.is_plain
     jinja.filters["item_name"] = item_name
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": display.interval, "say": scores, "version": __version__}

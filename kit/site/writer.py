@@ -30,7 +30,6 @@ class Writer:
         self._folders: set[Path] = set()
         self.jinja = environment()
         self.jinja.filters["run"] = results.runs.__getitem__
-        self.jinja.tests["plain"] = passages.is_plain
         self.jinja.globals |= {
             "report": report,
             "results": results,

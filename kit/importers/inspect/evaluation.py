@@ -13,9 +13,17 @@ from kit.importers.inspect import samples
 from kit.importers.inspect.calls import calls
 from kit.importers.inspect.schema import Header, Plan, Results, Sample, Spec, Total
 from kit.plugins.format import OtherKindError
-from kit.store.runs import PromptPart, Reason, Setup, SourceGrader
+from kit.qa.items import Question
+from kit.store.runs import Answer, PromptPart, Reason, Setup, SourceGrader
 
 MEAN = "mean"
+
+
+class Converted(msgspec.Struct, frozen=True):
+    question: Question
+    answer: Answer
+    judges: dict[str, str]
+    edited: list[str]  # The scorers whose grade someone changed.
 
 
 class Reading:
@@ -37,16 +45,26 @@ class Reading:
         draft.fewer_repeats = {item: times for item, times in planned.items() if times < draft.repeats}
 
     def add(self, sample: Sample, line: int | None = None) -> None:
+        self.keep(self.convert(sample), line)
+
+    def convert(self, sample: Sample) -> Converted:
+        """It changes nothing, so it may run in a worker."""
         made = calls(sample, self._spec.model)
-        self._judges |= made.judges
-        self._edited.update([name for name, score in (sample.scores or {}).items() if samples.is_edited(score)])
+        edited = [name for name, score in (sample.scores or {}).items() if samples.is_edited(score)]
         repeat = sample.epoch - 1 - sum(epoch < sample.epoch for epoch in self._skipped.get(str(sample.id), ()))
         question = samples.question(sample, self._cluster_key)
         answer = samples.answer(
             sample, question.input, repeat, made, score_on_error=bool(self._spec.config.score_on_error)
         )
+        return Converted(question, answer, made.judges, edited)
+
+    def keep(self, sample: Converted, line: int | None = None) -> None:
+        answer = sample.answer
+        self._judges |= sample.judges
+        if sample.edited:
+            self._edited.update(sample.edited)
         self._scored_errors += bool(answer.detail) and answer.reason not in (Reason.ERROR, Reason.INVALIDATED)
-        self._draft.add(question, answer, line)
+        self._draft.add(sample.question, answer, line)
 
     def finish(self, header: Header) -> Found:
         spec, draft = self._spec, self._draft

@@ -7,7 +7,7 @@ from kit.errors import InputError
 from kit.importers.archive import ZIP_START, open_archive
 from kit.importers.decoding import JsonStream, decode, open_text
 from kit.importers.draft import Found, Intake
-from kit.importers.inspect.evaluation import Reading
+from kit.importers.inspect.evaluation import Converted, Reading
 from kit.importers.inspect.schema import (
     LOG_VERSION,
     Header,
@@ -63,9 +63,13 @@ def _read_zip(path: Path, intake: Intake) -> Found:
         for name in names:
             if name.startswith("samples/") and name.endswith("/sample.json"):
                 raise InputError("its samples are in Inspect's chunked layout; import the original log", path)
-        for name in names:
-            if name.startswith("samples/") and name.endswith(".json"):
-                reading.add(decode(archive.read(name), Sample, f"{path}, {name}"))
+
+        def convert(name: str, data: bytes) -> Converted:
+            return reading.convert(decode(data, Sample, f"{path}, {name}"))
+
+        members = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
+        for sample in archive.each(convert, members):
+            reading.keep(sample)
     return reading.finish(header)
 
 
