@@ -15,28 +15,7 @@ from measure import KIT, Cost, machine, measure
 TASKS = 57
 MOST_GROWTH = 12
 
-_WORDS = [
-    "the",
-    "of",
-    "a",
-    "cost",
-    "rate",
-    "mass",
-    "cell",
-    "law",
-    "price",
-    "force",
-    "which",
-    "is",
-    "given",
-    "first",
-    "then",
-    "so",
-    "answer",
-    "total",
-    "each",
-    "per",
-]
+_WORDS = "the of a cost rate mass cell law price force which is given first then so answer total each per".split()  # noqa: SIM905
 
 
 def write_nights(folder: Path, nights: int) -> None:
@@ -124,9 +103,8 @@ def main() -> None:
     print(f"{sizes.nights} nights of {TASKS} tasks {few}\n{10 * sizes.nights} nights of {TASKS} tasks{many}")
     print(f"Ten times the nights take {growth:.1f} times as long; the most allowed is {MOST_GROWTH}", flush=True)
     cost, decoding = imported(write_models, sizes.models)
-    print(
-        f"{sizes.models} models of 12,000 answers {cost}: {cost.seconds / decoding:.1f} times decoding's {decoding:.2f} s"
-    )
+    times = f"{cost.seconds / decoding:.1f} times decoding's {decoding:.2f} s"
+    print(f"{sizes.models} models of 12,000 answers {cost}: {times}")
     raise SystemExit(growth > MOST_GROWTH)
 
 

@@ -9,6 +9,36 @@ from kit.errors import InputError
 from kit.importers import Options, import_logs
 from kit.project import load_project
 
+MOST_NAMED = 20
+FILES_A_LINE = 200
+
+
+class _Progress:
+    """In a large folder, a line for each file would bury the notes. So a later file is named only for a new note."""
+
+    def __init__(self) -> None:
+        self._files = 0
+        self._unsaid: str | None = None
+        self._said: set[str] = set()
+
+    def __call__(self, message: str) -> None:
+        if message.startswith("reading "):
+            self._files += 1
+            self._unsaid = message
+            if self._files <= MOST_NAMED or self._files % FILES_A_LINE == 0:
+                self._name_file()
+        elif not message.startswith(" ") or message.endswith(" so far"):
+            tell(message)
+        elif self._unsaid is None or message not in self._said:
+            self._said.add(message)
+            self._name_file()
+            tell(message)
+
+    def _name_file(self) -> None:
+        if self._unsaid:
+            tell(self._unsaid if self._files <= MOST_NAMED else f"{self._unsaid}, file {self._files:,}")
+        self._unsaid = None
+
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -48,7 +78,7 @@ def command(
     """
     project = load_project(root)
     options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason, sheet)
-    results = import_logs(project, paths, options, tell=tell)
+    results = import_logs(project, paths, options, tell=_Progress())
     if as_json:
         for result in results:
             print_json(result)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from kit.errors import InputError
 from kit.importers.draft import Intake, Options
 from kit.importers.earlier_runs import Held
+from kit.importers.folders import named_by_folders
 from kit.importers.gathering import gather
 from kit.importers.growing import GrowingSet
 from kit.importers.headers import headers
@@ -62,8 +63,11 @@ def import_logs(
         stored = [read_header(folder) for folder in run_folders(project.runs_dir)]
         held, results, fresh = Held(stored, project.runs_dir, options), {}, []
         one_file = len({logged.file for logged in gathered.runs}) == 1
-        for logged in gathered.runs:
-            if old := held.stored(logged):
+        named = gathered.runs if options.model else named_by_folders(gathered.runs)
+        if arms := {new.origin.arm: None for new, read in zip(named, gathered.runs, strict=True) if new is not read}:
+            tell(f"the folders name the arms, such as {next(iter(arms))!r}; if they are one model's, add --model NAME")
+        for logged, as_read in zip(named, gathered.runs, strict=True):
+            if old := held.stored(logged) or (held.stored(as_read) if as_read is not logged else None):
                 results[old.id] = _result(old, new=False)
                 if one_file and _is_past(old, stored):
                     tell(f"{old.id}: here already, and a later run is current; if it was run again, add --at DATE")

@@ -148,6 +148,8 @@ class _Corpus:
             elif overlap.bare and self._ids_fit(run, home, overlap.bare, same_name and base != UNNAMED_SET):
                 why = "with no input to compare, its ids are taken to be this set's; if they are not, use --set"
                 fits.append((0, same_name, overlap.bare, home, overlap, None if self._is_own(run, home) else why))
+            elif run.origin.tool == "table" and not shared and self._has_inputs(home, run):
+                note = f"the set {home.name} has its inputs under other ids; to pair them, import with --map 'id=#'"
         if fits:
             return max(fits, key=lambda fit: fit[:3])[3:]
         return self._add(GrowingSet(self._names.take(base))), Overlap(), note
@@ -158,6 +160,10 @@ class _Corpus:
             inputs = [question.input for question in run.draft.questions.values() if question]
             yield from self._holding[""] if any(inputs) else self.sets
             yield from (home for text in inputs if text in self._holding for home in self._holding[text])
+
+    def _has_inputs(self, home: GrowingSet, run: Logged) -> bool:
+        inputs = [question.input for question in run.draft.questions.values() if question and question.input]
+        return 2 * sum(home in self._holding.get(text, ()) for text in inputs) > len(inputs)
 
     def _ids_fit(self, run: Logged, home: GrowingSet, shared: int, same_name: bool) -> bool:
         asked = run.draft.questions

@@ -46,6 +46,7 @@ SHAPES = {
             | {"response": {"choices": [{"message": {"role": "assistant", "content": "yes" if right else "no"}}]}}
         )
     ),
+    "a group under `task_id`": rows(lambda n, right: {"task_id": "law", "question": f"Q{n}", "passed": right}),
     "verdicts by id": {f"bug-{n}": {"cost": 0.2, "resolved": n < 3} for n in range(4)},
     "AlpacaEval": rows(
         lambda n, right: {"instruction": f"Q{n}", "output_1": "a", "output_2": "b", "preference": [2, 2, 1.5, 0][n]}
@@ -144,3 +145,29 @@ def test_a_night_that_equals_an_earlier_one_is_not_dropped_in_silence(report):
     for passed in (1, 0):
         report.bring("m.csv", f"id,input,passed\n1,Q,{passed}\n")
     assert "add --at DATE" in report.kit("import", report.write("m.csv", "id,input,passed\n1,Q,1\n")).stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "arms"),
+    [
+        (["gpt-3/results", "gpt-4/results"], ["gpt-3", "gpt-4"]),
+        (["a/2025-03-01/law", "b/2025-03-02/law"], ["a", "b"]),
+        (["2025-03-01/law", "2025-03-02/law"], ["law", "law"]),
+    ],
+)
+def test_a_folder_for_each_model_names_the_arms_and_one_for_each_night_does_not(report, files, arms):
+    for passed, name in enumerate(files):
+        report.write(f"logs/{name}.csv", f"id,input,passed\n1,Q,{passed}\n")
+    assert [line["arm"] for line in report.lines("import", report.folder / "logs")] == arms
+    assert [line["new"] for line in report.lines("import", report.folder / "logs")] == [False, False]
+
+
+def test_a_reply_and_a_score_for_each_model_are_arms(report):
+    runs = report.bring("t.csv", "question,answer,response_a,score_a,response_b,score_b\nQ,x,x,1,y,0\n")
+    assert ([run.run.arm for run in runs], report.scores()) == (["a", "b"], [(1, 1, 0), (1, 0, 0)])
+
+
+def test_files_with_ids_of_their_own_pair_by_order_when_asked(report):
+    paths = [report.write(f"{m}.csv", f"id,input,passed\n{m}1,Q,1\n") for m in "ab"]
+    assert len({line["set"] for line in report.lines("import", *paths, "--map", "id=#")}) == 1
+    assert "--map 'id=#'" in report.kit("import", report.write("c.csv", "id,input,passed\nc1,Q,1\n")).stderr

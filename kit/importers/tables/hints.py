@@ -85,6 +85,7 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str,
     free = [column for column in free if not is_measure(column[-1])]
     for role in ("target", "input", "output"):
         choose(role, [column for column in free if _words(named(column)) & _WORDS[role]])
+    free = [at for at in free if not ("*" in chosen.get("output", "") and _words(at[-1]) & _WORDS["model"])]
     choose("model", [at for at in free if _words(at[-1]) & _WORDS["model"] and 2 * len(set(filled[at])) <= len(sample)])
     free = [at for at in free if len(at) == 1 and not any(cell.startswith(("[", "{")) for cell in filled[at])]
     short = [column for column in free if all(re.fullmatch(r"\S{1,40}", cell) for cell in filled[column])]
@@ -98,6 +99,11 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str,
         choose("output", [column for column in free if len(set(filled[column])) > 1 or not sample[1:]][-1:])
         choose("target", free[-1:] if "output" in chosen else [])
     return ((role, chosen[role]) for role in ROLES if role in chosen)
+
+
+def family_of(columns: list[Column]) -> str | None:
+    """A name with a star that fits them all."""
+    return next((name for name, family in _families(columns).items() if family == columns), None)
 
 
 def _families(columns: list[Column]) -> dict[str, list[Column]]:

@@ -35,6 +35,8 @@ ROLES = {
 ITEM_ROLES = ("id", "input", "target", "cluster", "set", "date", "model", "repeat")
 """Those that the arms of one row can share. The others describe one arm's answer."""
 
+SURE_IDS = ("id", "itemid", "sampleid", "questionid")
+
 MAIN_ROLES = ("id", "input", "target", "output", "score", "model")
 
 _FLATTENED = {"input": ("inputs",), "target": ("reference", "inputs"), "output": ("outputs", "inputs")}

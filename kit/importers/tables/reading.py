@@ -21,7 +21,7 @@ from kit.qa.items import Question
 from kit.store.runs import Setup, SourceGrader
 
 IN_ORDER = "#"
-"""As the column of repeats, it numbers an item's rows as they come."""
+"""As the column of ids it numbers the items as they come, and as that of repeats an item's rows."""
 
 _TEXT_ABOVE_JSON = re.compile(rb"(```|//|#).*\s*[{\[]\s*[{\"]")
 _REPEATS = (
@@ -75,8 +75,9 @@ def read(path: Path, intake: Intake) -> Found:
 
 
 def _read_rows(table: files.Table, intake: Intake, mapped: dict[str, list[str]]) -> tuple[Roles, "_Reader"]:
-    in_order = mapped.get("repeat") == [IN_ORDER] and IN_ORDER not in table.columns
-    roles = find_roles(table, mapped | {"repeat": []} if in_order else mapped)
+    counted: dict[str, list[str]] = {role: [] for role in ("id", "repeat") if mapped.get(role) == [IN_ORDER]}
+    counted = {} if IN_ORDER in table.columns else counted
+    roles, in_order = find_roles(table, mapped | counted), "repeat" in counted
     if intake.options.set and "set" not in mapped and "set" in roles.first.roles:
         roles.drop("set")
     reader = _Reader(table.path, intake, roles, repeats.settle(table, roles, set(mapped)), in_order)

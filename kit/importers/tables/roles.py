@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from kit.errors import InputError
-from kit.importers.tables import hints, paths, scores
+from kit.importers.tables import cells, hints, paths, scores
 from kit.importers.tables.files import MOST_COLUMNS, Table
-from kit.importers.tables.names import ITEM_ROLES, ROLES, USUAL, is_metric, place_as_headline
+from kit.importers.tables.names import ITEM_ROLES, ROLES, SURE_IDS, USUAL, is_metric, place_as_headline
 from kit.importers.tables.paths import Column, Row, named, plain
 from kit.plugins.format import OtherKindError
 
@@ -67,7 +67,7 @@ class _Search:
 
     def roles(self) -> Roles:
         self._take_mapped(stars=False)
-        if not {"output", "score"} & self.mapped.keys() and not self._has("output"):
+        if not {"output", "score"} & self.mapped.keys() and plain(self._has("output") or "answer") == "answer":
             self._find_arms()
         wide = any("*" in name for names in self.mapped.values() for name in names)
         for role in ITEM_ROLES if wide else sorted(ROLES, key=lambda role: role != "output"):
@@ -159,17 +159,29 @@ class _Search:
             rest = [each for key, each in self.free.items() if key != "answer"]
             graded = any(plain(each) in USUAL["target"] + USUAL["model"] or is_metric(each) for each in rest)
             return graded or bool({"target", "score", "model"} & self.mapped.keys()) or not self._has("input")
+        if role == "id" and plain(name) not in SURE_IDS and (asked := self._has("input")):
+            # A `task_id` may name a whole group of questions.
+            texts = (cells.texts(paths.cells(self.sample, (each or "",))) for each in (name, self._has("model"), asked))
+            rows = set(zip(*texts, strict=True))
+            return len(rows) == len({row[:2] for row in rows})
         if role == "target" and plain(name) == "label" and "score" not in self.mapped:
             return not scores.is_judgement((name,), self.shared.roles, self.sample)
         return hints.suits(role, paths.cells(self.sample, (name,)))
 
     def _find_arms(self) -> None:
-        """Only a colon is sure to set off an arm's name: `response_id` and `response_time` are no models."""
-        for word in ROLES["output"].split():
-            for name in (f"{word}:*", f"*:{word}"):
-                if self._starred(name):
-                    self.mapped["output"] = [name]
-                    self.notes.append(f"output is {name!r}, with the arm at the star")
+        """`response_id` and `response_time` are no models. So it takes a colon, or a score beside each reply."""
+        header = dict.fromkeys(self.table.columns)
+
+        def arms(form: str, word: str) -> set[str]:
+            return {arm for arm, _ in paths.find(header, form.format(word))}
+
+        for form in ("{}:*", "*:{}", "{}_*", "*_{}", "{} *", "* {}", "{} (*)"):
+            for word in ROLES["output"].split():
+                found = arms(form, word)
+                paired = len(found) > 1 and any(arms(form, score) == found for score in ROLES["score"].split())
+                if paired or (found and ":" in form):
+                    self.mapped["output"] = [form.format(word)]
+                    self.notes.append(f"output is {form.format(word)!r}, with the arm at the star")
                     return
 
     def _take_siblings(self) -> None:
@@ -214,6 +226,8 @@ class _Search:
                 self._take("score", {"": found[grader]}, grader)
         if found:
             self.notes.append(f"scores are {', '.join(repr(named(at)) for at in shared.scores.values())}")
+        if "output" not in shared.roles and (family := hints.family_of(list(shared.scores.values()))):
+            self.notes.append(f"if each is one model's, add {hints.flag('score', family)}")
 
     def _take_nested_input(self) -> None:
         """With an id to tell items apart, an input changes no score. So the only one in sight is taken."""
