@@ -48,3 +48,13 @@ def test_without_the_text_labels_still_count_and_no_id_or_rater_is_published(tmp
     assert "joins 8 labels from a recorded random draw" in words(site / "judges/run~rubric.html")
     published = snapshot(site) | snapshot(tmp_path / "build")
     assert [name for name, data in published.items() if b"zqprivate" in data] == []
+
+
+def test_a_headline_over_several_sets_says_which_have_labels_even_if_they_give_no_score(tmp_path):
+    judged_run(tmp_path, [None, 1, 0], name="second", arm="model", set="other")
+    (tmp_path / "corpus/quiz").rename(tmp_path / "corpus/other")
+    judged_run(tmp_path, GRADES[:4], arm="model")
+    label(tmp_path, {"q0": 1}, run="second")
+    board = words(built(tmp_path) / "index.html")
+    assert "On other: There is no corrected score: the labels are not from a recorded draw" in board
+    assert "A model (mock/judge) gave the grades on 1 of these sets" in board
