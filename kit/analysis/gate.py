@@ -12,7 +12,7 @@ from kit.analysis.baselines import walk
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.gate_verdicts import GateRules, arm_lines
 from kit.analysis.history import History, histories_of
-from kit.analysis.keys.regrading import corrections_note
+from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import is_withheld
 from kit.analysis.pairing import RunScores, shared_items
 from kit.analysis.scored_run import ScoredRun

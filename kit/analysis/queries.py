@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kit import display
 from kit.analysis.comparisons import ArmPair, compare_arms, compare_runs
-from kit.analysis.keys.regrading import corrections_note
+from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, labels_of
 from kit.analysis.measures import Comparison
 from kit.analysis.places import Place, Ranking

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader, in_order, named_apart, replayed_graders
 from kit.analysis.grading import credit
 from kit.analysis.headline import led_by_form
-from kit.analysis.keys.regrading import with_corrected_keys
+from kit.analysis.keys.corrected_run import with_corrected_keys
 from kit.analysis.scored_run import Columns, ScoredRun, item_scores
 from kit.analysis.spending import Metered, spend_of
 from kit.analysis.stream import NO_RECORD, Column, Streamed, grade_stream

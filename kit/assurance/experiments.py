@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kit.analysis.keys.corrected_scores import corrections_of
+from kit.analysis.keys.corrections import corrections_of
 from kit.analysis.keys.facts import Corrections, Suspects
 from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.keys.fragility import fragility_of

@@ -6,22 +6,16 @@ from bisect import bisect_left
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
-from kit.analysis.grading import Trial, grade_answer, replay_grade
-from kit.analysis.keys.likeness import likeness
-from kit.analysis.scored_run import Columns, Corrected, ItemScores, OldGrade, ScoredRun, graded_items, mean_score
-from kit.plugins.task import Grader
+from kit.analysis.keys.regrader import Regrader
+from kit.analysis.scored_run import Columns, Corrected, ItemScores, ScoredRun, graded_items, mean_score
 from kit.sentences.keys import changes
 from kit.store.items import Item
-from kit.store.runs import Reason
 
-_SAMPLED_ITEMS = 100
 _MOST_CHANGED_WORDS = 0.1
 
 
@@ -38,7 +32,7 @@ def with_corrected_keys(scored: ScoredRun, corrected: Mapping[str, Item]) -> Sco
     if len(dropped) == len(run.planned):
         dropped, warnings = [], (*warnings, f"every item of the run {run.id} is dropped, so it is scored on them all")
 
-    regrader = _Regrader(scored, reached, old_keys)
+    regrader = Regrader(scored, reached, old_keys)
     set_on = {name: frozenset(graded_items(grader) or ()) for name, grader in scored.graders.items()}
     before: dict[str, ItemScores] = {name: {} for name in scored.graders}
     for name, trials in scored.trials([*mended, *dropped]):
@@ -92,91 +86,6 @@ def _is_dropped(item: Item) -> bool:
 def _key_at_the_time(scored: ScoredRun, item: Item) -> Any:
     version = scored.version(item.id)
     return version.target if version else item.correction and item.correction.was
-
-
-class _Regrader:
-    """Writes the grades under the new keys into the run's columns."""
-
-    def __init__(self, scored: ScoredRun, corrected: Mapping[str, Item], old_keys: Mapping[str, Any]) -> None:
-        self._scored, self._corrected, self._old_keys = scored, corrected, old_keys
-        self.old_grades: dict[tuple[str, int], tuple[OldGrade, ...]] = {}
-
-    def under(self, key: Any, name: str, trial: Trial) -> Trial:
-        if trial.reason is Reason.STALE:
-            return trial
-        scored = self._scored
-        return grade_answer(scored.task, [*scored.graders.values()], replace(scored.items[name], key=key), trial.answer)
-
-    def mend(self, name: str, slot: int, trial: Trial) -> None:
-        scored, columns = self._scored, self._scored.columns
-        if trial.answer is None or trial.final is None:
-            return
-        now, marks = self.under(self._corrected[name].key, name, trial), []
-        for (grader, kind), score, own in zip(scored.graders.items(), now.scores, now.own, strict=True):
-            if isinstance(kind, RecordedGrader) and score is not None:
-                again = self._again(grader, name, trial, score)
-                marks.append(OldGrade(grader, score, again[0] if again else None))
-                score = own = again[1] if again else score
-            columns.scores[grader][slot], columns.own[grader][slot] = score, own
-        if columns.scores[scored.headline][slot] is not None:
-            columns.reasons[slot] = None
-        if marks:
-            columns.bare[slot] = 0
-            self.old_grades[name, trial.answer.repeat] = tuple(marks)
-
-    def _again(self, grader: str, name: str, trial: Trial, recorded: float) -> tuple[str, float] | None:
-        """A grade in place of a recorded one, and its grader: one that gave the same before, or finds the new key."""
-        for other, replayed in self._stand_ins[grader]:
-            old, new = (
-                self._replay(replayed, grader, name, trial, key)
-                for key in (self._old_keys[name], self._corrected[name].key)
-            )
-            if new is not None and (new == 1 or old == recorded):
-                return other, new
-        return self._by_identity(grader, name, trial, recorded)
-
-    def _by_identity(self, grader: str, name: str, trial: Trial, recorded: float) -> tuple[str, float] | None:
-        """Whatever the source's own test of rightness was, an answer that is the key itself settles it."""
-        source, first = self._scored.run.source, self._scored.task.graders[0]
-        if not source or source.graders[0].name != grader or source.graders[0].lower_is_better:
-            return None
-        if set(self._scored.columns.scores[grader]) <= {0, 1, None}:
-            if self._replay(first, grader, name, trial, self._corrected[name].key) == 1:
-                return first.name, 1.0
-            if recorded == 1 and self._replay(first, grader, name, trial, self._old_keys[name]) == 1:
-                return first.name, 0.0
-        return None
-
-    def _replay(self, replayed: Grader, grader: str, name: str, trial: Trial, key: Any) -> float | None:
-        if key is None or trial.answer is None or trial.final is None:
-            return None
-        taken = trial.answer.grades.get(grader)
-        value = taken.answer if taken and taken.answer is not None else trial.final
-        return replay_grade(replayed, value, replace(self._scored.items[name], key=key))
-
-    @cached_property
-    def _stand_ins(self) -> dict[str, list[tuple[str, Grader]]]:
-        """For each recorded grader, those of ours that grade this run as it did, the most alike first."""
-        scored = self._scored
-        ours = {name: one for name, one in scored.graders.items() if isinstance(one, Grader)}
-        ours = ours or {scored.task.graders[0].name: scored.task.graders[0]}  # As for options chosen by likelihood.
-        names = islice(filter(scored.items.__contains__, scored.run.planned), _SAMPLED_ITEMS)
-        sample = [
-            (name, trials[0], self._old_keys.get(name, scored.items[name].key)) for name, trials in scored.trials(names)
-        ]
-        found = {}
-        for grader, kind in scored.graders.items():
-            if isinstance(kind, RecordedGrader):
-                grades = (trial.answer and trial.answer.grades.get(grader) for _, trial, _ in sample)
-                theirs = [kind.share(grade.score if grade else None) for grade in grades]
-                alike = {
-                    other: likeness(theirs, [self._replay(one, grader, *each) for each in sample])
-                    for other, one in ours.items()
-                }
-                found[grader] = [
-                    (other, ours[other]) for other in sorted(ours, key=lambda n: -alike[n]) if alike[other]
-                ]
-        return found
 
 
 def _without(scored: ScoredRun, dropped: Sequence[str]) -> ScoredRun:
