@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
-from kit.assurance.clauses import judge_checks
-from kit.assurance.clauses.table import CLAUSES, IMPORTS, JUDGES, KEYS, TERMS, Heading
+from kit.assurance.clauses.table import CLAUSES, FURTHER, TERMS, Heading
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
@@ -35,9 +34,7 @@ def _assess(scope: Experiments) -> Assurance:
         return _clause(heading, own, range(len(findings) - len(own), len(findings)))
 
     clauses = tuple(map(decide, CLAUSES))
-    others = tuple(map(decide, TERMS + IMPORTS if any(run.run.source for run in scope.scored.values()) else TERMS))
-    others += tuple(map(decide, JUDGES if judge_checks.applies(scope) else ()))
-    others += tuple(decide(heading) for heading in KEYS if heading.rules(scope))
+    others = tuple(decide(heading) for heading in FURTHER if heading.rules(scope))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,

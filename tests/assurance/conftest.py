@@ -10,7 +10,7 @@ import pytest
 from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
-from kit.assurance.clauses.table import CLAUSES, IMPORTS, TERMS
+from kit.assurance.clauses.table import CLAUSES, FURTHER
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import freeze, read_frozen
 from kit.findings.rules import run_rules
@@ -56,7 +56,7 @@ class Folder:
     def clause(self, name, results=lambda results: results):
         project, scored, true_results = self.replay()
         scope = Experiments(project, scored, results(true_results), read_frozen(project))
-        [heading] = [heading for heading in CLAUSES + TERMS + IMPORTS if heading.id == name]
+        [heading] = [heading for heading in CLAUSES + FURTHER if heading.id == name]
         return run_rules(heading.rules(scope), scope)
 
     def failures(self, name, **more):

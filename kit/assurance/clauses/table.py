@@ -31,7 +31,7 @@ class Row:
     check: Callable[[Experiments], Iterable[Finding]]
     severity: Severity = MAJOR
     determinism: Determinism = Determinism.DETERMINISTIC
-    when: Callable[[Experiments], object] = lambda scope: True  # False for all rows only in a clause of `KEYS`.
+    when: Callable[[Experiments], object] = lambda scope: True  # Never false for all rows of one of `CLAUSES`.
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,10 @@ def _a_lead(scope: Experiments) -> bool:
 
 def _several_runs(scope: Experiments) -> bool:
     return len(scope.current_runs) > 1
+
+
+def _imported(scope: Experiments) -> bool:
+    return any(run.run.source for run in scope.scored.values())
 
 
 CLAUSES = (
@@ -234,48 +238,43 @@ TERMS = (
     ),
 )
 
-IMPORTS = (
+FURTHER = (
+    *TERMS,
     Heading(
         "I-1",
         "Does the source report the same score?",
         "The tool that ran the evaluation should report the score that its own rows give.",
         "It is computed from the log’s rows, and may differ from a total quoted elsewhere.",
-        (Row("", import_checks.totals, MINOR),),
+        (Row("", import_checks.totals, MINOR, when=_imported),),
     ),
     Heading(
         "I-2",
         "Are the replies real?",
         "One reply to every question is usually an error message.",
         "The runs that are named may have measured an error message, and not a model.",
-        (Row("", import_checks.replies_vary),),
+        (Row("", import_checks.replies_vary, when=_imported),),
     ),
     Heading(
         "I-3",
         "Do our graders agree with the log’s?",
         "Where both grade a reply, a difference shows what each one means by right.",
         "Read the items on which they differ.",
-        (Row("", import_checks.replayed_against_recorded),),
+        (Row("", import_checks.replayed_against_recorded, when=_imported),),
     ),
     Heading(
         "I-4",
         "Is each score’s range known?",
         "A score can be read only when its range is known.",
         "The graders that are named are left out.",
-        (Row("", import_checks.scales_declared, MINOR),),
+        (Row("", import_checks.scales_declared, MINOR, when=_imported),),
     ),
-)
-
-JUDGES = (
     Heading(
         "J-1",
         "Do people agree with the grader?",
         "On a random sample, the grader should give the score that people give.",
         "Read the corrected score, and not the grader’s.",
-        (Row("", judge_checks.against_labels, MINOR),),
+        (Row("", judge_checks.against_labels, MINOR, when=judge_checks.applies),),
     ),
-)
-
-KEYS = (
     Heading(
         "K-1",
         "Do the answers bear out the key?",
@@ -298,4 +297,4 @@ KEYS = (
         (Row("", doubts.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
     ),
 )
-"""Each is left out of a project that has too little evidence for it."""
+"""Each is left out of a project to which none of its rows applies."""
