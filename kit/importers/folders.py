@@ -46,8 +46,8 @@ def _alike(first: Logged, other: Logged) -> bool:
 
 def _asked(run: Logged) -> set[tuple[str, str]]:
     """Every benchmark has an item 1, so an id that is only a number shows nothing."""
-    questions = filter(None, run.draft.questions.values())
-    return {(each.id, each.input) for each in questions if each.input or not each.id.isdigit()}
+    questions = run.draft.questions.items()
+    return {(item, each.input) for item, each in questions if each and (each.input or not item.isdigit())}
 
 
 def _distinct_parts(folders: set[Path]) -> dict[Path, str]:

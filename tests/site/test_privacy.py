@@ -7,10 +7,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from projects import kit
 
 from kit import api
-from kit.cli.main import main
 
 MARK = "zqprivate"
 TESTS = Path(__file__).parents[1]
@@ -224,6 +223,18 @@ def configure(root, lines):
     config.write_text(f"{lines}\n{config.read_text().replace('publish_text = true', '')}")
 
 
+def mend_and_label(root, folder, run):
+    ids = list(api.load_project(root).sets[run.set].items)
+    mended = [
+        f"{run.set},{item},{key},{text('reason')}" for item, key in zip(ids, (text("mended"), "drop"), strict=False)
+    ]
+    (folder / "keys.csv").write_text("\n".join(["set,item,target,reason", *mended, ""]))
+    (folder / "labels.csv").write_text("id,score,note\n" + "".join(f"{item},1,{text('note')}\n" for item in ids))
+    kit("-C", root, "judge", "draw", run.run, "--n", 4, "--out", folder / "sheet.csv")
+    assert kit("-C", root, "judge", "label", run.run, folder / "labels.csv", "--rater", text("rater")).exit_code == 0
+    assert kit("-C", root, "keys", "mend", folder / "keys.csv").exit_code == 0
+
+
 @pytest.fixture(scope="module")
 def private(tmp_path_factory):
     logs, root = tmp_path_factory.mktemp("logs"), tmp_path_factory.mktemp("report")
@@ -247,12 +258,13 @@ def private(tmp_path_factory):
             else map(json.dumps, content if isinstance(content, list) else [content])
         )
         (logs / name).write_text("\n".join(lines) + "\n")
-    assert CliRunner().invoke(main, ["init", str(root)]).exit_code == 0
+    assert kit("init", root).exit_code == 0
     imported = api.import_logs(root, logs)
     assert {run.file for run in imported} == set(files)
     described = next(run for run in imported if run.file == "night-2.json")
     assert MARK in described.run
     api.accept(api.load_project(root), described.run, "Expected.")
+    mend_and_label(root, logs, described)
     with (root / "runs" / described.run / "answers.jsonl").open("a") as answers:
         answers.write(f'{{"item": "{text("cut")}')  # A warning names the run.
     configure(root, f'publish_text = false\nslices = ["topic"]\nlead = "{described.run}"')
@@ -262,12 +274,12 @@ def private(tmp_path_factory):
 
 def test_no_marker_is_published(private):
     assert holding(private, MARK) == []
+    assert {"corrections.html", "judges"} <= {path.name for path in (private / "site").iterdir()}
 
 
 def test_no_marker_is_in_the_summary_for_a_pull_request(private, tmp_path):
     first = next(run for run in api.load_project(private).runs.values() if run.run.source.file == "night-1.json")
-    words = ["-C", str(private), "gate", "--baseline", first.run.id, "--markdown", str(tmp_path / "gate.md")]
-    CliRunner().invoke(main, words, catch_exceptions=False)
+    kit("-C", private, "gate", "--baseline", first.run.id, "--markdown", tmp_path / "gate.md")
     summary = (tmp_path / "gate.md").read_text("utf-8")
     assert ("Newly failing" in summary, MARK in summary) == (True, False)
 
@@ -278,7 +290,7 @@ def test_grades_given_ids_and_the_named_slice_are_still_published(private):
     report = json.loads((private / "build" / "report.json").read_text("utf-8"))
     shown = sorted(run["score"]["passed"] for run in report["results"]["runs"].values())
     assert shown == sorted(score.passed for score in api.score(api.load_project(private)).values())
-    assert CliRunner().invoke(main, ["-C", str(private), "audit", "--no-browser"]).exit_code == 0
+    assert kit("-C", private, "audit", "--no-browser").exit_code == 0
 
 
 def test_a_project_that_the_release_stored_gives_nothing_away(tmp_path):
