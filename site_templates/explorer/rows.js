@@ -15,18 +15,20 @@ function resultWord(score) {
   return ["part", `${Math.min(99.9, Math.max(0.1, score * 100)).toFixed(1)}%`];
 }
 
-function passage(text) {
+// A long one is folded. A reply keeps its end in view, since that is where it gives its answer.
+function passage(text, isReply = false) {
   const whole = element("div", { className: "text", dir: "auto" }, text);
   if (text.length <= LONGEST_UNFOLDED) return whole;
-  const start = element("span", { dir: "auto" }, `${text.slice(0, LONGEST_UNFOLDED / 2).replace(/[\ud800-\udbff]$/, "")}… `);
-  return element("details", {}, element("summary", {}, start, element("u", {}, "all of it")), whole);
+  const half = LONGEST_UNFOLDED / 2;
+  const glimpse = isReply ? `…${text.slice(-half).replace(/^[\udc00-\udfff]/, "")} ` : `${text.slice(0, half).replace(/[\ud800-\udbff]$/, "")}… `;
+  return element("details", {}, element("summary", {}, element("span", { dir: "auto" }, glimpse), element("u", {}, "all of it")), whole);
 }
 
 function answerCell({ run, scores }, item) {
   const place = placeIn(run, item);
   const [className, word] = resultWord(scores[place]);
   const link = element("a", { href: run.set.address(place, run), className }, word);
-  return element("td", {}, element("small", { className: "whose" }, run.label), link, passage(run.text.at(place)[0] ?? ""));
+  return element("td", {}, element("small", { className: "whose" }, run.label), link, passage(run.text.at(place)[0] ?? "", true));
 }
 
 function itemRow(catalogue, { sets, sides }, item) {
