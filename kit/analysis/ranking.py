@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -16,9 +17,11 @@ from kit.analysis.pairing import share_an_item
 from kit.analysis.places import Margin, Place, Ranking
 from kit.analysis.rates import overall_rate
 from kit.analysis.scored_run import ScoredRun
+from kit.parallel import on_cores
 from kit.stats.weighting import Weighting
 from kit.store.runs import Kind
 
+_WORTH_CORES = 20_000
 LEAST_PART = 0.5
 """A run that planned a smaller share of what the fullest one did has no rank."""
 
@@ -137,6 +140,13 @@ class Family:
             lacks=tuple(column.name for column, run in columns if run is None),
             in_part=tuple(column.name for column, run in columns if run and len(run.planned) < column.items),
         )
+
+
+def compare_on_cores(families: Sequence[Family]) -> None:
+    """Works out each family's comparisons now. Fifty arms on sixty sets make 73,500 of them."""
+    many = sum(len(family.runs) ** 2 * len(family.columns) for family in families) >= _WORTH_CORES
+    for family, found in zip(families, on_cores(attrgetter("comparisons"), families, worthwhile=many), strict=True):
+        vars(family)["comparisons"] = found
 
 
 def thinned(ranking: Ranking, keep: Callable[[int, int], bool]) -> Ranking:

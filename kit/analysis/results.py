@@ -14,7 +14,7 @@ from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
 from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
 from kit.analysis.places import Ranking
-from kit.analysis.ranking import Family, thinned
+from kit.analysis.ranking import Family, compare_on_cores, thinned
 from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
@@ -35,6 +35,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     rates, weighting = {name: run.score for name, run in runs.items()}, Weighting(project.config.overall)
     families = [Family([column], scored, rates, weighting) for column in columns]
     pooled = [Family(group, scored, rates, weighting) for group in groups if group[1:]]
+    compare_on_cores([*pooled, *families])
     published = _published([family.ranking(labels) for family in (*families, *pooled)], runs)
     rankings, overalls = {each.columns[0]: each for each in published[: len(families)]}, published[len(families) :]
 

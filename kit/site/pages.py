@@ -31,6 +31,7 @@ Listings = tuple[list[Listing], list[Listing]]  # Of sets, and of runs.
 _BYTES_A_JOB = 4_000_000
 _BYTES_A_PAGE = 50_000  # The text that takes as long to write as one page's frame and tables.
 _LEAST_BYTES_FOR_CORES = 2_000_000
+_MOST_PRINTED_BYTES = 4_000_000
 
 
 def render_site(report: Report, items: ProjectItems, facts: Path, site: Path) -> int:
@@ -129,15 +130,19 @@ def _subjects(writer: Writer) -> Iterable[tuple[tuple[SetItems, str | None], int
 
 def _write_report(writer: Writer) -> None:
     chapters: list[tuple[str, str]] = []
+    left_out, size = 0, 0
     for kind in PAGES:
-        for page in kind.pages(writer.report, writer.links):
+        for at, page in enumerate(kind.pages(writer.report, writer.links)):
             if kind.name == "board":
                 content = board_content(writer)
             else:
                 content = writer.render(f"pages/{kind.name}.html", **page.context)
             writer.page(page.path, page.kind or kind.name, page.title, content)
-            if page.printed:
+            if page.printed and at and size > _MOST_PRINTED_BYTES:  # The first of each kind always goes in.
+                left_out += 1
+            elif page.printed:
+                size += len(content)
                 chapters.append((page.title, as_chapter(content, f"part{len(chapters) + 1}")))
-    content = writer.render("pages/print.html", chapters=chapters)
+    content = writer.render("pages/print.html", chapters=chapters, left_out=left_out)
     writer.page(f"{ROOT}print.html", "print", "For printing", content)
     write_brief(writer)

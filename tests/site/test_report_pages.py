@@ -5,6 +5,8 @@ import re
 import pytest
 from projects import add_run, built, kit, quiz, snapshot, words
 
+from kit.site import pages
+
 HOSTILE = '<script>alert(1)</script> {{ 7*7 }} [x](http://e.example) href="@/ **b**'
 
 
@@ -49,9 +51,9 @@ def test_users_text_stays_text_in_pages_paths_markdown_and_spreadsheets(tmp_path
     quiz(tmp_path, {}, items)
     add_run(tmp_path, "a", items, [{"item": name, "value": HOSTILE} for name in names], arm=HOSTILE)
     site = built(tmp_path)
-    pages = list((site / "items/quiz").glob("item-*.html"))
-    assert len({page.name.lower() for page in pages}) == len(names)
-    assert all("Is 1<2? " + HOSTILE in words(page) for page in pages)
+    found = list((site / "items/quiz").glob("item-*.html"))
+    assert len({page.name.lower() for page in found}) == len(names)
+    assert all("Is 1<2? " + HOSTILE in words(page) for page in found)
     assert not any("<script>alert" in page.read_text("utf-8") for page in site.rglob("*.html"))
     assert not re.search(r"(?<!\\)(<script|\[x\]|\*\*)", (site / "review.md").read_text("utf-8"))
     with (site / "data/items-quiz.csv").open(encoding="utf-8") as file:
@@ -166,3 +168,11 @@ def test_the_board_lists_a_term_that_could_not_be_decided(tmp_path):
     )
     assert "meets 1 of the authors’ 2 acceptance terms" in board
     assert "NOT_EVALUATED Is it cheap enough?" in board
+
+
+def test_the_print_page_stops_growing_and_says_what_it_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "_MOST_PRINTED_BYTES", 0)
+    monkeypatch.setattr(pages, "PAGES", [kind for kind in pages.PAGES if kind.name in ("grader", "review")])
+    printed = words(built(quiz(tmp_path, {"a": "rw"})) / "print.html")
+    assert "1 more page of results by set or by grader is on the site alone" in printed
+    assert "Principles relied on" in printed
