@@ -277,3 +277,11 @@ def test_many_sheets_come_back_in_order_and_a_refused_one_stops_none(tmp_path):
         f"{100 + n}.00" for n in range(20) if n != 3
     ]
     assert (result.exit_code, f"{paths[3]}:3: cell I3" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("suffix", ["html", "md", "json"])
+def test_a_review_leads_with_the_status_and_passes_nothing_that_was_not_checked(tmp_path, suffix):
+    kit("check", SAVED, "--report", tmp_path / f"review.{suffix}")
+    review = (tmp_path / f"review.{suffix}").read_text().rpartition("</style>")[2]
+    assert review.index("Example Mechanical") < review.index("partly-checked") < review.index("PAC-2026")
+    assert "Not checked: whether the stored material was delivered" in review
