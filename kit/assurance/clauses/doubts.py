@@ -101,7 +101,7 @@ def corrections_shown(scope: Experiments) -> Iterator[Finding]:
             verdict=Verdict.REFERRED,
             title=f"{display.count(len(kept), 'recorded grade')} against an old key could not be given again here.",
             question="Do they still hold? Grade them again in the tool that made them, or drop the items.",
-            figure=f"{len(kept):,} grades rest on an old key",
+            figure=f"{display.count(len(kept), 'grade rests', 'grades rest')} on an old key",
             evidence=tuple(Evidence("Graded against the old key.", run, item=item) for run, item in kept),
         )
     if lapsed := corrections.count(Change.LAPSED):
