@@ -68,7 +68,7 @@ def main(folder: Path, picture: Path | None) -> None:
         with open_chromium(folder) as browser:
             page = browser.new_page(viewport={"width": 960, "height": 800})
             page.goto(index.resolve().as_uri())
-            height = page.evaluate("document.querySelector('.tradeoff').getBoundingClientRect().bottom") + 16
+            height = page.evaluate("document.querySelector('.tradeoff').getBoundingClientRect().bottom") + 8
             page.screenshot(path=picture, full_page=True, clip={"x": 0, "y": 0, "width": 960, "height": height})
 
 

@@ -61,7 +61,9 @@ def test_any_and_all_of_k_are_given_and_charted(tmp_path):
     [line] = json_lines(kit("-C", tmp_path, "score", "--json"))
     # Of the three ways to draw two tries, a passes some in 3 and all in 1; b passes some in 2.
     assert line["pass_at"] + line["pass_all"] == pytest.approx([1 / 2, 5 / 6, 1, 1 / 2, 1 / 6, 0])
+    assert api.score(api.load_project(tmp_path))["r"].pass_all == tuple(line["pass_all"])
     assert "283.3%16.7%" in words(built(tmp_path) / "runs/r.html")
+    assert "passes at least one 100% of the time, and all of them 0%" in words(tmp_path / "site/index.html")
 
 
 @pytest.mark.skipif(not TAU_BENCH.exists(), reason="public data is not in the repository")

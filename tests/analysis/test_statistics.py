@@ -33,6 +33,11 @@ def test_newcombe_matches_published_figures(counts, low, high):
     assert newcombe(*counts) == pytest.approx((low, high), abs=5e-5)
 
 
+def test_one_difference_in_200_leaves_room_for_as_many_as_wilson_does():
+    gap = paired_difference([{(1, 1, 1): 100, (1, 0, 1): 1, (0, 0, 1): 99}])
+    assert gap.high == pytest.approx(oracle.binomtest(1, 200).proportion_ci(method="wilson").high)
+
+
 @pytest.mark.parametrize(("a", "b", "p"), [(6, 16, 0.052479), (23, 2, 0.000019), (0, 0, 1), (8, 0, 0.0078125)])
 def test_mcnemar_matches_published_figures(a, b, p):
     assert mcnemar(a, b) == pytest.approx(p, abs=5e-7)

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from nights import add_night, gate
+from nights import add_night, gate, letters
 from projects import built, kit, quiz, words
 
 from kit.analysis.measures import Rate
@@ -28,8 +28,25 @@ def test_the_pages_give_the_gates_verdict_and_pass_the_audit(site):
     for page in ("history.html", "11-guardrails.html"):
         assert "The gate fails: <prod> did not hold against its baseline." in words(site / page)
     assert "<b>Known</b> good." in words(site / "history.html")
-    found = kit("audit", site, "--no-browser", "--json").stdout
-    assert "history" not in found
+    assert kit("audit", site, "--no-browser").exit_code == 0
+
+
+def test_with_one_arm_its_history_leads_the_board_and_the_brief(site):
+    for page in ("index.html", "brief.html"):
+        assert "It has got worse on quiz. Overall, it is 19.4 points below the earlier run" in words(site / page)
+        assert "Score of <prod> on all sets, over 4 rounds of runs" in words(site / page)
+
+
+def test_beside_a_rival_the_board_names_the_arm_that_fell_and_since_when(tmp_path):
+    for day, passed in enumerate((18, 4, 18, 5, 4), 1):
+        add_night(tmp_path, f"n{day}", letters(passed), day=day)
+    add_night(tmp_path, "other", letters(10), arm="rival")
+    site = built(tmp_path)
+    assert "rival passed 10 of 20" in words(site / "index.html")
+    assert "prod falls short of its own earlier results" in words(site / "index.html")
+    assert "It has been behind since 2026-03-04" in words(site / "history.html")
+    [trend] = json.loads((site / "data/report.json").read_text("utf-8"))["trends"]
+    assert [point["red"] for point in trend["points"]] == [False, True, False, True, True]
 
 
 def test_items_are_traced_to_the_run_where_they_began_to_fail(site):

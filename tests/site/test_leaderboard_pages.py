@@ -8,6 +8,7 @@ from projects import built, kit, words
 from selectolax.lexbor import LexborHTMLParser
 
 from kit.analysis.places import Outlay, Place
+from kit.site.charts.mosaic import mosaic_of
 from kit.site.charts.scatter import scatter_of
 
 REDUX = Path(__file__).parents[3] / "shared/samples/real/mmlu-redux"
@@ -92,6 +93,25 @@ def test_many_arms_fit_the_first_page_and_no_table_drops_one_in_silence(tmp_path
                 arm for arm in arms if arm in (row[0] for row in rows(table)) or arm in (r[1] for r in rows(table))
             }
             assert len(shown) in (0, 31) or f"first {len(shown)} of 31 models" in words(site / name)
+
+
+def test_shades_alone_put_each_cell_in_its_place():
+    shades = [[0, 0, 1], [1, None, 0], [1, 1, 1]]
+    drawn = {}
+    for shade, path in mosaic_of("abc", "xyz", shades).paths.items():
+        x = y = 0
+        for across, down, length in (map(int, move) for move in re.findall(r"m(\d+) ?(-?\d+)v(\d+)", path)):
+            x, y = x + across, y + down + length
+            drawn |= {(x, row): shade for row in range(y - length, y)}
+    assert [[drawn[x, y] for y in range(3)] for x in range(3)] == shades
+
+
+def test_with_many_sets_the_board_still_shows_every_arm_on_each(tmp_path):
+    sets = {f"set{number}": {"a": "rr", "b": "rw"} for number in range(33)}
+    sets["set7"] = {"a": "ww", "b": "ww"}
+    names = [text(name) for name in tree(built(results(tmp_path, sets)) / "index.html").css(".mosaic text")]
+    assert names[:5] == ["a", "b", "Overall", "97.0", "48.5"]
+    assert sorted(names[5:]) == sorted(sets) and names[-1] == "set7"
 
 
 def test_an_arms_name_stays_text(tmp_path):
