@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from projects import built, words
 
 from kit.payapp.items import with_text
 from kit.plugins.probes import Layer, Mutation
@@ -82,6 +83,15 @@ def test_a_claimed_gap_has_to_exceed_the_noise(quiz, lost, verdict, ratio):
     assurance = quiz.assess()
     assert [(gap.verdict, gap.ratio) for gap in assurance.gaps] == [(verdict, ratio)]
     assert (assurance.clauses[4].verdict, assurance.clauses[4].blocking) == (verdict, verdict == "FAIL")
+
+
+def test_a_gap_within_the_noise_says_so_wherever_its_verdict_stands(quiz):
+    quiz.add_run("a", "r" * 20)
+    quiz.add_run("b", HALF)
+    quiz.add_run("a-varied", "w" * 12 + "r" * 8, arm="a", clean="a", layers=("opener",))
+    site = built(quiz.root)
+    for page in ("index.html", "brief.html", "06-evals.html", "pairs/a~vs~b.html", "versus/a~vs~b.html"):
+        assert re.search(r"a is ahead of b by 50.0 points \(.*?\)\. But the gap is no larger", words(site / page))
 
 
 def test_one_arms_noise_cannot_clear_a_gap(quiz):
