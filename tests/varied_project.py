@@ -31,7 +31,28 @@ def varied(root, say=lambda field: field):
         write_lines(root / "corpus" / name / "items.jsonl", items)
         _add_runs(root, name, items, say)
     _write_settings(root, say)
+    _add_verdicts(root, [item["id"] for item in items], say)
     return root
+
+
+def _add_verdicts(root, ids, say):
+    """People's work on the set `exam`: a mended key, a dropped item, labels and an accepted baseline."""
+    mended = {"set": "exam", "item": ids[3], "target": say("new key"), "reason": say("why mended")}
+    dropped = {"set": "exam", "item": ids[5], "drop": True, "reason": say("why dropped")}
+    write_lines(root / "corpus/corrections.jsonl", [mended, dropped])
+    labels = [
+        {"item": item, "rater": say(rater), "score": min(1, at % every), "grader": say("grader")}
+        for rater, every in (("one rater", 2), ("another rater", 3))
+        for at, item in enumerate(ids[:20])
+    ]
+    write_lines(root / "runs/exam-bee/labels.jsonl", labels)
+    accepted = {
+        "run": "exam-ant-1",
+        "reason": say("why accepted"),
+        "at": "2026-01-02T00:00:00Z",
+        "current": "exam-ant-1",
+    }
+    write_lines(root / "runs/_evidence/accepted.json", [{"format": 1, "accepted": [accepted]}])
 
 
 def _add_runs(root, on, items, say):
@@ -56,7 +77,13 @@ def _add_runs(root, on, items, say):
     usage = {"input_tokens": 9, "output_tokens": 2}
     prompt = [{"name": say("prompt name"), "text": say("prompt")}]
     setup = {"model": say("model"), "settings": {say("setting"): say("its value")}, "prompt": prompt}
-    add("ant-1", MARKS["ant-1"], started="2026-01-01T00:00:00Z")
+    replies = {22: f"<think>{say('thought')}</think> {say('reading')}", 23: say("start of a file") + " x" * 60_000}
+    add(
+        "ant-1",
+        MARKS["ant-1"],
+        lambda at: {"value": replies[at]} if at in replies else {},
+        started="2026-01-01T00:00:00Z",
+    )
     add("ant-2", MARKS["ant-2"], lambda at: {"reply": say("reply"), "usage": usage, "seconds": 1}, setup=setup)
     call = {"at": "2026-01-02T03:04:05Z", "seconds": 1, "stop": say("stop"), "usage": usage}
     write_lines(root / "runs" / f"{on}-ant-2" / "calls.jsonl", [call | {"item": item["id"]} for item in items])

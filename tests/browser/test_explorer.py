@@ -207,8 +207,8 @@ def counts_of(site):
 def test_every_count_leads_to_that_many_items(chromium, site, which):
     folder = site if which == "varied" else FLAGSHIP
     counts, kinds = counts_of(folder)
-    assert kinds >= {"board", "corpus", "threat-model", "set", "grader", "run", "pair", "ledger", "items", "print"}
-    assert ("evals" if which == "flagship" else "trend") in kinds
+    assert kinds >= {"corpus", "threat-model", "set", "grader", "run", "pair", "ledger", "items", "print"}
+    assert kinds >= ({"board", "evals"} if which == "flagship" else {"trend", "judge", "fragile", "corrections"})
     chromium.go(f"{folder.as_uri()}/explore.html?q=no-such-word")
     assert dict(zip(counts, chromium.run(COUNT, list(counts)), strict=True)) == counts
 

@@ -34,5 +34,5 @@ def test_no_field_becomes_markup_and_each_can_be_read(tmp_path, monkeypatch, lar
         assert [node.html[:200] for node in tree.css("evil, [evil]")] == [], page.name
         text = tree.root.text().replace('\\"', '"')  # Settings are shown as JSON.
         read |= set(re.findall(rf"\(([a-z ]+)\){re.escape(MARKUP)}", text))
-    assert fields - read == set()
+    assert fields - read == {"one rater", "another rater"}  # People's names are not published.
     assert audit_site(site)[1] == []
