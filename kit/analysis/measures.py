@@ -35,13 +35,13 @@ class Rate(Fact, frozen=True, kw_only=True):
     decided: int
     decided_rate: float | None  # None when nothing was decided.
     coverage: float
-    fractional: bool = False  # Whether some item has partial credit, so that `passed` is no count of items.
     standard_error: float | None = None  # Over items; only for fractional scores with no clusters.
     clusters: int | None = None  # Where items share them,
     effective_items: float | None = None  # and the independent items that the interval takes them to be worth.
     lower_is_better: bool = False  # In the source. The rate is turned round, so that higher is better here too,
     source_mean: float | None = None  # and this is the mean of the decided items on the source's own scale.
     notes: tuple[str, ...] = ()  # What the source's log says that qualifies the figure.
+    fractional: bool = False  # Whether some item has partial credit, so that `passed` is no count of items.
 
 
 class Score(Rate, frozen=True, kw_only=True):

@@ -1,10 +1,13 @@
 """The Jinja environment: everything is escaped, and an undefined name fails the build."""
 
+from collections.abc import Callable, MutableMapping
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.runtime import Context, Macro
 
 from kit import display
 from kit.sentences import gate, judges, keys, ranking, scores
@@ -32,6 +35,24 @@ _FORMATS = (
 )
 
 
+class _Context(Context):
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+        """Jinja asks each function afresh what to pass it. For a macro the answer is known, and asking is slow."""
+        if type(function) is not Macro:
+            return super().call(function, *arguments, **named)
+        named.pop("_loop_vars", None)
+        named.pop("_block_vars", None)
+        return function(self.eval_ctx, *arguments, **named)
+
+
+class _Environment(Environment):
+    context_class = _Context
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each rendering copies them, and a plain dict copies many times faster than a chain of them."""
+        return super().make_globals(d) if d else self.globals
+
+
 def _cache() -> FileSystemBytecodeCache:
     """Compiling the templates is a third of a small build. The cache is the user's own, and checks each source."""
     return FileSystemBytecodeCache(pattern=f"evidence-kit-{__version__}-{_JINJA}-%s.cache")
@@ -52,7 +73,7 @@ def compile_templates() -> None:
 
 
 def environment() -> Environment:
-    jinja = Environment(
+    jinja = _Environment(
         loader=PackageLoader("site_templates", "."),
         autoescape=True,
         undefined=StrictUndefined,

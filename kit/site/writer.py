@@ -41,6 +41,7 @@ class Writer:
             "within_noise": pairs_within_noise(report),
             "to": self.links,
             "menu": menu(report, self.links),
+            "compared": {(pair.a, pair.b): pair for pair in (*results.comparisons, *results.side_comparisons)},
             "set_items": items.sets,
             "small": items.small,
             # Colouring takes a second a megabyte, and trebles the text.
