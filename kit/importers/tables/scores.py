@@ -74,7 +74,8 @@ def is_key(column: Column, roles: Found, sample: Sequence[Row], table: Table) ->
 
 def is_confidence(column: Column, roles: Found, sample: Sequence[Row]) -> bool:
     """A classifier's `score` is high for its wrong labels too."""
-    if "target" not in roles or not cells.are_shares(paths.cells(sample, column)):
+    given = paths.cells(sample, column)
+    if "target" not in roles or all(cell in (0, 1, "0", "1") for cell in given) or not cells.are_shares(given):
         return False
     scores = [cells.score(cell) or 0 for cell in _texts(column, sample)]
     keys, replies = _texts(roles["target"], sample), _texts(roles["output"], sample)
