@@ -5,9 +5,8 @@ import re
 from leaderboards import results, right
 from projects import built
 
-LIMITATION = '[[limitations]]\nwhat = "{0}"\nconsequence = "{0}"\nremove = "Do more."\n'.format(
-    "Long words here. " * 20
-)
+LONG = "Long words here. " * 20
+LIMITATION = f'[[limitations]]\nwhat = "{LONG}"\nconsequence = "{LONG}"\nremove = "Do more."\n'
 
 
 def test_a_crowded_brief_prints_on_two_pages(browser, tmp_path):

@@ -114,6 +114,13 @@ def test_with_many_sets_the_board_still_shows_every_arm_on_each(tmp_path):
     assert sorted(names[5:]) == sorted(sets) and names[-1] == "set7"
 
 
+def test_the_headline_gives_the_leads_score_on_every_blind_set(tmp_path):
+    sets = {"seen": {"a": "rrr"}, "unseen": {"a": "rrrrr"}, "hard": {"a": "rwww"}}
+    blind = "".join(f'[[sets]]\nname = "{name}"\nblind = true\n' for name in ("unseen", "hard"))
+    answer = text(tree(built(results(tmp_path, sets, blind)) / "index.html").css_first(".upshot"))
+    assert "a passed 5 of 5" in answer and "“hard”, another set that was kept from them, it passed 1 of 4" in answer
+
+
 def test_an_arms_name_stays_text(tmp_path):
     results(tmp_path, {"one": {"a": "rrw"}, "two": {"a": "rww"}}, each={"a": {"cost": 1}})
     site = built(results(tmp_path, {"one": {"b": "rrr"}, "two": {"b": "rrr"}}, each={"b": {"cost": 2}}, arm=HOSTILE))
