@@ -21,8 +21,8 @@ from kit.project import Project
 from kit.site.environment import compile_templates, is_first_build
 from kit.site.first_pages import BRIEF
 from kit.site.pages import render_site
-from kit.store.files import pretty_json, read_json
-from kit.store.staging import OUTPUTS, new_output, refuse_links_out, staged
+from kit.store.files import pretty_json, read_json, refuse_links_out
+from kit.store.staging import OUTPUTS, new_output, staged
 from kit.version import __version__
 
 _LIBRARIES = ("jinja2", "markdown-it-py", "markupsafe", "msgspec", "pygments")

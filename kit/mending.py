@@ -18,8 +18,7 @@ from kit.plugins.task import Grader
 from kit.project import Project
 from kit.store.corrections import Correction, add_corrections, latest
 from kit.store.items import Item
-from kit.store.locks import WRITER, project_lock
-from kit.store.staging import refuse_links_out
+from kit.store.locks import changing
 
 DROP = "drop"
 
@@ -45,8 +44,7 @@ def mend_keys(project: Project, file: str | Path, *, encoding: str = UTF8) -> Me
     rows = list(read_sheet(Path(file), _COLUMNS, ("item", "reason"), encoding))
     if not rows:
         raise InputError("the table has no row; give each correction an `item`, a `target` and a `reason`", file)
-    with project_lock(project.root, WRITER):
-        refuse_links_out(project.root, project.corpus_dir)
+    with changing(project.root, project.corpus_dir):
         sheet = _Sheet(dataclasses.replace(project))  # A copy reads the corpus afresh.
         for row in rows:
             sheet.take(row)

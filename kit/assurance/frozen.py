@@ -15,7 +15,7 @@ from kit.plugins.probes import Route
 from kit.plugins.task import Arm
 from kit.project import Project
 from kit.store.files import digest, pretty_json, read_text, replace_file
-from kit.store.locks import WRITER, project_lock
+from kit.store.locks import changing
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record
 
@@ -112,7 +112,7 @@ def freeze(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
             setup_moved=moved,
         )
     frozen = Frozen(format=FORMAT_VERSION, runs=runs, absent=tuple(absent))
-    with project_lock(project.root, WRITER):
+    with changing(project.root, project.runs_dir):
         frozen_path(project).parent.mkdir(parents=True, exist_ok=True)
         replace_file(frozen_path(project), pretty_json(frozen))
     return frozen

@@ -8,6 +8,7 @@ import msgspec
 
 from kit.facts.report import LONG_LISTS_FILE, REPORT_FILE, Report
 from kit.store import parts
+from kit.store.files import json_lines
 
 _MOST_INDENTED_BYTES = 3_000_000
 _MOST_KEPT_SHARE = 20  # In a report that is too large, a list moves out if it takes a twentieth of the limit.
@@ -21,7 +22,7 @@ def write_report(report: Report, folder: Path) -> None:
     if len(data) > parts.MOST_FILE_BYTES:
         moved: list[tuple[Place, Any]] = []
         data = msgspec.json.encode(_without_long_lists(report, (), moved))
-        parts.write_parts(folder / LONG_LISTS_FILE, parts.json_lines(_entries(moved)))
+        parts.write_parts(folder / LONG_LISTS_FILE, json_lines(_entries(moved)))
     elif len(data) <= _MOST_INDENTED_BYTES:
         data = msgspec.json.format(data, indent=1)
     (folder / REPORT_FILE).write_bytes(data + b"\n")

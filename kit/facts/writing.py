@@ -24,7 +24,8 @@ from kit.facts.steps import GROUPS, STEPS, steps_of
 from kit.facts.trends import trends_of
 from kit.project import Project
 from kit.store.evidence import BENCHMARK_FILE, SHOTS_FOLDER, Benchmark, read_evidence
-from kit.store.parts import json_lines, write_parts
+from kit.store.files import json_lines
+from kit.store.parts import write_parts
 from kit.store.run_files import EVIDENCE_FOLDER, read_calls
 
 _PROSE_PAGES = ("board", *(step.slug for step in STEPS))

@@ -22,12 +22,12 @@ from kit.importers.tables import cells
 from kit.importers.tables.names import ROLES
 from kit.project import PROSE_FOLDER, Project, load_project
 from kit.qa.items import ITEMS_FILE, read_set
-from kit.store.files import write_lines
+from kit.store.files import refuse_link, write_lines
 from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import ANSWERS_FILE, checked_name, read_header, run_folders, write_header
 from kit.store.runs import Run
+from kit.store.staging import IMPORT_STAGE
 
-STAGE = ".kit-import"
 MOST_LISTED = 50
 
 
@@ -116,10 +116,9 @@ def _checked(project: Project, options: Options) -> Options:
 @contextmanager
 def _staging(root: Path) -> Iterator[Path]:
     """Holds the project's write lock from before anything is read. What a killed import left is cleared first."""
-    stage = root / STAGE
+    stage = root / IMPORT_STAGE
     with project_lock(root, WRITER):
-        if stage.is_symlink():
-            raise InputError("this is a link, and the kit writes through none; remove it", stage)
+        refuse_link(stage)
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         try:

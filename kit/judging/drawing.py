@@ -22,9 +22,9 @@ from kit.plugins.task import Task
 from kit.project import Project
 from kit.store.files import replace_file
 from kit.store.labels import Draw, add_draw, read_draws
-from kit.store.locks import WRITER, project_lock
+from kit.store.locks import changing
 from kit.store.runs import Answer
-from kit.store.staging import OUTPUTS, refuse_links_out
+from kit.store.staging import OUTPUTS
 
 _LONGEST_CELL = 32_000  # Excel holds 32,767 characters.
 _SHOWN = ("id", "repeat", "input", "target", "output", "conversation")
@@ -48,8 +48,7 @@ def judge_draw(project: Project, run: str, out: str | Path, *, n: int = 100, see
     if not 0 <= seed < 2**63:
         raise InputError("the seed must be a whole number from 0 to 2^63")
     _check_place(project, out)
-    with project_lock(project.root, WRITER):
-        refuse_links_out(project.root, project.runs_dir)
+    with changing(project.root, project.runs_dir):
         scored = score_runs(project, [run])[run]
         draw = new_draw(scored, n, seed)
         if not draw.items:

@@ -20,8 +20,7 @@ from kit.importers.tables.sheets import ItemIds, SheetRow, read_sheet
 from kit.judging.scale import Scale
 from kit.project import Project
 from kit.store.labels import Label, add_labels, read_draws, read_labels
-from kit.store.locks import WRITER, project_lock
-from kit.store.staging import refuse_links_out
+from kit.store.locks import changing
 
 _COLUMNS = {
     "id": ("id", "item", "item_id", "sample_id", "question_id"),
@@ -59,8 +58,7 @@ def judge_label(
 ) -> StoredLabels:
     """Stores a table's labels with a run. `rater` is for rows that name none, and `replace` allows corrections."""
     rows = list(read_sheet(Path(file), _COLUMNS | ({"score": (column,)} if column else {}), ("id", "score"), encoding))
-    with project_lock(project.root, WRITER):
-        refuse_links_out(project.root, project.runs_dir)
+    with changing(project.root, project.runs_dir):
         scored = score_runs(project, [run], grader)[run]
         given = _with_replies(scored, _labels_in(rows, scored, _name(rater or "")))
         if not given:

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from kit.store.files import pretty_json, replace_file
-from kit.store.locks import WRITER, project_lock
+from kit.store.locks import changing
 from kit.store.run_files import EVIDENCE_FOLDER, read_versioned
 from kit.store.runs import FORMAT_VERSION, Record
-from kit.store.staging import refuse_links_out
 
 
 class Acceptance(Record, frozen=True, kw_only=True):
@@ -32,8 +31,7 @@ def read_acceptances(root: Path) -> tuple[Acceptance, ...]:
 
 def add_acceptance(root: Path, acceptance: Acceptance) -> Path:
     path = _path(root)
-    with project_lock(root, WRITER):
-        refuse_links_out(root, root / "runs")
+    with changing(root, root / "runs"):
         accepted = (*read_acceptances(root), acceptance)
         path.parent.mkdir(exist_ok=True)
         replace_file(path, pretty_json(_Acceptances(format=FORMAT_VERSION, accepted=accepted)))

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from kit.errors import InputError
-from kit.store.files import digest, read_lines, replace_file
+from kit.store.files import digest, extend_lines, read_records
 from kit.store.items import Item, ItemSet, KeyChange
 from kit.store.runs import Record
 
@@ -41,17 +39,11 @@ class Correction(Record, frozen=True, kw_only=True):
 
 def read_corrections(corpus: Path) -> tuple[Correction, ...]:
     """The oldest first."""
-    path = corpus / CORRECTIONS_FILE
-    return tuple(each for _, each in read_lines(path, Correction)) if path.exists() else ()
+    return tuple(read_records(corpus / CORRECTIONS_FILE, Correction))
 
 
 def add_corrections(corpus: Path, corrections: Iterable[Correction]) -> None:
-    """All of them or none. The caller holds the write lock."""
-    path = corpus / CORRECTIONS_FILE
-    if path.is_symlink():
-        raise InputError("this is a link, and the kit writes through none; put the file itself here", path)
-    lines = path.read_bytes().splitlines() if path.exists() else []
-    replace_file(path, b"".join(line + b"\n" for line in (*lines, *map(msgspec.json.encode, corrections))))
+    extend_lines(corpus / CORRECTIONS_FILE, corrections)
 
 
 def latest(corrections: Sequence[Correction]) -> dict[tuple[str, str], Correction]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,8 +14,6 @@ from kit.errors import InputError
 T = TypeVar("T")
 
 NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
-
-_BOM = b"\xef\xbb\xbf"
 
 
 def digest(data: str | bytes) -> str:
@@ -53,6 +52,11 @@ def read_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
     return ((number, record) for number, _, record in read_placed_lines(path, shape))
 
 
+def read_records(path: Path, shape: type[T]) -> list[T]:
+    """Every record of a file that need not exist yet."""
+    return [record for _, record in read_lines(path, shape)] if path.exists() else []
+
+
 def read_placed_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, int, T]]:
     """Each record with its line number, and the offset at which `read_lines_at` finds it again."""
     decode = msgspec.json.Decoder(shape).decode
@@ -64,7 +68,7 @@ def read_placed_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, int, T]
                 if line.isspace():
                     continue
                 try:
-                    record = decode(line.removeprefix(_BOM))
+                    record = decode(line.removeprefix(BOM_UTF8))
                 except msgspec.ValidationError as error:
                     raise InputError(str(error), path, number) from error
                 except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -83,7 +87,7 @@ def read_lines_at(path: Path, shape: type[T], offsets: Iterable[int]) -> list[T]
         for offset in offsets:
             file.seek(offset)
             try:
-                records.append(decode(file.readline().removeprefix(_BOM)))
+                records.append(decode(file.readline().removeprefix(BOM_UTF8)))
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 raise InputError("this file changed while it was being read; try again", path) from error
     return records
@@ -93,10 +97,21 @@ def pretty_json(value: Any) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
-def write_lines(path: Path, records: Iterable[Any]) -> None:
+def json_lines(records: Iterable[object]) -> Iterator[bytes]:
     encode = msgspec.json.Encoder().encode
+    return (encode(record) + b"\n" for record in records)
+
+
+def write_lines(path: Path, records: Iterable[object]) -> None:
     with path.open("wb") as file:
-        file.writelines(encode(record) + b"\n" for record in records)
+        file.writelines(json_lines(records))
+
+
+def extend_lines(path: Path, records: Iterable[object]) -> None:
+    """Adds all of them or none, even if the process is killed. The caller holds the write lock."""
+    refuse_link(path)
+    held = path.read_bytes().splitlines() if path.exists() else []
+    replace_file(path, b"".join([*(line + b"\n" for line in held), *json_lines(records)]))
 
 
 def append_line(path: Path, record: Any, *, durable: bool = True) -> None:
@@ -113,3 +128,16 @@ def replace_file(path: Path, data: bytes) -> None:
     staged = path.with_name(f".{path.name}.new")
     staged.write_bytes(data)
     staged.replace(path)
+
+
+def refuse_link(path: Path) -> None:
+    if path.is_symlink():
+        raise InputError("this is a link, and the kit writes through none; remove it", path)
+
+
+def refuse_links_out(root: Path, folder: Path) -> None:
+    """A link out of the project could put any file of the machine on a public site."""
+    entries = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
+    for path in (folder, *entries):
+        if path.is_symlink() and not path.resolve().is_relative_to(root.resolve()):
+            raise InputError("this is a link out of the project; put the file itself here", path)

@@ -4,21 +4,17 @@ Both only grow. They are users' work, so a damaged line is refused and never dro
 """
 
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
-from kit.store.files import read_lines, replace_file
+from kit.store.files import extend_lines, read_records
 from kit.store.run_files import StoredRun
 from kit.store.runs import Count, Record
 
 LABELS_FILE = "labels.jsonl"
 DRAWS_FILE = "draws.jsonl"
-
-T = TypeVar("T")
 
 
 class Label(Record, frozen=True, kw_only=True):
@@ -45,7 +41,7 @@ class Draw(Record, frozen=True, kw_only=True):
 
 def read_labels(stored: StoredRun) -> list[Label]:
     """Those that count."""
-    labels = list({label.key: label for label in _read(stored.folder / LABELS_FILE, Label)}.values())
+    labels = list({label.key: label for label in read_records(stored.folder / LABELS_FILE, Label)}.values())
     if not stored.aliases:
         return labels
     items, graders = stored.aliases.items, stored.aliases.graders
@@ -64,25 +60,13 @@ def read_draws(stored: StoredRun) -> list[Draw]:
             items=tuple(names.get(item, item) for item in draw.items),
             repeats={names.get(item, item): repeat for item, repeat in draw.repeats.items()},
         )
-        for draw in _read(stored.folder / DRAWS_FILE, Draw)
+        for draw in read_records(stored.folder / DRAWS_FILE, Draw)
     ]
 
 
 def add_labels(stored: StoredRun, labels: Iterable[Label]) -> None:
-    """The caller holds the write lock."""
-    _extend(stored.folder / LABELS_FILE, labels)
+    extend_lines(stored.folder / LABELS_FILE, labels)
 
 
 def add_draw(stored: StoredRun, draw: Draw) -> None:
-    """The caller holds the write lock."""
-    _extend(stored.folder / DRAWS_FILE, [draw])
-
-
-def _read(path: Path, shape: type[T]) -> list[T]:
-    return [record for _, record in read_lines(path, shape)] if path.exists() else []
-
-
-def _extend(path: Path, records: Iterable[Record]) -> None:
-    """All of them or none, even if the process is killed."""
-    held = path.read_bytes().splitlines() if path.exists() else []
-    replace_file(path, b"".join(line + b"\n" for line in (*held, *map(msgspec.json.encode, records))))
+    extend_lines(stored.folder / DRAWS_FILE, [draw])

@@ -1,10 +1,8 @@
 """A file that would be too large to publish, written as several: `name.csv`, `name~2.csv` and so on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import count, takewhile
 from pathlib import Path
-
-import msgspec
 
 MOST_FILE_BYTES = 19_000_000
 """Under the 25 MiB at which some static hosts refuse a file, and far under git hosts' limits."""
@@ -30,8 +28,3 @@ def write_parts(path: Path, records: Iterable[bytes], head: bytes = b"") -> None
 
 def parts_of(path: Path) -> list[Path]:
     return list(takewhile(Path.is_file, (_part(path, number) for number in count(1))))
-
-
-def json_lines(records: Iterable[object]) -> Iterator[bytes]:
-    encode = msgspec.json.Encoder().encode
-    return (encode(record) + b"\n" for record in records)

@@ -1,6 +1,5 @@
 """Replaces generated folders whole, and only those that the kit made."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,13 +8,15 @@ from pathlib import Path
 from filelock import Timeout
 
 from kit.errors import InputError
+from kit.store.files import refuse_link
 from kit.store.locks import WRITER, project_lock
 
 OUTPUTS = ("build", "site")
 MARKER = ".evidence-kit"
+IMPORT_STAGE = ".kit-import"
 _MARKER_TEXT = b"Made by `kit build`, which replaces this folder whole. Keep nothing of your own in it.\n"
 _STAGE = ".kit-build"
-_IMPORT_STAGES = (".kit-import*", ".import-????????")
+_IMPORT_STAGES = (f"{IMPORT_STAGE}*", ".import-????????")  # A released version left the second.
 
 
 def new_output(folder: Path) -> Path:
@@ -24,22 +25,13 @@ def new_output(folder: Path) -> Path:
     return folder
 
 
-def refuse_links_out(root: Path, folder: Path) -> None:
-    """A link out of the project could put any file of the machine on a public site."""
-    entries = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
-    for path in (folder, *entries):
-        if path.is_symlink() and not path.resolve().is_relative_to(root.resolve()):
-            raise InputError("this is a link out of the project; put the file itself here", path)
-
-
 @contextmanager
 def staged(root: Path) -> Iterator[Path]:
     """A folder in which to make `build/` and `site/`. They replace the project's only if the block ends well."""
     stage = root / _STAGE
     with project_lock(root, WRITER):
         for path in (stage, *(root / name for name in OUTPUTS)):
-            if path.is_symlink():
-                raise InputError("this is a link, and `kit build` writes through none; remove it", path)
+            refuse_link(path)
         _clear(root)
         for name in OUTPUTS:
             _refuse_foreign(root / name)

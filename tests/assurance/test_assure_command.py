@@ -71,6 +71,13 @@ def test_a_damaged_freeze_is_refused_with_the_way_out(quiz, text):
     assert kit(quiz, "assure", "--freeze").exit_code == 0
 
 
+def test_a_freeze_writes_through_no_link_out_of_the_project(quiz, tmp_path_factory):
+    quiz.add_run("a", HALF)
+    (quiz.root / "runs/_evidence").symlink_to(outside := tmp_path_factory.mktemp("outside"))
+    result = kit(quiz, "assure", "--freeze")
+    assert (result.exit_code, "link" in result.stderr, list(outside.iterdir())) == (2, True, [])
+
+
 def test_the_findings_and_the_freeze_do_not_depend_on_the_hash_seed(few_packs):
     few_packs.record("vocab", "a")
     few_packs.record("modal", "b")
