@@ -10,7 +10,7 @@ import msgspec
 
 from kit import display
 from kit.csv_text import GUARD, cell
-from kit.errors import InputError
+from kit.errors import InputError, no_such
 from kit.excerpts import as_text
 from kit.importers.opening import UTF8
 from kit.importers.tables.sheets import ItemIds, SheetRow, read_sheet
@@ -95,8 +95,7 @@ class _Sheet:
         if row["set"]:
             found = self._set_names.meant(row["set"])
             if len(found) != 1:
-                known = ", ".join(list(self.project.sets)[:20]) or "none"
-                raise row.error(f"there is no set {row['set'][:80]!r}; there are: {known}")
+                raise row.error(no_such("set", row["set"], self.project.sets))
             return found[0], self._ids[found[0]].one(row, "item", f"the set {found[0]}")
         name = self._any_id.one(row, "item", "any set")
         if (homes := self._homes[name])[1:]:

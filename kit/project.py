@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kit.errors import InputError
+from kit.errors import InputError, no_such
 from kit.plugins.discovery import Group, blamed, guarded, installed, load
 from kit.plugins.task import Grader, Task
 from kit.store.acceptances import Acceptance, read_acceptances
@@ -124,7 +124,7 @@ class Project:
             return self.runs[name]
         folders = {folder.name: folder for folder in run_folders(self.runs_dir)}
         if name not in folders:
-            raise InputError(f"there is no run {name!r}; there are: {', '.join(folders) or 'none'}", self.runs_dir)
+            raise InputError(no_such("run", name, folders), self.runs_dir)
         return self._read_run(folders[name])
 
     def _read_run(self, folder: Path, like: dict[str, StoredRun] | None = None) -> StoredRun:
@@ -136,7 +136,10 @@ class Project:
         return stored
 
 
-def load_task(name: str) -> Task:
+def load_task(name: str, named_in: Path | None = None) -> Task:
+    if name not in (tasks := installed(Group.TASK)):
+        cause = f"the task {name!r} is unknown; install its package, or use one of: {', '.join(tasks)}"
+        raise InputError(cause, named_in, line_of(name, read_text(named_in)) if named_in else None)
     task: Task = load(Group.TASK, name, Task)
     if task.name != name:
         raise InputError(f"the task {task.name!r} is published under the entry point {name!r}; make the two agree")
@@ -155,8 +158,6 @@ def load_project(root: str | Path = ".") -> Project:
     if not path.is_file():
         raise InputError("no report project here; make one with `kit init DIR`, or name one with -C", path)
     config = read_config(path)
-    if config.task not in (tasks := installed(Group.TASK)):
-        cause = f"the task {config.task!r} is unknown; install its package, or use one of: {', '.join(tasks)}"
-        raise InputError(cause, path, line_of(config.task, read_text(path)))
+    task = load_task(config.task, path)
     clear_leftovers(Path(root))
-    return Project(Path(root), config, load_task(config.task))
+    return Project(Path(root), config, task)

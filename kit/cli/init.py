@@ -7,7 +7,7 @@ import click
 
 from kit.cli.output import tell
 from kit.errors import InputError
-from kit.plugins.discovery import Group, blamed, installed
+from kit.plugins.discovery import blamed
 from kit.plugins.task import Task
 from kit.project import load_project, load_task
 from kit.store.config import CONFIG_VERSION, Config
@@ -48,9 +48,7 @@ def command(root: Path, folder: Path, task: str | None, example: str | None) -> 
 def _chosen_task(task: str | None, example: str | None) -> Task:
     if task and example and task != example:
         raise InputError(f"--example {example} already names the task; leave out --task")
-    name, tasks = example or task or Config().task, installed(Group.TASK)
-    if name not in tasks:
-        raise InputError(f"the task {name!r} is unknown; install its package, or use one of: {', '.join(tasks)}")
+    name = example or task or Config().task
     chosen = load_task(name)
     if example and chosen.write_example is None:
         raise InputError(f"the task {name!r} has no example; start an empty project with --task {name}")

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from kit import display
-from kit.analysis.measures import PLACES
+from kit.analysis.measures import PLACES, Confidence
 from kit.findings.finding import (
     Choice,
-    Confidence,
     Finding,
     FindingGroup,
     Review,

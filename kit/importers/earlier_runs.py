@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from kit.errors import InputError
+from kit.errors import InputError, no_such
 from kit.importers.draft import Options, file_digest
 from kit.importers.gathering import Logged
 from kit.store.files import digest, read_lines
@@ -100,7 +100,7 @@ def superseded_by_flag(new: Sequence[Run], stored: Collection[Run], options: Opt
     by_id = {run.id: run for run in stored}
     for name in options.superseded:
         if name not in by_id:
-            raise InputError(f"--supersedes names no run {name!r}; there are: {', '.join(list(by_id)[:30]) or 'none'}")
+            raise InputError(f"--supersedes: {no_such('run', name, by_id)}")
         if not new:
             continue
         old = by_id[name]

@@ -6,7 +6,7 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
-from kit.errors import InputError
+from kit.errors import InputError, needs_extra
 from kit.plugins.task import Grader, Unread
 from kit.qa.final_number import final_number
 from kit.qa.numerals import is_number, value_of
@@ -31,9 +31,7 @@ def _library() -> Any:
     try:
         import math_verify  # type: ignore[import-untyped]
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'the grader `math` needs the `math` extra ({error.name} is missing); run: pip install ".[math]"'
-        ) from error
+        raise InputError(needs_extra("the grader `math`", "math", error)) from error
     return math_verify
 
 

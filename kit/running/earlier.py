@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from kit.errors import InputError
+from kit.errors import InputError, known
 from kit.plugins.task import Task
 from kit.running.plan import attack_names, layer_names
-from kit.running.request import Request, known
+from kit.running.request import Request
 from kit.store.items import ItemSet
 from kit.store.runs import Kind, Run, Setup
 

@@ -6,11 +6,11 @@ from itertools import islice
 
 from msgspec import Struct
 
-from kit.errors import InputError
+from kit.errors import InputError, known
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Task
 from kit.running.machine import describe_machine
-from kit.running.request import ALL, Request, known
+from kit.running.request import ALL, Request
 from kit.store.files import digest
 from kit.store.items import Item, ItemSet
 from kit.store.runs import FORMAT_VERSION, Kind, Run, Selection

@@ -9,7 +9,7 @@ from filelock import Timeout
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kit.errors import InputError
+from kit.errors import InputError, known
 from kit.plugins.task import Arm, Reader
 from kit.project import Project
 from kit.running.asking import Asking, Progress
@@ -17,7 +17,7 @@ from kit.running.checked_arm import CheckedReader
 from kit.running.earlier import check_resumable, check_same_setup, clean_run
 from kit.running.folders import mend_last_line, put_in_place, staging
 from kit.running.plan import new_run, open_slots, turns
-from kit.running.request import Request, known
+from kit.running.request import Request
 from kit.store.items import ItemSet
 from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import (

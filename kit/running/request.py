@@ -1,8 +1,5 @@
 """What `kit run` was asked for."""
 
-import difflib
-from collections.abc import Collection
-
 from msgspec import Struct
 
 from kit.errors import InputError
@@ -45,13 +42,3 @@ class Request(Struct, frozen=True, kw_only=True):
             raise InputError("--supersedes RUN and --reason TEXT go together; the history shows the reason")
         if self.supersedes == self.id:
             raise InputError("a run cannot supersede itself; give the new run another --id")
-
-
-def known(name: str, names: Collection[str], what: str) -> str:
-    """`name`, or an error that offers the choices."""
-    if name in names:
-        return name
-    if not names:
-        raise InputError(f"there is no {what} {name!r}; this project has none")
-    choices = list(names) if len(names) <= 12 else difflib.get_close_matches(name, names, n=5, cutoff=0)
-    raise InputError(f"there is no {what} {name!r}; use one of: {', '.join(choices)}")

@@ -61,7 +61,7 @@ def test_parquet_gives_it_too_and_names_its_extra(report, monkeypatch):
     parquet.write_table(arrow.table({name: list(map(str, cells)) for name, cells in BY_COLUMN.items()}), path)
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "pyarrow.parquet", None)
-        assert "evidence-kit[parquet]" in report.refusal(path)
+        assert 'pip install ".[parquet]"' in report.refusal(path)
     assert "cut or damaged" in report.refusal(report.write("cut.parquet", path.read_bytes()[:-9]))
     report.lines("import", path)
     check_read(report)

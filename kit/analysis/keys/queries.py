@@ -8,13 +8,14 @@ from kit.analysis.keys.suspects import Doubts, voting_runs
 from kit.analysis.measures import Rate
 from kit.analysis.results import results_of
 from kit.analysis.scoring import grade_runs, score_runs
-from kit.errors import InputError
+from kit.errors import known
 from kit.project import Project
 
 
 def doubts_of(project: Project, sets: Collection[str] = ()) -> Doubts:
     """Only the named sets are voted on, or all of them."""
-    _known(project, sets)
+    for name in sets:
+        known(name, project.sets, "set")
     names = [run for name, runs in voting_runs(project).items() if not sets or name in sets for run in runs]
     return Doubts(project, grade_runs(project, [project.runs[name] for name in names]))
 
@@ -29,8 +30,3 @@ def fragile_grades(project: Project) -> Fragility:
     """The split of each current run's failures, and each ranking under every grader that suits its sets."""
     scored = score_runs(project)
     return fragility_of(project, scored, results_of(project, scored))
-
-
-def _known(project: Project, sets: Collection[str]) -> None:
-    if unknown := [name for name in sets if name not in project.sets]:
-        raise InputError(f"there is no set {unknown[0]!r}; there are: {', '.join(list(project.sets)[:20]) or 'none'}")

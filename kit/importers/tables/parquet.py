@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kit.errors import InputError
+from kit.errors import InputError, needs_extra
 from kit.importers.opening import check_expansion
 from kit.importers.tables.paths import Row
 
@@ -41,8 +41,7 @@ def _opened(path: Path) -> Iterator[Any]:
     try:
         import pyarrow.parquet
     except ImportError as error:
-        cause = "reading Parquet takes an extra: pip install 'evidence-kit[parquet]'"
-        raise InputError(cause, path) from error
+        raise InputError(needs_extra("reading Parquet", "parquet", error), path) from error
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             yield file

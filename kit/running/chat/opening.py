@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kit.errors import InputError
+from kit.errors import InputError, needs_extra
 from kit.running.chat.endpoint import Shape, ShapeError
 from kit.running.chat.settings import load_settings
 from kit.store.runs import Message, PromptPart
@@ -21,9 +21,7 @@ def open_chat(root: Path, shape: Shape) -> "Client":
     try:
         from kit.running.chat.client import Client
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'this arm needs the `models` extra ({error.name} is missing); run: pip install ".[models]"'
-        ) from error
+        raise InputError(needs_extra("this arm", "models", error)) from error
     return Client(load_settings(root), root, shape)
 
 

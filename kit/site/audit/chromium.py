@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kit.errors import InputError
+from kit.errors import InputError, needs_extra
 from kit.running.chat.settings import load_settings
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ def open_chromium(root: Path) -> Iterator["Browser"]:
         import axe_playwright_python  # type: ignore[import-untyped]  # noqa: F401
         from playwright.sync_api import Error, sync_playwright
     except ModuleNotFoundError as error:
-        cause = 'the `browser` extra is not installed; from the repository, run: pip install ".[browser]"'
-        raise NoBrowserError(cause) from error
+        raise NoBrowserError(needs_extra("a browser check", "browser", error)) from error
     path = find_chromium(root)
     with sync_playwright() as playwright:
         path = path or playwright.chromium.executable_path
