@@ -36,7 +36,7 @@ _FORMATS = (
 
 
 class _Context(Context):
-    def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+    def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
         """Jinja asks each function afresh what to pass it. For a macro the answer is known, and asking is slow."""
         if type(function) is not Macro:
             return super().call(function, *arguments, **named)
