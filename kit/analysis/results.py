@@ -18,6 +18,7 @@ from kit.analysis.ranking import Family, compare_on_cores, thinned
 from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
+from kit.parallel import on_cores
 from kit.project import Project
 from kit.stats.descriptive import percentile
 from kit.stats.weighting import Weighting
@@ -109,7 +110,9 @@ def _run_facts(
         found = run_facts(project, run, current.get(name, name), replaced.get(name))
         return replace(found, arm=arm, current=name in current)
 
-    return {name: facts(name, run) for name, run in scored.items()}
+    large = sum(len(run.columns.reasons) for run in scored.values()) >= max(100_000, 1_000 * len(scored))
+    found = on_cores(lambda name: facts(name, scored[name]), list(scored), worthwhile=large)
+    return dict(zip(scored, found, strict=True))
 
 
 def _published(rankings: list[Ranking], runs: Mapping[str, RunFacts]) -> list[Ranking]:

@@ -11,7 +11,8 @@ _PLAIN = (
     | dict.fromkeys("\u2010\u2011\u2212", "-")
     | {"\u2018": "'", "\u2019": "'", "\u2044": "/", "\u066b": ".", "\u066c": ","}
 )
-_VARIANT = re.compile(f"[{''.join(_PLAIN)}]")
+# The bold letters go in as a range. Listed one by one, each would be tried against every character of a text.
+_VARIANT = re.compile("[{}\U0001d400-\U0001d433]".format("".join(each for each in _PLAIN if each <= "\uffff")))
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese put no space between words, and Korean none before a particle.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")

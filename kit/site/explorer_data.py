@@ -24,7 +24,8 @@ Listing = dict[str, Any]
 
 
 def _write(writer: Writer, name: str, entries: Iterable[bytes]) -> None:
-    writer.file(f"{ROOT}explore/{name}.js", b"kitData([%b]);\n" % b",\n".join(entries))
+    with writer.path(f"{ROOT}explore/{name}.js").open("wb") as file:
+        file.writelines([b"kitData([", b",\n".join(entries), b"]);\n"])
 
 
 class _Files:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from html import escape
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from kit.analysis.measures import Comparison
 from kit.analysis.summaries import RunFacts
 from kit.facts.set_items import SetItems
 from kit.site.answers import item_name
+from kit.site.paging import SLOT
 from kit.site.writer import Writer
 from kit.store.files import read_lines
 from kit.store.runs import Call
@@ -101,10 +103,16 @@ class Lists:
         )
 
     def _failures_of(self, items: SetItems, run: RunFacts) -> str:
-        failures = [(name, score is None) for name, score in items.scores(run.id).items() if score != 1]
-        failures.sort(key=lambda failure: failure[1])
-        address = self.to.items[run.set].of
-        return str(self._rows.ids((item_name(name), address(name, run.id), missing) for name, missing in failures))
+        scores, address = items.scores(run.id), self.to.items[run.set].of
+        failed = [name for name, score in scores.items() if score is not None and score != 1]
+        missing = [name for name, score in scores.items() if score is None]
+        rows = []
+        for names, frame in ((failed, self._rows.id(SLOT, SLOT, False)), (missing, self._rows.id(SLOT, SLOT, True))):
+            start, middle, end = str(frame).split(SLOT)  # Rendered once, as there may be 100,000 such rows.
+            rows += [
+                f"{start}{escape(address(name, run.id) or '')}{middle}{escape(item_name(name))}{end}" for name in names
+            ]
+        return "".join(rows)
 
     def write_pair(self, pair: Comparison) -> None:
         a, b = self.runs[pair.a], self.runs[pair.b]

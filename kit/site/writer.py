@@ -60,7 +60,7 @@ class Writer:
     def render(self, template: str, **context: Any) -> str:
         return self.jinja.get_template(template).render(context)
 
-    def page(self, path: str, kind: str, title: str, content: str, body: bytes | None = None) -> None:
+    def page(self, path: str, kind: str, title: str, content: str, body: bytes = b"") -> None:
         """`path` is a link from `Links`. `kind` says which sort of page it is, for the menu and the audit.
 
         `body` fills the content's `SLOT`. It is most of a large site, and is spared every copy that it can be.
@@ -68,7 +68,9 @@ class Writer:
         name = path.removeprefix(ROOT)
         html = self.render("base.html", kind=kind, title=title, content=Markup(content))
         data = relative(html, name).encode() + b"\n"
-        self.file(name, data if body is None else body.join(data.split(SLOT.encode())))
+        before, _, after = data.partition(SLOT.encode())
+        with self.path(name).open("wb") as file:
+            file.writelines([before, body, after])
         self.pages += 1
 
     def paged(
