@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice
+from itertools import count, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from kit.errors import InputError
 from kit.importers.opening import UTF8, open_bytes
 from kit.qa.items import Question
-from kit.store.runs import Answer, Setup, SourceGrader
+from kit.store.runs import Answer, RecordedGrade, Setup, SourceGrader
 
 MOST_ITEMS = 1_000_000
 MOST_REPEATS = 1_000
@@ -127,17 +127,36 @@ class Draft:
             self.questions[item] = self._intake.shared(question)
         if answer.repeat >= self.repeats or not len(self._lines) % 1_000:
             self.plan((), answer.repeat + 1)
-        for name, grade in answer.grades.items():
-            seen, score = self.ranges.setdefault(name, None), grade.score
-            if score is not None and not (seen and seen[0] <= score <= seen[1]):
-                self.ranges[name] = (min(seen[0], score), max(seen[1], score)) if seen else (score, score)
-        if len(self.ranges) > MOST_GRADERS:
-            self._within(len(self.ranges), MOST_GRADERS, "graders")
+        self._widen_ranges(answer.grades)
         self._encode(answer, self._buffer, -1)
         self._buffer += b"\n"
         if len(self._buffer) > _BUFFER:
             self.flush()
         self._intake.count_answers(1)
+
+    def add_new(self, questions: Sequence[Question], answers: Sequence[Answer], lines: Sequence[int]) -> bool:
+        """Many first tries at once, which is several times faster. False: some need `add`, and none was added."""
+        items = [answer.item for answer in answers]
+        new = len(set(items)) == len(items) and self.questions.keys().isdisjoint(items)
+        if not (new and all(items) and max(map(len, items)) <= LONGEST_ID) or any(each.repeat for each in answers):
+            return False
+        self._lines.update(zip(zip(items, repeat(0)), lines, strict=True))
+        self.questions.update(zip(items, map(self._intake.shared, questions), strict=True))
+        self.plan(())
+        for grades in {id(answer.grades): answer.grades for answer in answers}.values():  # Equal ones are shared.
+            self._widen_ranges(grades)
+        self._buffer += msgspec.json.Encoder().encode_lines(answers)
+        self.flush()
+        self._intake.count_answers(len(answers))
+        return True
+
+    def _widen_ranges(self, grades: Mapping[str, RecordedGrade]) -> None:
+        for name, grade in grades.items():
+            seen, score = self.ranges.setdefault(name, None), grade.score
+            if score is not None and not (seen and seen[0] <= score <= seen[1]):
+                self.ranges[name] = (min(seen[0], score), max(seen[1], score)) if seen else (score, score)
+        if len(self.ranges) > MOST_GRADERS:
+            self._within(len(self.ranges), MOST_GRADERS, "graders")
 
     def check_repeat(self, question: Question, answer: Answer, line: int) -> None:
         """For a table's row that has been added: a repeat has to be of the same question."""

@@ -139,10 +139,15 @@ class _Reader:
         if "id" not in roles:
             items = list(map(self._numbered, runs, sets, inputs, numbers))
         described = zip(items, inputs, targets, batch.metadata(self._others), batch.texts("cluster"), strict=True)
-        for run, line, answer, (item, text, target, metadata, cluster) in zip(
-            runs, batch.lines, batch.answers(items, numbers), described, strict=True
-        ):
-            question = Question(id=item, input=text, target=target, metadata=metadata, cluster=cluster or None)
+        questions = [
+            Question(id=item, input=text, target=target, metadata=metadata, cluster=cluster or None)
+            for item, text, target, metadata, cluster in described
+        ]
+        answers = batch.answers(items, numbers)
+        of_one_run = len(set(map(id, runs))) == 1 and not runs[0].repeats
+        if of_one_run and runs[0].draft.add_new(questions, answers, batch.lines):
+            return
+        for run, line, answer, question in zip(runs, batch.lines, answers, questions, strict=True):
             run.draft.add(question, answer, line, hint=_REPEATS)
             if run.repeats:
                 run.draft.check_repeat(question, answer, line)
