@@ -1,7 +1,5 @@
 """`kit assure`."""
 
-import textwrap
-
 import click
 import msgspec
 
@@ -11,7 +9,7 @@ from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
 from kit.assurance.frozen import freeze, frozen_path
 from kit.assurance.outcomes import Assurance
-from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn, wrapped
 from kit.errors import InputError
 from kit.findings.finding import Verdict
 from kit.privacy import publishable
@@ -38,7 +36,7 @@ def command(ctx: click.Context, strict: bool, freezing: bool, as_json: bool) -> 
         frozen = freeze(project, scored, results)
         tell(f"Froze {display.count(len(frozen.runs), 'run')} in {frozen_path(project)}.")
         if frozen.absent:
-            tell(f"kit: not installed, so not driven: {display.listed(list(frozen.absent))}")
+            warn(f"not installed, so not driven: {display.listed(list(frozen.absent))}")
     assurance = assess(project, scored, results)
     if as_json:
         for finding in assurance.findings:
@@ -69,8 +67,7 @@ def _print(assurance: Assurance) -> None:
 
 def _print_list(heading: str, lines: list[str]) -> None:
     if lines:
-        click.echo(f"\n{heading}")
+        print_line(f"\n{heading}")
     for line in lines:
         # A command is left whole, so that it can be copied.
-        width = len(line) + 2 if "`kit " in line else 100
-        click.echo(textwrap.fill(printable(line), width, initial_indent="  ", subsequent_indent="    "))
+        print_line(f"  {line}" if "`kit " in line else wrapped(line, "  ", "    "))

@@ -8,7 +8,7 @@ import click
 from msgspec import Struct
 
 from kit import display
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.cli.output import json_option, print_json, print_line, print_table, tell
 from kit.site.audit.checks import PAGE_CHECKS, SITE_CHECKS, Check, audit_site
 from kit.site.audit.chromium import NoBrowserError, open_chromium
 from kit.site.audit.page import Problem
@@ -68,7 +68,7 @@ def command(ctx: click.Context, site: Path | None, browser: bool | None, as_json
         tell(summary)
     else:
         _print_results(results)
-        click.echo(f"\n{summary}")
+        print_line(f"\n{summary}")
     ctx.exit(1 if problems else 0)
 
 
@@ -83,8 +83,8 @@ def _print_results(results: Sequence[_Result]) -> None:
     print_table([["Check", "Result", "Asks that", "Pages"], *rows], left=3)
     for result in results:
         if result.problems:
-            click.echo(f"\n{result.check}")
+            print_line(f"\n{result.check}")
         for problem in result.problems[:_MOST_PRINTED]:
-            click.echo(f"  {problem.page}: {problem.message}")
+            print_line(f"  {problem.page}: {problem.message}")
         if more := len(result.problems[_MOST_PRINTED:]):
-            click.echo(f"  and {more:,} more; --json lists them all")
+            print_line(f"  and {more:,} more; --json lists them all")

@@ -1,6 +1,5 @@
 """`kit compare`."""
 
-import textwrap
 from pathlib import Path
 
 import click
@@ -8,8 +7,15 @@ from msgspec.structs import asdict
 
 from kit import display
 from kit.analysis.queries import SideBySide, side_by_side
-from kit.cli.output import json_option, print_json, print_table, printable, tell
-from kit.cli.score import grader_option
+from kit.cli.output import (
+    grader_option,
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    warn,
+    wrapped,
+)
 from kit.project import load_project
 from kit.sentences.scores import UNLIKE_THE_GATE, comparison_sentence, verdict_words
 
@@ -27,10 +33,10 @@ def command(root: Path, a: str, b: str, as_arms: bool, grader: str | None, as_js
     Arms are compared by their current runs: overall, then set by set.
     """
     project = load_project(root)
-    found = side_by_side(project, a, b, grader, as_arms, lambda message: tell(f"kit: {message}"))
+    found = side_by_side(project, a, b, grader, as_arms, warn)
     pair = found.overall
     if pair.grader_a != pair.grader_b:
-        tell(f"kit: {a} is graded by {pair.grader_a} and {b} by {pair.grader_b}; --grader picks one for both")
+        warn(f"{a} is graded by {pair.grader_a} and {b} by {pair.grader_b}; --grader picks one for both")
     if not as_json:
         _print(found, a, b, project.task.unit)
         return
@@ -40,12 +46,12 @@ def command(root: Path, a: str, b: str, as_arms: bool, grader: str | None, as_js
 
 def _print(found: SideBySide, a: str, b: str, unit: str) -> None:
     pair = found.overall
-    click.echo(printable(textwrap.fill(comparison_sentence(pair, a, b, unit), 100)))
-    click.echo(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
+    print_line(wrapped(comparison_sentence(pair, a, b, unit)))
+    print_line(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
     if found.family > 1:
-        click.echo(f"As on the site, p is adjusted for the {found.family:,} pairs of arms that are ranked together.")
+        print_line(f"As on the site, p is adjusted for the {found.family:,} pairs of arms that are ranked together.")
     if found.of_one_arm:
-        click.echo(UNLIKE_THE_GATE)
+        print_line(UNLIKE_THE_GATE)
     if found.sets:
         rows = [
             [
@@ -57,10 +63,10 @@ def _print(found: SideBySide, a: str, b: str, unit: str) -> None:
             ]
             for name, each in found.sets.items()
         ]
-        click.echo()
+        print_line()
         print_table([["Set", f"{a} is", "Points", "95% interval", "Adjusted p"], *rows], left=2)
     elif pair.both is not None:
         counts = pair.both, pair.only_a, pair.only_b, pair.neither
         labels = "Both passed", f"Only {a}", f"Only {b}", "Neither"
-        click.echo()
+        print_line()
         print_table([[label, display.number(n)] for label, n in zip(labels, counts, strict=True)], indent="  ")

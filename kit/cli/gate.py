@@ -1,6 +1,5 @@
 """`kit gate`."""
 
-import textwrap
 from pathlib import Path
 
 import click
@@ -8,7 +7,7 @@ import click
 from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate
 from kit.assurance.gating import run_gate
-from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn, wrapped
 from kit.privacy import publishable
 from kit.project import load_project
 from kit.sentences import gate as gate_sentences
@@ -51,7 +50,7 @@ def command(
     gate, scored = run_gate(project, baselines, margin)
     for line in gate.lines:
         for warning in scored[line.run].warnings if line.run else ():
-            tell(f"kit: {warning}")
+            warn(warning)
     if markdown:
         markdown.parent.mkdir(parents=True, exist_ok=True)
         public = publishable(project)
@@ -63,7 +62,7 @@ def command(
     else:
         _print_table(gate)
     for sentence in (*gate_sentences.remarks(gate), gate_sentences.headline(gate)):
-        click.echo(textwrap.fill(printable(sentence), 110, subsequent_indent="  ", break_on_hyphens=False), err=as_json)
+        (tell if as_json else print_line)(wrapped(sentence, hanging="  "))
     if any(line.baseline for line in gate.failing):
         tell("If the change is meant, make its run the baseline: kit gate --accept RUN --reason TEXT")
     ctx.exit(0 if gate.passes else 1)
@@ -72,4 +71,4 @@ def command(
 def _print_table(gate: Gate) -> None:
     rows = [[arm[:40], *rest] for arm, *rest in map(gate_sentences.cells, gate.lines)]
     print_table([list(gate_sentences.HEADINGS), *rows], left=5)
-    click.echo()
+    print_line()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from kit.cli.output import tell
+from kit.cli.output import print_line, tell
 from kit.errors import InputError
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Task
@@ -42,7 +42,7 @@ def command(root: Path, folder: Path, task: str | None, example: str | None) -> 
     if example:
         _fill_example(target, chosen)
     kit = f"kit -C {shlex.quote(str(target))}"
-    click.echo(f"Made {target}. Next: " + (f"{kit} build" if example else f"{kit} import LOGS, then {kit} build"))
+    print_line(f"Made {target}. Next: " + (f"{kit} build" if example else f"{kit} import LOGS, then {kit} build"))
 
 
 def _chosen_task(task: str | None, example: str | None) -> Task:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from kit import display
 from kit.analysis.judges.facts import JudgeCheck
-from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn
 from kit.importers.opening import UTF8
 from kit.judging import every_check, judge_check, judge_draw, judge_label
 from kit.project import load_project
@@ -39,7 +39,7 @@ def draw(root: Path, run: str, n: int, out: Path, seed: int, as_json: bool) -> N
         print_json(drawn)
     else:
         rows = display.count(len(drawn.items), "answer")
-        click.echo(printable(f"Wrote {rows} to {out}{', which is all that there are' * (len(drawn.items) < n)}."))
+        print_line(f"Wrote {rows} to {out}{', which is all that there are' * (len(drawn.items) < n)}.")
     if drawn.unanswered:
         tell(f"Left out, and counted as not passed: {display.count(drawn.unanswered, 'item')} with no answer.")
     if not drawn.has_replies:
@@ -81,7 +81,7 @@ def label(
         return
     others = {"replaced": stored.replaced, "already here": stored.unchanged, "blank": stored.blank}
     counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
-    click.echo(f"Stored {display.count(stored.new, 'new label')} with {run}{counts}.")
+    print_line(f"Stored {display.count(stored.new, 'new label')} with {run}{counts}.")
     tell(f"Next: kit judge check {run}")
 
 
@@ -99,11 +99,9 @@ def check(root: Path, run: str, grader: str | None, as_json: bool) -> None:
         elif found.labelled:
             _print(found, project.task.unit)
         else:
-            click.echo(
-                printable(f"{run} has no labels for {found.grader}. Start with: kit judge draw {run} --out FILE")
-            )
+            print_line(f"{run} has no labels for {found.grader}. Start with: kit judge draw {run} --out FILE")
         if found.stale:
-            tell(f"kit: left out, having changed since: {display.count(found.stale, 'labelled answer')}")
+            warn(f"left out, having changed since: {display.count(found.stale, 'labelled answer')}")
 
 
 def _record(found: JudgeCheck) -> dict[str, object]:
@@ -114,9 +112,7 @@ def _record(found: JudgeCheck) -> dict[str, object]:
 
 
 def _print(found: JudgeCheck, unit: str) -> None:
-    click.echo(
-        printable(f"{found.run}, graded by {found.grader}: {display.count(found.labelled, 'labelled answer')}\n")
-    )
+    print_line(f"{found.run}, graded by {found.grader}: {display.count(found.labelled, 'labelled answer')}\n")
     rows = [
         ["", "Raters pass", "Raters fail"],
         ["Grader passes", f"{found.true_pass:,}", f"{found.false_pass:,}"],
@@ -125,7 +121,7 @@ def _print(found: JudgeCheck, unit: str) -> None:
     print_table(rows, indent="  ")
     apart = {"that the grader left ungraded": found.ungraded, "on which the raters tie": found.tied}
     counts = [f"{count:,} {what}" for what, count in apart.items() if count]
-    click.echo(f"  Counted apart: {display.listed(counts)}.\n" if counts else "")
+    print_line(f"  Counted apart: {display.listed(counts)}.\n" if counts else "")
     lines = (
         judges.agreement_sentence(found),
         judges.raters_sentence(found),
@@ -134,4 +130,4 @@ def _print(found: JudgeCheck, unit: str) -> None:
         judges.basis_sentence(found, unit),
         judges.length_sentence(found),
     )
-    click.echo("\n".join(filter(None, lines)))
+    print_line("\n".join(filter(None, lines)))

@@ -10,7 +10,7 @@ from kit.analysis.keys.fragile_facts import Failure, Fragility
 from kit.analysis.keys.queries import doubts_of, fragile_grades, scores_moved
 from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.frozen import frozen_path
-from kit.cli.output import json_option, print_json, print_table, printable, tell
+from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn
 from kit.importers.opening import UTF8
 from kit.mending import mend_keys
 from kit.project import load_project
@@ -51,9 +51,9 @@ def suspect(root: Path, sets: tuple[str, ...], limit: int | None, as_json: bool)
     if few or not project.sets:
         has = f"{few[0]} has {doubts.arms[few[0]]}" if few else "there is no run"
         others = f", and {display.count(len(few) - 1, 'more set has', 'more sets have')} too few" * bool(few[1:])
-        tell(f"kit: a vote on the keys needs three arms on a set, not counting floors; {has}{others}")
+        warn(f"a vote on the keys needs three arms on a set, not counting floors; {has}{others}")
     elif not found:
-        tell(f"kit: no key is in doubt, by the vote of {min(doubts.arms.values(), default=LEAST_ARMS)} arms or more")
+        warn(f"no key is in doubt, by the vote of {min(doubts.arms.values(), default=LEAST_ARMS)} arms or more")
 
 
 @command.command()
@@ -69,7 +69,7 @@ def mend(root: Path, file: Path, encoding: str, as_json: bool) -> None:
     project = load_project(root)
     done = mend_keys(project, file, encoding=encoding)
     for warning in done.warnings:
-        tell(f"kit: {warning}")
+        warn(warning)
     if not done.stored:
         tell("Nothing changed: corpus/corrections.jsonl holds these corrections already.")
         return
@@ -100,9 +100,9 @@ def fragile(root: Path, as_json: bool) -> None:
     elif found.failures:
         _print_tables(found)
     if not found.tested:
-        tell("kit: a second ranking needs two arms on a set, and another grader that can read their replies")
+        warn("a second ranking needs two arms on a set, and another grader that can read their replies")
     if found.swapped:
-        raise SystemExit(1)
+        click.get_current_context().exit(1)
 
 
 def _print_records(found: Fragility) -> None:
@@ -127,10 +127,10 @@ def _print_tables(found: Fragility) -> None:
             rows[0].append(f"{one.grader or 'each its own'} ({one.fitness})")
             for row, arm in zip(rows[1:], map(one.arms.get, rankings.labels), strict=True):
                 row.append(display.percent(arm.score) if arm else "-")
-        click.echo()
+        print_line()
         print_table(rows)
         for swap in rankings.swaps:
-            click.echo(printable(f"{swap_sentence(swap, rankings)} {separation(swap)}"))
+            print_line(f"{swap_sentence(swap, rankings)} {separation(swap)}")
 
 
 def _cell(text: str | None) -> str:

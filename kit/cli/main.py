@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from kit.cli.output import tell
+from kit.cli.output import warn
 from kit.errors import InputError
 from kit.plugins.discovery import Group, installed, load
 from kit.version import __version__
@@ -62,9 +62,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except InputError as error:
-            tell(f"kit: {error}")
+            warn(str(error))
         except OSError as error:
-            tell(f"kit: {InputError(error.strerror or str(error), error.filename)}")
+            warn(str(InputError(error.strerror or str(error), error.filename)))
         ctx.exit(2)
 
 

@@ -1,6 +1,5 @@
 """`kit rank`."""
 
-import textwrap
 from pathlib import Path
 
 import click
@@ -9,8 +8,15 @@ from msgspec.structs import replace
 from kit import display
 from kit.analysis.places import Ranking
 from kit.analysis.queries import rankings_of
-from kit.cli.output import json_option, print_json, print_table, printable, tell
-from kit.cli.score import grader_option
+from kit.cli.output import (
+    grader_option,
+    json_option,
+    print_json,
+    print_line,
+    print_table,
+    warn,
+    wrapped,
+)
 from kit.project import load_project
 from kit.sentences.ranking import caveat, leader_sentence, rank_range, standing_sentence
 
@@ -28,16 +34,17 @@ def command(root: Path, sets: tuple[str, ...], grader: str | None, as_json: bool
     A range of ranks holds every place that the paired tests leave open. An arm that lacks a set has no rank.
     """
     project = load_project(root)
-    for at, ranking in enumerate(rankings_of(project, sets, grader, lambda message: tell(f"kit: {message}"))):
+    for at, ranking in enumerate(rankings_of(project, sets, grader, warn)):
         if len(ranking.places) == 1:
             on = display.listed(list(ranking.columns)) if len(ranking.columns) < 4 else "these sets"
-            tell(f"kit: only {ranking.places[0].arm} has a run on {on}, so there is nothing to rank it against")
+            warn(f"only {ranking.places[0].arm} has a run on {on}, so there is nothing to rank it against")
         if as_json:
             for place in ranking.places:
                 more = {"lacks": place.lacks, "in_part": place.in_part, "ranked_on": ranking.columns}
                 print_json({key: getattr(place, key) for key in _KEYS} | more)
         else:
-            click.echo("\n" * bool(at), nl=False)
+            if at:
+                print_line()
             _print(ranking, project.task.unit)
 
 
@@ -53,6 +60,6 @@ def _print(ranking: Ranking, unit: str) -> None:
     print_table(rows, left=2)
     lines = [f"{leader_sentence(ranking, 'arm', unit)} {standing_sentence(ranking, ranking.leader, 'arm')}"]
     lines += [f"{place.label} {words}." for place in ranking.places if (words := caveat(place))]
-    click.echo()
+    print_line()
     for line in lines:
-        click.echo(printable(textwrap.fill(line, 100, break_on_hyphens=False)))
+        print_line(wrapped(line))

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from kit.cli.output import tell
+from kit.display import count
 from kit.errors import InputError
 from kit.project import load_project
 from kit.running import Progress, Request, record
@@ -19,7 +20,7 @@ INTERRUPTED = 130
 _SECONDS_BETWEEN_LINES = 5
 
 
-class _Display:
+class _ProgressDisplay:
     """A bar on a terminal. Elsewhere a line every few seconds, so that a log stays readable."""
 
     def __init__(self, run_id: str) -> None:
@@ -53,16 +54,14 @@ class _Display:
     def summary(self, advice: str | None = None) -> None:
         self.close()
         progress = self.latest
-        for reason, count in sorted(progress.missing.items()):
+        for reason, times in sorted(progress.missing.items()):
             detail = f" ({progress.details[reason]})" if reason in progress.details else ""
-            tell(f"{count} missing, `{reason}`: {REASON_MEANINGS[reason]}{detail}")
+            tell(f"{times} missing, `{reason}`: {REASON_MEANINGS[reason]}{detail}")
         if advice:
             tell(advice)
         answered = progress.done - sum(progress.missing.values())
         done = f"{answered} of {progress.total} answered" if progress.total else "nothing left to ask for"
-        calls = f"{progress.calls} {'call' if progress.calls == 1 else 'calls'}"
-        retries = f"{progress.retries} {'retry' if progress.retries == 1 else 'retries'}"
-        tell(f"{self._run_id}: {done}; {calls}, {retries}")
+        tell(f"{self._run_id}: {done}; {count(progress.calls, 'call')}, {count(progress.retries, 'retry', 'retries')}")
 
 
 @click.command("run")
@@ -83,7 +82,7 @@ def command(ctx: click.Context, /, **flags: Any) -> None:
     """Record one arm's answers to a set, under runs/."""
     root: Path = ctx.obj
     request = Request(**flags)
-    display = _Display(request.id)
+    display = _ProgressDisplay(request.id)
     try:
         recorded = record(load_project(root), request, display)
     except KeyboardInterrupt:

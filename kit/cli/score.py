@@ -9,12 +9,10 @@ from kit import display
 from kit.analysis.measures import Score
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
-from kit.cli.output import json_option, print_json, print_table, tell
+from kit.cli.output import grader_option, json_option, print_json, print_line, print_table, warn
 from kit.project import Project, load_project
 from kit.sentences.keys import changes
 from kit.sentences.scores import turned_round
-
-grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")
 
 
 @click.command("score")
@@ -33,10 +31,10 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
     notes = []
     for name, run in scored.items():
         for warning in run.warnings:
-            tell(f"kit: {warning}")
+            warn(warning)
         score = run.score()
         if score.lower_is_better:
-            tell(f"kit: {name}: {turned_round(score)}")
+            warn(f"{name}: {turned_round(score)}")
         notes += [f"{name}: {note}" for note in score.notes]
         if run.corrected:
             done = changes(len(run.corrected.mended), len(run.corrected.dropped), project.task.unit)
@@ -47,13 +45,13 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
         shares = display.percent(score.rate), display.interval(score.low, score.high)
         rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, display.percent(score.decided_rate)])
     for each in project.lapsed_corrections:
-        tell(f"kit: the correction of {each.item} in {each.set} is not applied: the item was reworded or has gone")
+        warn(f"the correction of {each.item} in {each.set} is not applied: the item was reworded or has gone")
     if not scored:
-        tell("kit: there is no run yet; record one with `kit run`, or bring one with `kit import`")
+        warn("there is no run yet; record one with `kit run`, or bring one with `kit import`")
     elif not as_json:
         print_table(rows, left=3)
         for note in notes:
-            click.echo(note)
+            print_line(note)
 
 
 def _record(run: ScoredRun, score: Score) -> dict[str, object]:
@@ -71,5 +69,5 @@ def _with_grader(project: Project, grader: str) -> dict[str, ScoredRun]:
     if refusals and not scored:
         raise refusals[0]
     for refusal in refusals:
-        tell(f"kit: {refusal}")
+        warn(str(refusal))
     return scored
