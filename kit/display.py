@@ -1,6 +1,7 @@
 """The one place where a figure becomes words."""
 
 import re
+from collections.abc import Sequence
 
 NOT_MEASURED = "not measured"
 MINUS = "\u2212"
@@ -105,7 +106,7 @@ def listed(words: list[str], joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def some_of(names: list[str] | tuple[str, ...], most: int = 5) -> str:
+def some_of(names: Sequence[str], most: int = 5) -> str:
     """A list that says how many it leaves out."""
     return listed(list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"])
 

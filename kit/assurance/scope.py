@@ -55,12 +55,6 @@ def verdict_of(failed: object) -> Verdict:
     return Verdict.FAIL if failed else Verdict.PASS
 
 
-def few(names: Sequence[str], most: int = 4) -> str:
-    """Names for a sentence: the first few, and how many more."""
-    rest = [f"{len(names) - most:,} more"] if len(names) > most else []
-    return display.listed([*names[:most], *rest])
-
-
 @dataclass(frozen=True)
 class Scope:
     project: Project

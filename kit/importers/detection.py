@@ -1,5 +1,6 @@
 """Asks the installed formats which of them a file is in."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -76,7 +77,7 @@ def _views(path: Path, options: Options) -> Iterator[Candidate]:
     except InputError as error:
         yield replace(file, keys=keys, inner_keys=inner)
         # A file that breaks before any format knows it could be a log, unless its name says not.
-        opens = file.start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] in (b"{", b"[")
+        opens = file.start.removeprefix(BOM_UTF8).lstrip()[:1] in (b"{", b"[")
         if opens and (path.suffix.lower() in _JSON_SUFFIXES or error.cause in (TOO_DEEP, TOO_LARGE)):
             raise
     else:

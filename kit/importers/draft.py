@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import os
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice, repeat
@@ -235,7 +236,7 @@ def file_digest(path: Path, line_end: bytes | None = b"\n") -> str:
         if line_end is None or chunk.startswith(_BINARY):
             line_end = None
         else:
-            chunk = chunk.removeprefix(b"\xef\xbb\xbf")
+            chunk = chunk.removeprefix(BOM_UTF8)
         while chunk:
             if line_end and b"\r" in chunk:
                 chunk += file.read(1) if chunk.endswith(b"\r") else b""

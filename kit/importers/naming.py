@@ -1,6 +1,7 @@
 """What imported sets and runs are called. A name becomes a folder, so it has to be safe on any disk."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from anyascii import anyascii
@@ -68,3 +69,9 @@ def shared_name(files: Sequence[str], arms: Iterable[str]) -> str:
     words = [re.findall(r"[a-z0-9]+", slug(name)) for name in files]
     common = set(words[0]).intersection(*words) - {word for arm in arms for word in re.findall(r"[a-z0-9]+", slug(arm))}
     return slug("-".join(word for word in words[0] if word in common))
+
+
+def counted(name: str, seen: Counter[str]) -> str:
+    """A name that a log may give twice: `name` the first time, then `name (2)`."""
+    seen[name] += 1
+    return name if seen[name] == 1 else f"{name} ({seen[name]})"

@@ -17,6 +17,7 @@ from kit.excerpts import as_text, cut
 from kit.importers.tables import cells
 from kit.importers.tables.files import open_table
 from kit.importers.tables.sheets import ItemIds
+from kit.importers.transcripts import spoken
 from kit.judging.scale import Scale
 from kit.plugins.task import Task
 from kit.project import Project
@@ -120,11 +121,7 @@ def _in_full(task: Task, value: Any) -> str:
 
 
 def _conversation(answer: Answer | None) -> str:
-    lines = []
-    for message in answer.messages if answer else ():
-        calls = [f"{call.name}({call.arguments})" for call in message.tool_calls]
-        lines.append(f"{message.role}: {' '.join(filter(None, [message.text, *calls]))}")
-    return "\n\n".join(lines)
+    return "\n\n".join(f"{each.role}: {spoken(each)}" for each in (answer.messages if answer else ()))
 
 
 def _table(rows: list[dict[str, str]], ids: ItemIds, *, repeated: bool) -> Iterator[list[object]]:

@@ -13,7 +13,7 @@ _PLAIN = (Kind.FLOOR, Kind.MODEL)
 _START_AGAIN = "put that back, or record a new run with another --id and --supersedes"
 
 
-def setup_changes(old: Setup, new: Setup) -> list[str]:
+def _differences(old: Setup, new: Setup) -> list[str]:
     changed = [name for name in Setup.__struct_fields__ if getattr(old, name) != getattr(new, name)]
     names = sorted(old.settings.keys() | new.settings.keys())
     settings = [name for name in names if old.settings.get(name) != new.settings.get(name)]
@@ -47,7 +47,7 @@ def check_resumable(task: Task, run: Run, item_set: ItemSet, request: Request) -
 
 
 def check_same_setup(run: Run, setup: Setup) -> None:
-    if changes := setup_changes(run.setup, setup):
+    if changes := _differences(run.setup, setup):
         raise InputError(f"cannot resume {run.id!r}: its settings changed ({', '.join(changes)}); {_START_AGAIN}")
 
 
@@ -73,6 +73,6 @@ def _mismatch(run: Run, clean: Run) -> str | None:
         return f"its kind is `{clean.kind}`, and a plain run is needed"
     if (clean.arm, clean.set) != (run.arm, run.set):
         return f"it is `{clean.arm}` on {clean.set!r}, not `{run.arm}` on {run.set!r}"
-    if changes := setup_changes(clean.setup, run.setup):
+    if changes := _differences(clean.setup, run.setup):
         return f"its settings differ ({', '.join(changes)})"
     return None

@@ -21,7 +21,7 @@ from importing_rig import (
 
 from kit.errors import InputError
 from kit.importers import decoding, import_logs
-from kit.importers.tables import read_rows
+from kit.importers.tables.files import open_table
 from kit.project import load_project
 
 LOG = inspect_log([inspect_sample(1)])
@@ -135,7 +135,7 @@ def test_cells_come_back_as_they_were_written(tmp_path_factory, cells, delimiter
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter).writerows([HEADER.strip().split(","), *rows])
-    assert [list(row.values()) for _, row in read_rows(path)] == rows
+    assert [list(row.values()) for _, row in open_table(path).rows()] == rows
 
 
 ODD = [None, True, -1, 0, 10**30, 1e308, float("nan"), "", "x", "\ud800", [], [[]], [None], {}, {"role": 1}]

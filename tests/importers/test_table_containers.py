@@ -11,7 +11,8 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from kit.importers.tables import read_rows, workbooks
+from kit.importers.tables import workbooks
+from kit.importers.tables.files import open_table
 
 HEADER = ["id", "input", "target", "output"]
 ROWS = [[1, "Café?", 4, 4], [2, "Two\nlines", "b", "c"]]
@@ -75,11 +76,11 @@ def test_json_in_another_encoding_is_refused_until_it_is_named(report, encoding)
 
 
 def test_rows_come_with_the_lines_that_a_user_sees(report):
-    assert [line for line, _ in read_rows(report.write("t.xlsx", SAVED["t.xlsx"]))] == [4, 6]
+    assert [line for line, _ in open_table(report.write("t.xlsx", SAVED["t.xlsx"])).rows()] == [4, 6]
     mixed = report.write("t.jsonl", '{"a": 1}\n\n{"a": NaN}\n{"a": 3}')
-    assert [line for line, _ in read_rows(mixed)] == [1, 3, 4]
+    assert [line for line, _ in open_table(mixed).rows()] == [1, 3, 4]
     titled = report.write("t.csv", "Labels,March,final\nwho,what\nme,1\n")
-    assert list(read_rows(titled, expected=["who"])) == [(3, {"who": "me", "what": "1"})]
+    assert list(open_table(titled, expected=["who"]).rows()) == [(3, {"who": "me", "what": "1"})]
 
 
 def test_a_workbooks_cells_read_as_they_are_shown(report):
@@ -88,7 +89,7 @@ def test_a_workbooks_cells_read_as_they_are_shown(report):
     book.active.append([7, 0.755, 0.1 + 0.2, datetime(2025, 3, 1), True])
     book.active["A2"].number_format, book.active["B2"].number_format = "000", "0%"
     book.save(report.folder / "t.xlsx")
-    ((_, row),) = read_rows(report.folder / "t.xlsx")
+    ((_, row),) = open_table(report.folder / "t.xlsx").rows()
     assert list(row.values()) == ["007", "75.5%", "0.3", "2025-03-01", "TRUE"]
 
 

@@ -109,7 +109,7 @@ def _estimate(
         rows = {**pairs} if label is None else {**pairs, **{item: _Pair(label, grades[item]) for item in skipped}}
         others = [grade for item, grade in grades.items() if item not in rows]
         labels, beside = [pair.label for pair in rows.values()], [pair.grade for pair in rows.values()]
-        return corrected_share(labels, beside, others, effects, judged)[:3]
+        return corrected_share(labels, beside, others, effects, judged)
 
     mean, low, high = filled(None)
     return (mean, min(low, filled(0)[1]), max(high, filled(1)[2])) if skipped else (mean, low, high)

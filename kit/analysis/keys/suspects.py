@@ -28,7 +28,7 @@ _CONFLICT_STRENGTH = 0.5  # One of two keys is wrong, so each is as likely as no
 _MOST_SIDES = 4
 _MOST_LIKE = 5
 
-Place = tuple[str, str]  # A set, and an item of it.
+ItemKey = tuple[str, str]  # A set, and an item of it.
 
 
 def voting_runs(project: Project) -> dict[str, list[str]]:
@@ -48,8 +48,8 @@ class Doubts:
         self._items = {name: _still_open(each.items) for name, each in project.sets.items()}
         voting = voting_runs(project).items()
         self._runs = {name: [scored[run] for run in runs if run in scored] for name, runs in voting}
-        self._outvoted: dict[Place, Outvoted] = {}
-        self._found: dict[Place, tuple[float, Suspect]] = {}
+        self._outvoted: dict[ItemKey, Outvoted] = {}
+        self._found: dict[ItemKey, tuple[float, Suspect]] = {}
         self._set_terms: dict[str, float] = {}
         self.arms = dict.fromkeys(project.sets, 0)  # Those that could vote.
         for name, runs in self._runs.items():

@@ -7,7 +7,8 @@ from kit.analysis.keys.facts import Change, Doubt
 from kit.analysis.keys.shifts import leaderboards
 from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, observed
+from kit.assurance.scope import observed
+from kit.display import some_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.sentences import keys as say
 
@@ -47,7 +48,7 @@ def suspect_keys(scope: Experiments) -> Iterator[Finding]:
             basis=Basis.USER_FILE,
         )
     if not suspects.doubted and (voted := [each.set for each in suspects.sets if each.arms >= LEAST_ARMS]):
-        title = f"The {noun}s outvote no key of {few(voted)}. A key that is wrong as they are would not show."
+        title = f"The {noun}s outvote no key of {some_of(voted)}. A key that is wrong as they are would not show."
         yield Finding(verdict=Verdict.PASS, title=title, figure="no key in doubt")
 
 
@@ -55,7 +56,7 @@ def ranking_holds(scope: Experiments) -> Iterator[Finding]:
     swapped, noun = scope.fragility.swapped, scope.results.noun
     if not swapped:
         names = list(dict.fromkeys(one.grader or "" for each in scope.fragility.tested for one in each.compared))
-        title = f"No two separated {noun}s change places under {few(names)}."
+        title = f"No two separated {noun}s change places under {some_of(names)}."
         yield Finding(
             verdict=Verdict.PASS, title=title, figure=f"it holds under {display.count(len(names), 'other grader')}"
         )

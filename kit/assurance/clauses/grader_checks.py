@@ -7,7 +7,8 @@ from kit import display
 from kit.analysis.grader_choice import RecordedGrader
 from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import Bench, Tried, mark
-from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.assurance.scope import lacking, observed, verdict_of
+from kit.display import some_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.plugins.probes import Mutation
 from kit.store.runs import REASON_MEANINGS, Reason
@@ -106,7 +107,7 @@ def _out_of_reach(scope: Experiments, what: str) -> Iterator[Finding]:
     if others := [name for name in recorded if name != leading]:
         title = f"These recorded graders cannot be run here, so {what.replace('it does', 'each does')} is unknown"
         only = None if others[1:] else others[0]
-        yield lacking(f"{title}: {few(others)}.", needs, "cannot be run", aside=True, grader=only)
+        yield lacking(f"{title}: {some_of(others)}.", needs, "cannot be run", aside=True, grader=only)
     if not recorded and not scope.benches:
         yield lacking("There is no grader to try.", scope.first_run_command, "no grader")
 

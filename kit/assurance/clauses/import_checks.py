@@ -10,7 +10,8 @@ from kit.analysis.scored_run import ScoredRun
 from kit.analysis.source_totals import UNEXPLAINED
 from kit.analysis.stream import NO_RECORD
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.assurance.scope import lacking, observed, verdict_of
+from kit.display import some_of
 from kit.findings.finding import MOST_EVIDENCE, Basis, Evidence, Finding, Severity, Verdict
 from kit.store.runs import Reason
 
@@ -78,7 +79,7 @@ def replies_vary(scope: Experiments) -> Iterator[Finding]:
         return
     yield Finding(
         verdict=verdict_of(same),
-        title=f"Every reply is the same text in {few([line.run or '' for line in same])}. "
+        title=f"Every reply is the same text in {some_of([line.run or '' for line in same])}. "
         "That is usually an error message."
         if same
         else "No run gives the same reply to everything.",

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from kit import display
 from kit.analysis.judges.facts import Cell, JudgeCheck
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, lacking
+from kit.assurance.scope import lacking
+from kit.display import some_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.sentences import judges
 
@@ -28,7 +29,7 @@ def against_labels(scope: Experiments) -> Iterator[Finding]:
         yield _finding(scope, check, aside=check.run not in headline)
     if unchecked := scope.results.unchecked(scope.current_runs):
         yield lacking(
-            f"A model graded {few([run.label for run in unchecked])}, and no person’s labels test it there.",
+            f"A model graded {some_of([run.label for run in unchecked])}, and no person’s labels test it there.",
             f"People’s labels on a random sample: `kit judge draw {unchecked[0].id} --out FILE`.",
             "no labels",
             aside=not any(run.id in headline for run in unchecked),

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.assurance.scope import lacking, observed, verdict_of
+from kit.display import some_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 
 
@@ -46,7 +47,7 @@ def second_implementation(scope: Experiments) -> Iterator[Finding]:
         verdict=verdict_of(idle),
         title=f"The corpus reaches {open_to_reach - len(idle)} of the checker's {len(reached)} branches.",
         detail=" ".join(
-            f"{why}: {few([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
+            f"{why}: {some_of([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
             for why in dict.fromkeys(excused.values())
         ),
         figure=f"{display.count(len(idle), 'branch', 'branches')} never reached",
@@ -98,11 +99,11 @@ def hits(scope: Experiments) -> Iterator[Finding]:
         lines.append(Evidence(text))
     yield Finding(
         verdict=Verdict.OBSERVATION if len(idle) == len(patterns) else verdict_of(poor),
-        title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {few(poor)}."
+        title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {some_of(poor)}."
         if poor
         else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
         detail=f"Labelled texts are from the {where} set, or were written for the purpose."
-        + f" With no text that it should hit, this did not engage: {few(idle)}." * bool(idle),
+        + f" With no text that it should hit, this did not engage: {some_of(idle)}." * bool(idle),
         figure=f"{true_total:,} true hits, {false_total:,} false" + f"; {len(idle)} did not engage" * bool(idle),
         evidence=tuple(lines),
         severity=Severity.MINOR,

@@ -11,7 +11,8 @@ from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.noise import Series
 from kit.assurance.outcomes import Gap
-from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.assurance.scope import lacking, observed, verdict_of
+from kit.display import some_of
 from kit.findings.finding import MOST_EVIDENCE, Evidence, Finding, Severity, Verdict
 
 
@@ -91,7 +92,7 @@ def other_noise(scope: Experiments) -> Iterator[Finding]:
         yield observed(
             f"Among the others, {worst.label} moved most: {_points(worst.worst)} at worst."
             if worst.worst
-            else f"The scores of {few([one.label for one in others])} did not move.",
+            else f"The scores of {some_of([one.label for one in others])} did not move.",
             f"{_points(worst.worst)} at worst",
             detail=_mover(others),
             evidence=_passes(others),
@@ -99,7 +100,7 @@ def other_noise(scope: Experiments) -> Iterator[Finding]:
         )
     unknown = [run for run in scope.current_runs if run is not scope.lead and not scope.series_for(run.id)]
     if unknown:
-        title = f"Noise was not measured for {few(list(dict.fromkeys(run.label for run in unknown)))}."
+        title = f"Noise was not measured for {some_of(list(dict.fromkeys(run.label for run in unknown)))}."
         yield lacking(title, _command(scope, unknown[0]), "no repeats", aside=True)
     elif not others:
         yield observed("The other runs are of the same arm, and share its noise floor.", "no other arm")
@@ -134,7 +135,7 @@ def steady_ruler(scope: Experiments) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(moved),
         title=f"{what} moved on {f'{len(moved):,}' if moved else 'none'} of {tried:,} equivalent forms.",
-        detail=f"These layers changed no input, so they did not engage: {few(idle)}." if idle else "",
+        detail=f"These layers changed no input, so they did not engage: {some_of(idle)}." if idle else "",
         figure=f"{len(moved):,} of {tried:,} moved",
         evidence=tuple(moved),
     )
@@ -166,13 +167,13 @@ def _flips(scope: Experiments, series: list[Series], severity: Severity) -> Find
     evidence = []
     for (place, item), flips in list(seen.items())[:MOST_EVIDENCE]:
         grades = display.listed(list(dict.fromkeys(display.number(round(flip[3], 2)) for flip in flips)))
-        under = few(list(dict.fromkeys(flip[0] for flip in flips)), 6)
+        under = some_of(list(dict.fromkeys(flip[0] for flip in flips)), 6)
         text = f"{series[place].label}: graded {display.number(round(flips[0][2], 2))}, then {grades} ({under})."
         evidence.append(Evidence(text, flips[0][1], series[place].run.set, item))
     flipped = sum(map(len, seen.values()))
     compared = sum(each.compared for one in series for each in one.passes)
     rate = f"{flipped:,} of {compared:,} ({display.percent(flipped / compared)})"
-    who = few(list(dict.fromkeys(one.label for one in series)))
+    who = some_of(list(dict.fromkeys(one.label for one in series)))
     return Finding(
         verdict=Verdict.OBSERVATION if severity is Severity.INFO else verdict_of(flipped),
         title=f"For {who}, the same or equivalent input got another grade in {rate} tries.",

@@ -8,7 +8,8 @@ from kit import display
 from kit.analysis.measures import Confidence
 from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, lacking, observed, verdict_of
+from kit.assurance.scope import lacking, observed, verdict_of
+from kit.display import some_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.stats.shares import wilson
 from kit.store.runs import Reason
@@ -24,7 +25,7 @@ def _left_out(scope: Experiments, run: RunFacts) -> Iterator[str]:
         yield f"It planned {planned:,} of the {scope.count(available)} available."
     # A hidden file is the system's, such as .DS_Store, and no data.
     if unopened := [name for name in run.selection.unopened if not PurePosixPath(name).name.startswith(".")]:
-        yield f"Its import never opened {few(unopened)}."
+        yield f"Its import never opened {some_of(unopened)}."
 
 
 def selection(scope: Experiments) -> Iterator[Finding]:
@@ -37,17 +38,17 @@ def selection(scope: Experiments) -> Iterator[Finding]:
         Evidence(
             f"The set {name}: {display.count(len(item_set.read), 'file')} read, "
             f"{scope.count(len(item_set.items))} "
-            f"taken, {f'skipped {few(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
+            f"taken, {f'skipped {some_of(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
         )
         for name, item_set in scope.project.sets.items()
     ]
     if skipped := list(
         dict.fromkeys(name for run in scope.current_runs if run.source for name in run.selection.skipped)
     ):
-        account.append(Evidence(f"Imports skipped {few(skipped)}."))
+        account.append(Evidence(f"Imports skipped {some_of(skipped)}."))
     yield Finding(
         verdict=verdict_of(gaps),
-        title=f"Part of what was there to measure was left out of {few(names)}."
+        title=f"Part of what was there to measure was left out of {some_of(names)}."
         if gaps
         else f"Each current run reached every {scope.unit} that is known to have been available.",
         detail="What a run planned and never reached counts as not passed. "
@@ -130,7 +131,7 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
     yield Finding(
         verdict=verdict_of(leaked or fallen),
         title=title,
-        detail=f"For {few(fallen)} the blind interval lies wholly below the open one: trust only the blind score."
+        detail=f"For {some_of(fallen)} the blind interval lies wholly below the open one: trust only the blind score."
         if fallen
         else "That the authors did not read the blind set is declared in report.toml, and cannot be checked.",
         figure=figure,
@@ -153,7 +154,7 @@ def one_content(scope: Experiments) -> Iterator[Finding]:
         if run.setup.model and run.setup.weights:
             named["model", run.setup.model].setdefault(run.setup.weights, f"the run {run.id}")
     clashes = [
-        Evidence(f"The {role} {name} has {len(places)} contents: see {few(list(places.values()))}.")
+        Evidence(f"The {role} {name} has {len(places)} contents: see {some_of(list(places.values()))}.")
         for (role, name), places in named.items()
         if len(places) > 1
     ]

@@ -7,7 +7,8 @@ from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, code_digest, grades_of
 from kit.assurance.noise import ask_again
-from kit.assurance.scope import few, lacking, observed, spread, verdict_of
+from kit.assurance.scope import lacking, observed, spread, verdict_of
+from kit.display import some_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 from kit.store.runs import Kind, Reason
 
@@ -47,7 +48,7 @@ def not_stale(scope: Experiments) -> Iterator[Finding]:
     on_board = {scope.results.lead, scope.results.rival} & set(names)
     yield Finding(
         verdict=verdict_of(stale),
-        title=f"Evidence was made under a configuration that has since moved: {few(names)}."
+        title=f"Evidence was made under a configuration that has since moved: {some_of(names)}."
         if stale
         else "Nothing that can be checked has moved since "
         f"{display.count(len(current), 'run was', 'runs were')} recorded.",
@@ -67,7 +68,7 @@ def configuration_known(scope: Experiments) -> Iterator[Finding]:
     nameless = [run.id for run in scope.current_runs if run.kind is not Kind.FLOOR and not run.setup.model]
     if nameless:
         needs = "A log that names its model, or a `model` column, then `kit import`."
-        title = f"The model behind {few(nameless)} was not recorded."
+        title = f"The model behind {some_of(nameless)} was not recorded."
         yield lacking(title, needs, "model not recorded", aside=lead.id not in nameless)
         return
     steps = ["each answer goes through the station"] if scope.project.task.station else []
@@ -92,7 +93,7 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
     code = {route.name: code_digest(route) for route in scope.probes.routes} if frozen else {}
     driven = [(run, one) for run, one in frozen if one.code == code.get(one.route)]
     if stale := list(dict.fromkeys(one.route for run, one in frozen if (run, one) not in driven)):
-        title = f"The evidence on {few(stale)} is stale: it was recorded with other code than is installed now."
+        title = f"The evidence on {some_of(stale)} is stale: it was recorded with other code than is installed now."
         yield lacking(title, FREEZE_COMMAND, "stale: the code has changed")
     if driven:
         differing = [
@@ -107,21 +108,21 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
         yield Finding(
             verdict=verdict_of(differing),
             title=f"{asked - len(differing):,} of {asked:,} answers through "
-            f"{few(routes)} are those of the recorded runs.",
-            detail=f"The freeze drove {few(list(dict.fromkeys(run.arm for run, _ in driven)), 8)}.",
+            f"{some_of(routes)} are those of the recorded runs.",
+            detail=f"The freeze drove {some_of(list(dict.fromkeys(run.arm for run, _ in driven)), 8)}.",
             figure=f"{len(differing):,} of {asked:,} answers differ",
             evidence=tuple(differing),
         )
     if undriven := [run.id for run in free if run.id not in {each.id for each, _ in frozen}]:
-        title = f"The paths that users take have not been driven for {few(undriven)}."
+        title = f"The paths that users take have not been driven for {some_of(undriven)}."
         yield lacking(title, FREEZE_COMMAND, "not frozen", aside=lead.id not in undriven)
     elif driven and scope.frozen and scope.frozen.absent:
-        title = f"The freeze could not drive {few(scope.frozen.absent)}."
+        title = f"The freeze could not drive {some_of(scope.frozen.absent)}."
         yield lacking(title, f"Its extra, then {FREEZE_COMMAND}.", "a path is not installed", aside=True)
     if rest := [run for run in scope.current_runs if run not in free]:
         yield Finding(
             verdict=Verdict.REFERRED,
-            title=f"The path behind {few([run.id for run in rest])} cannot be driven again offline.",
+            title=f"The path behind {some_of([run.id for run in rest])} cannot be driven again offline.",
             figure="path cannot be driven",
             question="Do your users reach the model as these runs did, with the same prompt and settings?",
             evidence=tuple(Evidence(_path(run), run=run.id) for run in rest),
@@ -173,6 +174,6 @@ def inert_changes(scope: Experiments) -> Iterator[Finding]:
             evidence=tuple(moved),
         )
     if loose := [name for name in scope.scored if name not in frozen]:
-        title = f"There is no frozen replay of {few(loose)}, so a change to scoring would go unseen."
+        title = f"There is no frozen replay of {some_of(loose)}, so a change to scoring would go unseen."
         aside = bool(frozen) and scope.results.lead not in loose
         yield lacking(title, FREEZE_COMMAND, "not frozen", aside=aside)

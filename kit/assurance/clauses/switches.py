@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import few, verdict_of
+from kit.assurance.scope import verdict_of
+from kit.display import some_of
 from kit.findings.finding import Evidence, Finding, Verdict
 from kit.plugins.probes import Switch
 from kit.store.config import Config
@@ -62,7 +63,7 @@ def switches_named(scope: Experiments) -> Iterator[Finding]:
         verdict=verdict_of(faults) if replacing else Verdict.OBSERVATION,
         title=f"{display.count(len(faults), 'exception is', 'exceptions are')} not accounted for."
         if faults
-        else f"{len(states)} switches can weaken a check. In use here: {few(used) or 'none'}.",
+        else f"{len(states)} switches can weaken a check. In use here: {some_of(used) or 'none'}.",
         figure=f"{len(faults)} not accounted for" if faults else f"{len(used)} of {len(states)} switches in use",
         evidence=(*faults, *lines),
     )

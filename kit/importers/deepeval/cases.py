@@ -6,6 +6,7 @@ from typing import Any
 
 from kit.importers import cleaning, transcripts, values
 from kit.importers.deepeval.schema import Case, MetricResult, Turn
+from kit.importers.naming import counted
 from kit.qa.items import Question
 from kit.store.runs import Answer, Message, RecordedGrade
 
@@ -54,8 +55,7 @@ def named_metrics(case: Case) -> Iterator[tuple[str, MetricResult]]:
     seen = Counter([PASS])
     for metric in case.metrics:
         name = cleaning.label(metric.name or metric.metric) or "metric"
-        seen[name] += 1
-        yield (name if seen[name] == 1 else f"{name} ({seen[name]})"), metric
+        yield counted(name, seen), metric
 
 
 def is_falling(metric: MetricResult) -> bool:

@@ -16,6 +16,7 @@ from kit.importers.decoding import JsonStream
 from kit.importers.deepeval import cases
 from kit.importers.deepeval.schema import Case, Summary
 from kit.importers.draft import Found, Intake, Origin
+from kit.importers.naming import counted
 from kit.importers.opening import open_text
 from kit.plugins.format import Candidate, Format
 from kit.store.files import digest
@@ -109,8 +110,7 @@ def _ids(named: list[tuple[str, str]]) -> list[str]:
     for name, asked in named:
         usable = names[name] == 1 and 0 < len(name) <= LONGEST_NAME and not _NUMBERED.fullmatch(name)
         item = name if usable else f"case-{asked}"
-        taken[item] += 1
-        ids.append(item if taken[item] == 1 else f"{item} ({taken[item]})")
+        ids.append(counted(item, taken))
     return ids
 
 

@@ -11,6 +11,7 @@ from kit.importers import cleaning, values
 from kit.importers.draft import LONGEST_ID, Draft, Found, Intake, Origin
 from kit.importers.junit import elements
 from kit.importers.junit.elements import Suite
+from kit.importers.naming import counted
 from kit.plugins.format import Candidate, Format
 from kit.qa.items import Question
 from kit.store.files import digest
@@ -113,8 +114,7 @@ def _run(path: Path, intake: Intake, model: str, outcomes: list[_Outcome]) -> tu
     for outcome in outcomes:
         name = outcome.role("id") or outcome.name
         name = name if len(name) < LONGEST_ID - 10 else f"{name[:100]}…{digest(name)[:8]}"
-        taken[name] += 1
-        item = name if taken[name] == 1 else f"{name} ({taken[name]})"
+        item = counted(name, taken)
         answer = _answer(outcome, item)
         draft.add(_question(outcome, item), answer)
         for grader in answer.grades or (PASS,):

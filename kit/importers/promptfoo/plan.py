@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from kit.importers.draft import Draft
+from kit.importers.naming import counted
 from kit.importers.promptfoo import rows
 from kit.importers.promptfoo.schema import Provider, Row
 from kit.store.files import digest
@@ -65,8 +66,7 @@ def plan(columns: list[Column], tests: dict[str, Case], metrics: dict[str, set[s
         name = test.name if usable else f"test-{test.variables[:8]}"
         repeats, items = test.repeats or usual, []
         for _ in range(math.ceil(max(len(column.rows.get(key, ())) for column in columns) / repeats)):
-            taken[name] += 1
-            items.append(name if taken[name] == 1 else f"{name} ({taken[name]})")
+            items.append(counted(name, taken))
         planned |= dict.fromkeys(items, repeats)
         for column in columns:
             found = sorted(column.rows.get(key, ()))

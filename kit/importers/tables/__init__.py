@@ -1,6 +1,5 @@
 """Tables of answers or scores, in any container: CSV, TSV, JSON, JSON Lines, workbooks and Parquet."""
 
-from kit.importers.tables.files import read_rows
 from kit.importers.tables.reading import FORMAT
 
-__all__ = ["FORMAT", "read_rows"]
+__all__ = ["FORMAT"]

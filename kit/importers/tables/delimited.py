@@ -26,7 +26,7 @@ class Layout:
     known: int  # How many of its columns have a role.
 
 
-def find_layout(path: Path, encoding: str, rate: Callable[[Sequence[str]], int]) -> Layout:
+def find_layout(path: Path, encoding: str, count_roles: Callable[[Sequence[str]], int]) -> Layout:
     """The delimiter and the row under which most columns have a role, or else the widest row."""
     csv.field_size_limit(LONGEST_LINE)
     with open_text(path, encoding) as text:
@@ -36,7 +36,7 @@ def find_layout(path: Path, encoding: str, rate: Callable[[Sequence[str]], int])
         reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=delimiter != "\t")
         for row in islice(filter(any, reader), MOST_TITLE_ROWS):
             header = [cell.strip() for cell in row]
-            known = rate(header)
+            known = count_roles(header)
             if known > best.known or (not best.known and len(header) > len(best.header)):
                 best = Layout(delimiter, header, reader.line_num, known)
     return best

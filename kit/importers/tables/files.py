@@ -29,7 +29,7 @@ class Table:
     path: Path
     columns: list[str]
     line: int  # Of the header.
-    rows: Callable[[], Iterator[tuple[int, Row]]]  # Each call starts from the top.
+    rows: Callable[[], Iterator[tuple[int, Row]]]  # Those that are not blank, from the top at each call.
     other_sheets: Sequence[str] = ()
 
     def batches(self) -> Iterator[tuple[tuple[int, ...], tuple[Row, ...]]]:
@@ -40,23 +40,15 @@ class Table:
             yield lines, held
 
 
-def read_rows(path: Path, encoding: str = UTF8, expected: Collection[str] = ()) -> Iterator[tuple[int, Row]]:
-    """Each row that is not blank, by column name, with the line where it starts.
-
-    A cell is text as it was typed, or in JSON and Parquet any JSON value. `expected` names columns
-    that help to find the header under a title.
-    """
-    return open_table(path, encoding, expected).rows()
-
-
 def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (), sheet: str | None = None) -> Table:
+    """`expected` names columns that help to find the header under a title."""
     if not path.is_file():
         raise InputError("not a plain file" if path.exists() else "no such file", path)
-    rate = partial(known_columns, expected=expected)
+    count_roles = partial(known_columns, expected=expected)
     with open_bytes(path) as file:
         start = file.read(4)
     if start == ZIP_START:
-        chosen, others = workbooks.choose_sheet(path, sheet, rate)
+        chosen, others = workbooks.choose_sheet(path, sheet, count_roles)
         _within_limit(chosen.header, path, chosen.line)
         cells = workbooks.rows(path, chosen)
         return Table(path, chosen.header, chosen.line, lambda: _by_name(chosen.header, cells), others)
@@ -66,9 +58,9 @@ def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (),
     if start == OLD_WORKBOOK:
         raise InputError(SAVE_AS_XLSX, path)
     if is_json(path, encoding):
-        rows = _held(path, partial(json_rows.rows, path, encoding, rate))
+        rows = _held(path, partial(json_rows.rows, path, encoding, count_roles))
         return Table(path, _columns_of(path, rows()), 1, rows)
-    layout = delimited.find_layout(path, encoding, rate)
+    layout = delimited.find_layout(path, encoding, count_roles)
     _within_limit(layout.header, path, layout.line)
     rows = _held(path, lambda: _by_name(layout.header, delimited.rows(path, layout, encoding)))
     return Table(path, layout.header, layout.line, rows)
@@ -92,15 +84,15 @@ def is_named_table(path: Path) -> bool:
 
 def looks_like_rows(path: Path, encoding: str, expected: Collection[str]) -> bool:
     """Whether a JSON file holds several objects, or one with the columns of a table."""
-    rate = partial(known_columns, expected=expected)
+    count_roles = partial(known_columns, expected=expected)
     try:
         first = list(islice(records(path, Row, encoding), 1))
     except InputError:
         return False
-    if not first or rate(list(first[0][1])) >= 2 or _unpacked(path).suffix.lower() in _LINES_SUFFIXES:
+    if not first or count_roles(list(first[0][1])) >= 2 or _unpacked(path).suffix.lower() in _LINES_SUFFIXES:
         return bool(first)
-    found = [row for _, row in islice(json_rows.rows(path, encoding, rate), 2)]
-    return len(found) > 1 or any(rate(list(row)) >= 2 for row in found)
+    found = [row for _, row in islice(json_rows.rows(path, encoding, count_roles), 2)]
+    return len(found) > 1 or any(count_roles(list(row)) >= 2 for row in found)
 
 
 def _unpacked(path: Path) -> Path:

@@ -13,19 +13,19 @@ from kit.importers.tables.paths import Row, plain
 TABLE = "table"
 """The column that says which of an object's tables a row is from."""
 
-Rate = Callable[[Sequence[str]], int]
+CountRoles = Callable[[Sequence[str]], int]
 
 
-def rows(path: Path, encoding: str, rate: Rate) -> Iterator[tuple[int, Row]]:
+def rows(path: Path, encoding: str, count_roles: CountRoles) -> Iterator[tuple[int, Row]]:
     """Inside one object, a row's number stands in for its line."""
     found = records(path, Row, encoding)
     first = list(islice(found, 2))
-    if len(first) == 1 and (inside := _inside(first[0][1], rate, path)) is not None:
+    if len(first) == 1 and (inside := _inside(first[0][1], count_roles, path)) is not None:
         return enumerate(inside, 1)
     return (each for each in chain(first, found) if each[1])
 
 
-def _inside(whole: Row, rate: Rate, path: Path) -> list[Row] | None:
+def _inside(whole: Row, count_roles: CountRoles, path: Path) -> list[Row] | None:
     """The rows of an object, in the shapes that scripts and data frames write. None where it is a row itself."""
     simple = {name: cell for name, cell in whole.items() if not isinstance(cell, dict | list)}
     if not whole or any(plain(name) in USUAL["input"] + USUAL["output"] for name in simple):
@@ -33,16 +33,16 @@ def _inside(whole: Row, rate: Rate, path: Path) -> list[Row] | None:
     names, data = whole.get("columns"), whole.get("data")
     if isinstance(names, list) and isinstance(data, list) and _have_length(data, len(names)):
         return [dict(zip(map(str, names), row, strict=True)) for row in data]
-    if not simple and rate(list(whole)) >= 2 and (turned := _by_column(whole)) is not None:
+    if not simple and count_roles(list(whole)) >= 2 and (turned := _by_column(whole)) is not None:
         return turned
-    lists = {name: rows for name, cell in whole.items() if (rows := _rows_in(cell, rate))}
-    if not lists and rate(["id", *whole]) < 2:
-        if keyed := _by_id(whole, rate):
+    lists = {name: rows for name, cell in whole.items() if (rows := _rows_in(cell, count_roles))}
+    if not lists and count_roles(["id", *whole]) < 2:
+        if keyed := _by_id(whole, count_roles):
             return keyed
         lists = {name: cell for name, cell in whole.items() if _is_rows(cell) and cell[1:]}
         lists = {} if len(lists) > 1 else lists
     if len(lists) > 1:
-        if rate([TABLE]):
+        if count_roles([TABLE]):
             return [{TABLE: name} | row for name, rows in lists.items() for row in rows]
         cause = f"it holds several tables, under {', '.join(map(repr, islice(lists, 10)))}"
         raise InputError(f"{cause}; say what those names are, with --map model={TABLE} or --map set={TABLE}", path)
@@ -51,20 +51,20 @@ def _inside(whole: Row, rate: Rate, path: Path) -> list[Row] | None:
     return next(([above | row for row in rows] for rows in lists.values()), None)
 
 
-def _rows_in(cell: Any, rate: Rate) -> list[Row] | None:
+def _rows_in(cell: Any, count_roles: CountRoles) -> list[Row] | None:
     if isinstance(cell, dict):
-        return _by_id(cell, rate, least=3)
-    return cell if _is_rows(cell) and rate(list(cell[0])) >= 2 else None
+        return _by_id(cell, count_roles, least=3)
+    return cell if _is_rows(cell) and count_roles(list(cell[0])) >= 2 else None
 
 
-def _by_id(whole: Row, rate: Rate, least: int = 2) -> list[Row] | None:
+def _by_id(whole: Row, count_roles: CountRoles, least: int = 2) -> list[Row] | None:
     """Totals by task have this shape too, so the rows must have `least` roles, or a verdict each."""
     keyed = {name: row for name, row in whole.items() if isinstance(row, dict)}
     if len(keyed) < max(2, len(whole) - 1):
         return None
     in_all = set.intersection(*map(set, keyed.values()))
     verdicts = any(is_verdict(name) and all(type(row[name]) is bool for row in keyed.values()) for name in in_all)
-    roles = rate(["id", *(name for name in in_all if not is_verdict(name))])
+    roles = count_roles(["id", *(name for name in in_all if not is_verdict(name))])
     return [{"id": name} | row for name, row in keyed.items()] if verdicts or roles >= least else None
 
 

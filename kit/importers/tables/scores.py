@@ -14,10 +14,10 @@ _GROUPS = ("scores", "grades", "metrics", "metric")
 _ABOUT_GRADING = re.compile(r"eval|judge|grad|result|stats|score|feedback|reward")
 _OUTCOMES = ("result", "outcome", "status", "label", "judgment", "judgement", "evaluation", "passfail")
 
-Found = Mapping[str, Column]
+Columns = Mapping[str, Column]
 
 
-def metrics(names: Sequence[str], roles: Found, sample: Sequence[Row], *, graded: bool) -> dict[str, Column]:
+def metrics(names: Sequence[str], roles: Columns, sample: Sequence[Row], *, graded: bool) -> dict[str, Column]:
     """By grader. Less sure signs count only where nothing else grades the table."""
     found: dict[str, Column] = {}
     for name in names:
@@ -45,19 +45,19 @@ def inside(column: Column, sample: Sequence[Row]) -> dict[str, Column]:
     return {key: (*column, key) for key in keys if cells.are_scores(paths.cells(sample, (*column, key)))}
 
 
-def is_judgement(column: Column, roles: Found, sample: Sequence[Row]) -> bool:
+def is_judgement(column: Column, roles: Columns, sample: Sequence[Row]) -> bool:
     """Pass or fail, where those words are not what the model was asked to say."""
     return cells.are_verdicts(paths.cells(sample, column)) and not _are_replies_among(column, roles, sample)
 
 
-def graded_label(roles: Found, sample: Sequence[Row]) -> list[str]:
+def graded_label(roles: Columns, sample: Sequence[Row]) -> list[str]:
     """A `label` of 0 or 1 beside free text may be the key, or a person's grade."""
     target = roles.get("target")
     doubted = target and plain(target[-1]) == "label" and set(_texts(target, sample)) == {"0", "1"}
     return [named(target)] if target and doubted and not _are_replies_among(target, roles, sample) else []
 
 
-def is_key(column: Column, roles: Found, sample: Sequence[Row], table: Table) -> bool:
+def is_key(column: Column, roles: Columns, sample: Sequence[Row], table: Table) -> bool:
     """Whether a column named `correct` holds the correct answer."""
     held = paths.cells(sample, column)
     given = set(_texts(column, sample)) - cells.NO_VALUE
@@ -72,7 +72,7 @@ def is_key(column: Column, roles: Found, sample: Sequence[Row], table: Table) ->
     raise InputError(f"{cause}; add {flags}", table.path, table.line)
 
 
-def is_confidence(column: Column, roles: Found, sample: Sequence[Row]) -> bool:
+def is_confidence(column: Column, roles: Columns, sample: Sequence[Row]) -> bool:
     """A classifier's `score` is high for its wrong labels too."""
     given = paths.cells(sample, column)
     if "target" not in roles or all(cell in (0, 1, "0", "1") for cell in given) or not cells.are_shares(given):
@@ -96,7 +96,7 @@ def _nested(names: Sequence[str], sample: Sequence[Row]) -> dict[str, Column]:
     return {at[-1]: at for at in found if counts[at[-1]] == 1 and cells.are_shares(paths.cells(sample, at))}
 
 
-def _are_replies_among(column: Column, roles: Found, sample: Sequence[Row]) -> bool:
+def _are_replies_among(column: Column, roles: Columns, sample: Sequence[Row]) -> bool:
     given = set(_texts(column, sample)) - {""}
     replies = _texts(roles["output"], sample) if "output" in roles else []
     return 2 * sum(reply in given for reply in replies) > len(replies)

@@ -36,7 +36,9 @@ class Sheet:
     known: int  # How many of its columns have a role.
 
 
-def choose_sheet(path: Path, wanted: str | None, rate: Callable[[Sequence[str]], int]) -> tuple[Sheet, list[str]]:
+def choose_sheet(
+    path: Path, wanted: str | None, count_roles: Callable[[Sequence[str]], int]
+) -> tuple[Sheet, list[str]]:
     """The sheet that is most like a table of answers, and the names of the others that hold anything."""
     with open_workbook(path, data_only=True) as book:
         names = [sheet.title for sheet in book.worksheets]
@@ -45,7 +47,7 @@ def choose_sheet(path: Path, wanted: str | None, rate: Callable[[Sequence[str]],
             for sheet in book.worksheets
             if (sheet.title.casefold() == wanted.casefold() if wanted else sheet.sheet_state == "visible")
         ]
-        sheets = [found for sheet in chosen if (found := _layout(sheet, path, rate))]
+        sheets = [found for sheet in chosen if (found := _layout(sheet, path, count_roles))]
     if not sheets:
         cause = f"it has no sheet {wanted!r} with anything in it" if wanted else "its sheets are empty or hidden"
         raise InputError(f"{cause}; its sheets are {', '.join(map(repr, names))}", path)
@@ -101,9 +103,9 @@ def _check_elements(archive: Archive, path: Path) -> None:
                 raise InputError(f"the workbook has more XML elements than the limit of {most}; save it as CSV", path)
 
 
-def _layout(sheet: Any, path: Path, rate: Callable[[Sequence[str]], int]) -> Sheet | None:
+def _layout(sheet: Any, path: Path, count_roles: Callable[[Sequence[str]], int]) -> Sheet | None:
     top = [(line, [cell.strip() for cell in row]) for line, row in islice(_filled_rows(sheet, path), MOST_TITLE_ROWS)]
-    found = [Sheet(sheet.title, header, line, rate(header)) for line, header in top]
+    found = [Sheet(sheet.title, header, line, count_roles(header)) for line, header in top]
     return max(found, key=lambda each: (each.known, 0 if each.known else sum(map(bool, each.header))), default=None)
 
 
