@@ -20,7 +20,8 @@ Value = str | int | Decimal | date | None
 
 _APPLICATIONS = (
     *("File", "Status", "Subcontractor", "Application", "As at", "Claimed to date", "Supportable to date"),
-    *("Retainage", "Payment due", "Exceptions", "Flags", "Referred", "Notes unread", "Not evaluated", "Details"),
+    *("Retainage", "Payment due", "Payment asked for", "Exceptions"),
+    *("Flags", "Referred", "Notes unread", "Not evaluated", "Details"),
 )
 _FLAGS = (
     *("File", "Subcontractor", "Application", "Item", "Description", "Cell", "Exception", "Figure", "Desk"),
@@ -56,7 +57,7 @@ class MonthEnd:
             None if Record.AS_AT in pack.lacks else pack.as_at,
             _dollars(pack.claimed),
             Decimal(supportable) if supportable else None,
-            *(_dollars(check.payment.retainage), _dollars(check.payment.due)),
+            *(_dollars(check.payment.retainage), _dollars(check.payment.due), _dollars(pack.summary.due)),
             *(", ".join(result.get("exceptions", ())), len(flags), len(result["referred"])),
             *(sum(note.fate is Fate.UNREAD for note in check.notes), ", ".join(check.not_evaluated)),
             " ".join([check.why, *map(_in_brief, flags)]),

@@ -78,6 +78,7 @@ class Line(Struct, frozen=True):
     earned: int | None = None  # The total less retainage.
     rates: Rates = Rates()
     places: dict[str, Place] = {}  # By field.
+    as_changed: int | None = None  # Its original value plus its changes, where the sheet has a column for each.
 
     @property
     def work(self) -> int:

@@ -28,6 +28,7 @@ MOST_BYTES = 100_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xltx")
 _TABLES = (".csv", ".tsv")
 _PDF = "a PDF cannot be checked; ask for the workbook that it was printed from, or export its tables as .xlsx or CSV"
+_NO_PDF = "it is a PDF"
 _OLD = "this is an .xls or a locked workbook; save it as .xlsx, with no password"
 _UNREADABLE = {".pdf": _PDF, ".xls": _OLD} | dict.fromkeys((".ods", ".xlsb", ".numbers"), "save this workbook as .xlsx")
 _OTHER = "only .xlsx, .csv, .txt, .eml and terms.toml are read"
@@ -82,7 +83,7 @@ def application_item(
     _refuse_too_much(len(files), sum(map(len, files.values())), name)
     if not files:
         raise InputError("there is no file here", name)
-    contents = _Contents(alone=len(files) == 1)
+    contents = _Contents({PurePath(file).name for file in files}, alone=len(files) == 1)
     for file in sorted(files):
         contents.add(file, files[file])
     case, text = contents.case(name, terms)
@@ -104,6 +105,7 @@ def application_item(
 class _Contents:
     """The files, by what they hold."""
 
+    names: set[str]  # Without their folders.
     alone: bool
     packs: dict[str, str] = field(default_factory=dict)
     terms: dict[str, Terms] = field(default_factory=dict)
@@ -111,6 +113,7 @@ class _Contents:
     texts: dict[str, str] = field(default_factory=dict)
     emails: list[Note] = field(default_factory=list)
     unread: dict[str, str] = field(default_factory=dict)  # With the cause.
+    attached: dict[str, str] = field(default_factory=dict)  # With its email.
     assumed: list[str] = field(default_factory=list)
 
     def add(self, file: str, data: bytes) -> None:
@@ -128,7 +131,7 @@ class _Contents:
         elif suffix == ".eml":
             note, attached = email_note(_limited(data, file, MOST_FILE_BYTES), file)
             self.emails.append(note)
-            self.unread |= {f"{each}, attached to {file},": "save it beside the email" for each in attached}
+            self.attached |= dict.fromkeys(attached, file)
         else:
             self.add_text(file, suffix, text_of(data, file, MAX_PACK_BYTES))
 
@@ -169,9 +172,11 @@ class _Contents:
                 raise InputError(self.unread[printed[0]], printed[0])
             case = application_of(name, found, terms, order)
             text = as_text(case.pack)
-        doubts = [
-            Doubt(file, f"{file} was not read: {why}. Does it change a record?") for file, why in self.unread.items()
-        ]
+        unread = {file: _NO_PDF if why == _PDF else why for file, why in self.unread.items()}
+        for each in (each for each in self.attached if each not in self.names):
+            why = "save it beside the email" if is_read(each) else _OTHER
+            unread[f"{each}, attached to {self.attached[each]},"] = why
+        doubts = [Doubt(file, f"{file} was not read: {why}. Does it change a record?") for file, why in unread.items()]
         pack = replace(case.pack, doubts=(*case.pack.doubts, *doubts), assumed=(*case.pack.assumed, *self.assumed))
         return replace(case, pack=pack), text
 

@@ -25,6 +25,19 @@ _FIELDS = {
     "sum_to_date": rf"{_SUM} to date|(?:revised|adjusted|current) {_SUM}",
 }
 _PATTERNS = {field: re.compile(source) for field, source in _FIELDS.items()}
+_LOOSE = {
+    "total": re.compile(r"(?:total |gross |work |amount )+(?:billed|billings|earned|completed?|invoiced) to date$"),
+    "retainage": re.compile(r"(?:less )?(?:current retainage|retainage this)"),
+    "previous": re.compile(
+        r"(?:less |total |amount )*(?:(?:previous|prior) (?:invoice|request|draw|estimate|requisition|billing|payment)s"
+        r"|previously (?:invoiced|requested|received)|(?:paid|payments|received) to date|payments received)"
+        r"|less (?:previous|prior)(?! retainage)"
+    ),
+    "due": re.compile(
+        r"balance (?:now )?due|(?:net |total )?amount (?:of )?this (?:request|invoice|app|draw|estimate)"
+        r"|(?:net |total )?(?:amount|payment) (?:requested|payable)|please pay"
+    ),
+}
 _NUMBERING = re.compile(r"(?:line )?(?:\d+[ab]? |[ab] )*")
 _RATE = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,]\d{1,4})?) ?%")
 _ON_STORED = re.compile(r"stored|material", re.I)
@@ -40,9 +53,18 @@ def words_of(text: str) -> str:
 
 def summary_field(label: str) -> str | None:
     """The field of `Summary` that a label names."""
+    return _field(label, _PATTERNS)
+
+
+def loose_field(label: str) -> str | None:
+    """The field that an invoice's own wording may name."""
+    return _field(label, _LOOSE)
+
+
+def _field(label: str, patterns: dict[str, re.Pattern[str]]) -> str | None:
     words = " ".join(words_of(_RATE.sub(" ", label[:200])).replace("%", "").split())
     words = _NUMBERING.sub("", words, count=1)
-    return next((field for field, pattern in _PATTERNS.items() if pattern.match(words)), None)
+    return next((field for field, pattern in patterns.items() if pattern.match(words)), None)
 
 
 def rates_in(text: str, known: Rates = _NO_RATES) -> Rates:

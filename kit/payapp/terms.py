@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
+from unicodedata import normalize
 
 import msgspec
 from msgspec import Struct
@@ -104,4 +105,4 @@ def _among(word: str, words: tuple[str, ...]) -> bool:
 
 @lru_cache(maxsize=256)
 def _letters(word: str) -> str:
-    return re.sub(r"[\W_]+", "", word).casefold()
+    return re.sub(r"[\W_]+", "", normalize("NFKC", word)).casefold()

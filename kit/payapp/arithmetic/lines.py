@@ -16,7 +16,7 @@ from kit.payapp.sheet import Flag, Problem, Sheet
 _TYPED = {"scheduled", "previous", "period", "stored"}
 
 
-def _is_share(percent: Decimal, total: int, scheduled: int, tolerance: int) -> bool:
+def is_share(percent: Decimal, total: int, scheduled: int, tolerance: int) -> bool:
     """At its printed precision, it has to be right for some total within the tolerance."""
     scale = 10 ** -min(0, int(percent.as_tuple().exponent))
     total, scheduled = (total, scheduled) if scheduled > 0 else (-total, -scheduled)
@@ -25,7 +25,7 @@ def _is_share(percent: Decimal, total: int, scheduled: int, tolerance: int) -> b
 
 
 def _percent(sheet: Sheet, name: str, row: Line | TotalsRow, total: int, scheduled: int) -> None:
-    if row.percent is None or not scheduled or _is_share(row.percent, total, scheduled, sheet.case.pack.tolerance):
+    if row.percent is None or not scheduled or is_share(row.percent, total, scheduled, sheet.case.pack.tolerance):
         return
     printed = retainage.whole_cents(row.percent * 100)
     derived = half_up(total * 10_000 * (1 if scheduled > 0 else -1), abs(scheduled))
@@ -57,6 +57,9 @@ def _totals_rows(sheet: Sheet) -> None:
         if "retainage" in unprinted and (row.first, row.end) == (0, len(pack.lines)):
             printed_retainage, place = row.sums.get("retainage"), row.places.get("retainage")
             compare(sheet, row.name, "retainage", printed_retainage or None, retainage.held(pack), place)
+        shares = [line.percent or 0 for line in pack.lines[row.first : row.end]] if row.percent else []
+        if row.percent and sum(map(bool, shares)) > 1 and abs(sum(shares) - row.percent) <= Decimal(len(shares)) / 2:
+            continue  # The row's SUM was filled across the percents too, and claims nothing there.
         _percent(
             sheet, row.name, row, row.sums.get("total", sums["total"]), row.sums.get("scheduled", sums["scheduled"])
         )
@@ -74,7 +77,7 @@ def _mends_percent(line: Line, gap: int, tolerance: int) -> bool:
     """Whether the percent is wrong, and right for the scheduled value that the balance implies."""
     if line.percent is None or not line.scheduled or not line.scheduled + gap:
         return False
-    was, would_be = (_is_share(line.percent, line.total, line.scheduled + more, tolerance) for more in (0, gap))
+    was, would_be = (is_share(line.percent, line.total, line.scheduled + more, tolerance) for more in (0, gap))
     return would_be and not was
 
 
@@ -142,6 +145,7 @@ previous_work = line_equals("previous", _certified_work)
 FURTHER = (
     _typed_figures,
     _stray_rates,
+    line_equals("scheduled", lambda line, _: line.as_changed),
     line_equals("completed", lambda line, _: line.work),
     line_equals("retainage", _line_retainage),
     line_equals("earned", _line_earned),

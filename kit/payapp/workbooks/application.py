@@ -17,6 +17,7 @@ from kit.payapp.workbooks import headings
 from kit.payapp.workbooks.cells import Grid
 from kit.payapp.workbooks.continuation import is_line, read_continuation
 from kit.payapp.workbooks.headings import Kind
+from kit.payapp.workbooks.invoices import restated, takes_previous_first
 from kit.payapp.workbooks.logs import Items, Logs, item_key
 from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
 from kit.payapp.workbooks.note_files import Note
@@ -81,6 +82,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     items = Items(lines)
     logs = Logs(items, terms, order, [*month.sheet.notes], assumed=[*month.sheet.assumed])
     logs.assumed += month.printed.assumed if month.printed else []
+    logs.doubts += month.printed.doubts if month.printed else []
     stale = {each.grid.file for each in earlier} - {month.grid.file}
     last = _last_month(month, earlier, logs)
     last_summary = last.summary if last else apart
@@ -111,7 +113,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     terms = replace(terms, item_retainage=_rates_by_item(terms, items, name))
     pack = Pack(
         file=name,
-        application=said(month.title, "number").split(" (")[0].upper(),
+        application=(said(month.title, "number") or said(month.title, "invoice")).split(" (")[0].upper(),
         subcontract=said(month.title, "subcontract").upper(),
         subcontractor=said(month.title, "subcontractor") or said(month.title, "contractor"),
         project=said(month.title, "project"),
@@ -134,7 +136,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
         doubts=tuple(logs.doubts),
         assumed=tuple(logs.assumed),
     )
-    return Case(pack, _registered(tables.get(headings.REGISTER), pack.application))
+    return Case(restated(pack, month.printed), _registered(tables.get(headings.REGISTER), pack.application))
 
 
 def _last_month(month: Month, earlier: list[Month], logs: Logs) -> Month | None:
@@ -204,7 +206,7 @@ def _earned(last: Month, month: Month, terms: Terms) -> int | None:
     summary = _summary(last)
     if summary.earned is not None:
         return summary.earned
-    if summary.total is not None and summary.retainage is not None:
+    if summary.total is not None and summary.retainage is not None and not takes_previous_first(summary):
         return summary.total - summary.retainage
     lines = tuple(last.sheet.lines)
     pack = Pack(file="", application="", as_at=date.min, schedule=(), lines=lines, summary=summary, from_sheets=True)

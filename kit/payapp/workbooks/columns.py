@@ -1,11 +1,13 @@
 """What a continuation sheet's headings leave open about its columns, and its figures settle."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
 from msgspec.structs import replace
 
 from kit.errors import InputError
+from kit.payapp.arithmetic.lines import is_share
 from kit.payapp.pack import SHEET_TOLERANCE, Line
 from kit.payapp.retainage import whole_cents
 from kit.payapp.workbooks.cells import Cell, Grid, is_percent
@@ -42,6 +44,27 @@ def adds_stored_before(grid: Grid, records: Sequence[Record]) -> bool:
             before, total, *parts = _numbers(grid, record, "stored_before", "total", "previous", "period", "stored")
             votes += (abs(total - sum(parts) - before) <= 1) - (abs(total - sum(parts)) <= 1)
     return votes > 0
+
+
+def deducts_retainage(grid: Grid, records: Sequence[Record]) -> bool:
+    """Whether most lines print their retainage in brackets, as what is taken away."""
+    votes = 0
+    for record in records:
+        held, *parts = _numbers(grid, record, "retainage", "previous", "period", "stored")
+        votes += (held * sum(parts) < 0) - (held * sum(parts) > 0)
+    return votes > 0
+
+
+def shows_work_alone(table: Table, lines: Sequence[Line]) -> bool:
+    """Whether the percents leave out stored material on every line that has some, and no heading says otherwise."""
+    heading = table.headings[table.columns["percent"]].text if "percent" in table.columns else ""
+    stored = [(line, line.percent) for line in lines if line.stored and line.scheduled and line.percent is not None]
+    if len(stored) < 2 or re.search(r"\bG\b|stored", heading, re.I):
+        return False
+    return all(
+        is_share(percent, line.work, line.scheduled, 0) and not is_share(percent, line.total, line.scheduled, 0)
+        for line, percent in stored
+    )
 
 
 def adds_changes(table: Table, scheduled: int, changes: int, total: int, balance: int | None) -> bool:

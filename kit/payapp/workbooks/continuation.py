@@ -61,6 +61,7 @@ class _Reader:
             role: columns.are_fractions(self.grid, records, role) for role in ("percent", "rate", "stored_rate")
         }
         self.adds_stored_before = columns.adds_stored_before(self.grid, records)
+        self.deducts_retainage = columns.deducts_retainage(self.grid, records)
         self.runs = Runs(numbered=any("item" in record and "scheduled" in record for record in records))
         self.seen: dict[str, tuple[int, str, str]] = {}  # An item's row, description and section.
         self.section = self.numbered_above = ""
@@ -114,6 +115,8 @@ class _Reader:
         amounts = {role: self.grid.cents(cell) for role in _AMOUNTS if (cell := _given(record, role))}
         if self.adds_stored_before:
             amounts["stored"] = amounts.get("stored", 0) + amounts.get("stored_before", 0)
+        if self.deducts_retainage and "retainage" in amounts:
+            amounts["retainage"] *= -1
         return amounts
 
     def take(self, row: Row, record: Record, is_last: bool) -> None:
@@ -214,9 +217,17 @@ class _Reader:
             earned=amounts.get("earned"),
             rates=Rates(work_rate, stored_rate),
             places={role: self.grid.place(row, column) for role, column in self.table.columns.items()},
+            as_changed=self.as_changed(record, changes or 0),
         )
         self.sheet.lines.append(line)
         self.runs.add(amounts | {"scheduled": scheduled, "total": total})
+
+    def as_changed(self, record: Record, changes: int) -> int | None:
+        original = _given(record, "original")
+        has_others = any(re.search(r"change|\bC\.?O", heading, re.I) for heading in self.table.unused)
+        if original is None or "changes" not in self.table.columns or has_others:
+            return None
+        return self.grid.cents(original) + changes
 
     def settle(self) -> None:
         sheet, table, roles = self.sheet, self.table, self.table.columns
@@ -226,6 +237,10 @@ class _Reader:
             # The form leaves the column empty unless the rate varies.
             sheet.lines = [replace(line, retainage=None) for line in sheet.lines]
         sheet.lines = columns.with_totals_found(table, sheet.lines)
+        if columns.shows_work_alone(table, sheet.lines):
+            sheet.lines = [replace(line, percent=None) if line.stored else line for line in sheet.lines]
+            sheet.totals = [replace(row, percent=None) for row in sheet.totals]
+            sheet.assumed.append(f"The percents on {self.grid.name} are of work, without stored material.")
         if "changes" in roles and roles["changes"] > roles["scheduled"]:
             sheet.totals = [
                 replace(row, sums={role: cents for role, cents in row.sums.items() if role != "scheduled"})

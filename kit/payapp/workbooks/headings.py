@@ -42,7 +42,7 @@ _BEFORE = r"\b(?:prev|prior\b|last (?:period|month|app))"
 _PERCENT = r"%|\bpercent|\bpct\b"
 _NOTE = ("note", r"\b(?:notes?|comments?|remarks?)$")
 _ITEM = (
-    ("item", r"^(?:sov |schedule |pay |line |g703 )*(?:item|line)(?: (?:no|number|num|id|ref|affected))?$"),
+    ("item", r"^(?:sov |schedule |pay |bid |line |g703 )*(?:item|line)(?: (?:no|number|num|id|ref|affected))?$"),
     ("item", r"\bitem (?:no|number)\b|^sov\b(?! value| amount)|^applies to"),
     ("item", r"^(?:cost |csi |phase |budget )?code$"),
 )
@@ -59,7 +59,7 @@ SHEET = Kind(
         (UNUSED, r"\b(?:qty|quantity|units?)\b|% of total|balance.*retainage"),
         ("released", r"retainage.*releas|releas.*retainage"),
         (UNUSED, rf"^(?!.*(?:to date|{_PERCENT}))(?=.*retainage)(?=.*(?:{_NOW}|{_BEFORE}))"),
-        ("earned", r"(?:less|net of|minus) retainage|^net earned"),
+        ("earned", r". (?:less|net of|minus) retainage|^net (?:earned|of retainage)"),
         ("stored_rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:stored|material))(?=.*(?:{_PERCENT}|\brate))"),
         ("rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:{_PERCENT}|\brate))"),
         (UNUSED, r"^(?!.*total)(?=.*retainage)(?=.*\b(?:stored|materials?|work)\b)"),
@@ -67,7 +67,7 @@ SHEET = Kind(
         ("retainage", r"retainage|holdback|^retained"),
         (UNUSED, rf"^(?=.*(?:{_PERCENT}))(?=.*(?:{_NOW}|{_BEFORE}))"),
         ("percent", rf"{_PERCENT}|^g c$"),
-        ("balance", r"\bbalance|\bremaining|\bto (?:finish|complete)"),
+        ("balance", r"\bbalance|\bremaining|\bto (?:finish|complete)|^unbilled|^left to bill"),
         ("stored_before", rf"^(?!.*(?:presently|completed|work))(?=.*stored)(?=.*{_BEFORE})"),
         (UNUSED, r"^(?!.*presently)(?=.*stored)(?=.*\bnew\b)"),
         ("previous", _BEFORE),
@@ -82,7 +82,7 @@ SHEET = Kind(
         ("scheduled", r"\b(?:revised|adjusted|current) (?:sched|contract|value|amount|budget)|sum to date"),
         ("original", r"^original"),
         ("changes", r"\bchanges?\b"),
-        ("scheduled", r"\bsched|^sov (?:value|amount)"),
+        ("scheduled", r"\bsched|^sov (?:value|amount)|^est(?:imated?)? amount$"),
         _DESCRIPTION,
         *_ITEM,
         ("scheduled", r"contract (?:value|amount|sum|price)|^budget|^(?:total |line |item )?(?:value|amount)$"),

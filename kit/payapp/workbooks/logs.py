@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
+from unicodedata import normalize
 
 from kit.payapp.blocks import says_nothing
 from kit.payapp.pack import UNDATED, Doubt, Line, Measurement, ScheduleRow, Ticket
@@ -29,7 +30,7 @@ _BASE = ("SCHEDULE", "BASE", "ORIGINAL")
 @lru_cache(maxsize=4096)
 def item_key(item: str) -> str:
     """An item as another file may spell it: 01, 1 and 1.0 are one, as are CO-01 and CO #1."""
-    bare = re.sub(r"^(?:item|line) ?(?:no\.?|#)? ?(?=\d)|\.0+$|\.$", "", item.casefold().strip())
+    bare = re.sub(r"^(?:item|line) ?(?:no\.?|#)? ?(?=\d)|\.0+$|\.$", "", normalize("NFKC", item).casefold().strip())
     return " ".join(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", bare))
 
 

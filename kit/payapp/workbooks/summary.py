@@ -1,10 +1,13 @@
 """Reads an application's summary, wherever on a sheet its labels stand."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kit.payapp.pack import Place, Rates, Summary
-from kit.payapp.summary_lines import rates_in, summary_field
+from kit.payapp.money import grouped
+from kit.payapp.pack import Doubt, Place, Rates, Summary
+from kit.payapp.retainage import whole_cents
+from kit.payapp.summary_lines import loose_field, rates_in, summary_field
 from kit.payapp.workbooks.cells import Cell, Grid, Row, is_percent, letters, row_number
 
 FEWEST_LINES = 3
@@ -21,16 +24,19 @@ class Printed:
     summary: Summary
     rows: set[int]  # The numbers of the rows that it stands on.
     assumed: list[str]
+    doubts: list[Doubt]
+    others: list[tuple[str, int]]  # The labels and amounts among its lines that are none of lines 1 to 9.
 
 
 def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
     """`rows` are those of the grid that are not a table's."""
-    labels = [_labels(row) for row in rows]
+    labels = _labels(rows)
     if len({field for row in labels for field, _ in row}) < FEWEST_LINES:
         return None
     found: dict[str, Cell] = {}
     blank: dict[str, Cell] = {}
     taken: set[int] = set()
+    net_changes: list[Cell] = []
     headed = next((cell.column for row in rows for cell in row.values() if cell.text.lower() == "amount"), 0)
     for at, row in enumerate(rows):
         below = rows[at + 1] if at + 1 < len(rows) and not labels[at + 1] else {}
@@ -52,6 +58,7 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
             if field not in _RETAINAGE and len({grid.cents(cell) for cell in amounts}) > 1:
                 grid.refuse(amounts[1], f"“{label.text}” has two amounts; keep this application's alone")
             _keep(grid, found, field, label, amounts[-1])
+            net_changes += amounts[-1:] if re.search(r"net change", label.text, re.I) else []
     if len(found) < FEWEST_LINES:
         return None
     cents = {field: 0 for field in _BLANK_IS_ZERO if field in blank}
@@ -63,22 +70,49 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
         for field, label in blank.items()
         if field not in found and field not in _RETAINAGE
     ]
-    return Printed(grid, Summary(rates=printed_rates(grid, rows), places=places, **cents), taken, assumed)
+    if "due" not in places:
+        assumed.append(f"No line of {grid.name} is labelled like “Current Payment Due”, so none was checked.")
+    among = (row for row in rows if min(taken) < row_number(row) < max(taken) and row_number(row) not in taken)
+    summary = Summary(rates=printed_rates(grid, rows), places=places, **cents)
+    return Printed(grid, summary, taken, assumed, _two_net_changes(grid, net_changes), [*_amounts(grid, among)])
+
+
+def _two_net_changes(grid: Grid, cells: list[Cell]) -> list[Doubt]:
+    """The form's box of change orders repeats line 2, with no sign where it stands under Deductions."""
+    if len(cells) < 2 or abs(grid.size(cells[0]) - grid.size(cells[-1])) <= 1:
+        return []
+    one, other = (f"{grouped(grid.cents(c))} in {letters(c.column)}{c.row}" for c in (cells[0], cells[-1]))
+    return [Doubt(grid.file, f"On {grid.name} the net change is {one} and {other}. Which is right?")]
+
+
+def _amounts(grid: Grid, rows: Iterable[Row]) -> Iterator[tuple[str, int]]:
+    for row in rows:
+        label = next((cell for cell in row.values() if len(cell.text) > 2 and not grid.is_figure(cell)), None)
+        numbers = [grid.number(cell) for cell in row.values() if not is_percent(cell)]
+        if label and (amounts := [number for number in numbers if number]):
+            yield label.text[:60].rstrip(": "), whole_cents(100 * amounts[-1])
 
 
 def printed_rates(grid: Grid, rows: list[Row]) -> Rates:
     """The retainage rates in or beside the labels on these rows."""
     rates = Rates()
-    for row in rows:
-        for field, label in _labels(row):
+    for row, labels in zip(rows, _labels(rows), strict=True):
+        for field, label in labels:
             if field in _RETAINAGE:
                 rates = rates_in(_with_rate(grid, row, label, _beside(grid, row, label))[0], rates)
     return rates
 
 
-def _labels(row: Row) -> list[tuple[str, Cell]]:
-    texts = (cell for cell in row.values() if cell.value is None and len(cell.text) > 5)
-    return [(field, cell) for cell in texts if (field := summary_field(cell.text))]
+def _labels(rows: list[Row]) -> list[list[tuple[str, Cell]]]:
+    """By row. A loose wording stands for a line only where nothing has the usual one, and only once."""
+    texts = [[cell for cell in row.values() if cell.value is None and len(cell.text) > 5] for row in rows]
+    fields = {cell: summary_field(cell.text) for row in texts for cell in row}
+    named = set(fields.values())
+    for cell in [cell for cell, field in fields.items() if field is None] if named - {None} else ():
+        if (loose := loose_field(cell.text)) not in named:
+            fields[cell] = loose
+            named.add(loose)
+    return [[(field, cell) for cell in row if (field := fields[cell])] for row in texts]
 
 
 def _beside(grid: Grid, row: Row, label: Cell) -> list[Cell]:
@@ -128,9 +162,8 @@ def _keep(grid: Grid, found: dict[str, Cell], field: str, label: Cell, amount: C
 
 def _drop_minus_signs(cents: dict[str, int]) -> None:
     """Some forms print what they take away in brackets."""
-    deductions = [field for field in (*_RETAINAGE, "previous") if cents.get(field)]
-    if cents.get("total", 0) > 0 and all(cents[field] < 0 for field in deductions):
-        cents |= {field: -cents[field] for field in deductions}
+    if min(cents.get("total", 0), cents.get("earned", 0)) >= 0:
+        cents |= {field: abs(cents[field]) for field in (*_RETAINAGE, "previous") if field in cents}
 
 
 def without(rows: list[Row], printed: Printed | None) -> list[Row]:

@@ -138,6 +138,9 @@ def _table(grid: Grid, kind: Kind, top: int, end: int) -> Table:
         if found and found[0] != UNUSED:
             claims.setdefault(found[0], []).append((found[1], column))
     ranked = {role: sorted(each) for role, each in claims.items()}
+    scheduled = [headings[column].text.lower() for _, column in ranked.get("scheduled", ())]
+    if "period" not in ranked and scheduled[1:] == ["amount"] and scheduled[0].startswith("est"):
+        ranked["period"] = [ranked["scheduled"].pop()]  # A progress invoice: Est Amt, Prior Amt, Amount.
     ties = [each for role, each in ranked.items() if role not in _WORDS and each[1:] and each[0][0] == each[1][0]]
     clash = (ties[0][0][1], ties[0][1][1]) if ties else None
     return Table(kind, grid, {role: each[0][1] for role, each in ranked.items()}, headings, top, end, clash)

@@ -15,9 +15,10 @@ _NUMBER = r"(?:no\b\.?|number\b|num\b|#)"
 _LABELS = {
     "dated": r"(?:application |invoice |app\.? )date\b|date of application|date(?= ?:|$)",
     "period": r"(?:billing |application |for (?:the )?)?period(?: (?:to|end(?:ing|ed)?(?: date)?|through|thru))?\b"
-    r"(?! from)|as (?:at|of)\b|through date",
+    r"(?! from)|as (?:at|of)\b|(?:work |billed )?(?:through|thru)(?: date)?(?= ?:|$| \d)",
     "number": rf"(?:pay(?:ment)? )?(?:application|app\.?|requisition|request|draw)(?: for payment)? ?"
-    rf"(?:{_NUMBER}|(?=:| \d|$))",
+    rf"(?:{_NUMBER}|(?=:| \d|$))|(?:pay|progress) (?:estimate|billing|claim) ?(?:{_NUMBER}|(?= \d))",
+    "invoice": rf"invoice ?{_NUMBER}",  # Invoices are not numbered month by month, so it only names the application.
     "subcontract": rf"(?:sub)?contract ?{_NUMBER}|subcontract(?= ?:|$)",
     "subcontractor": r"(?:from )?\(?subcontractor\)?(?: name)?(?= ?:|$)|(?:from \(?contractor\)?|from|vendor)(?= ?:|$)",
     "contractor": r"contractor(?: name)?(?= ?:|$)",
