@@ -9,9 +9,10 @@ from kit.analysis.gate import accept
 from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
 from kit.analysis.history import History, histories_of
-from kit.analysis.judges.facts import JudgeCheck
-from kit.analysis.keys.facts import Suspect
+from kit.analysis.judges.judge_facts import JudgeCheck
+from kit.analysis.judges.queries import judge_check
 from kit.analysis.keys.fragile_facts import Failure, Fragility
+from kit.analysis.keys.key_facts import Suspect
 from kit.analysis.keys.queries import doubts_of, fragile_grades
 from kit.analysis.measures import Comparison, Rate, Score
 from kit.analysis.places import Place
@@ -20,11 +21,12 @@ from kit.analysis.scoring import score_runs
 from kit.assurance.gating import run_gate
 from kit.building import Built, build
 from kit.errors import InputError
+from kit.feedback.drawing import Drawn, judge_draw
+from kit.feedback.labelling import StoredLabels, judge_label
+from kit.feedback.mending import Mended, mend_keys
 from kit.importers import Imported, Options, import_logs
 from kit.importers.draft import Draft, Intake, Origin
 from kit.importers.transcripts import chat as chat_messages
-from kit.judging import Drawn, StoredLabels, judge_check, judge_draw, judge_label
-from kit.mending import Mended, mend_keys
 from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.plugins.probes import Checker, Layer, Limit, Mutation, Pattern, Probes, Rederived, Route, Switch
 from kit.plugins.task import Arm, Attack, Grader, Remark, Tally, Task, Unread

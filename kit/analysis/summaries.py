@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kit.analysis.judges.facts import JudgeCheck
+from kit.analysis.judges.judge_facts import JudgeCheck
 from kit.analysis.measures import (
     Comparison,
     Confidence,

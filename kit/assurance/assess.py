@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
-from kit.assurance.clauses.table import CLAUSES, FURTHER, TERMS, Heading
+from kit.assurance.clauses.table import CLAUSES, FURTHER, TERMS, ClauseSpec
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
@@ -28,13 +28,13 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
 def _assess(scope: Experiments) -> Assurance:
     findings: list[Finding] = []
 
-    def decide(heading: Heading) -> Clause:
-        own = [_named(_with_consequence(heading, one, scope)) for one in run_rules(heading.rules(scope), scope)]
+    def decide(spec: ClauseSpec) -> Clause:
+        own = [_named(_with_consequence(spec, one, scope)) for one in run_rules(spec.rules(scope), scope)]
         findings.extend(own)
-        return _clause(heading, own, range(len(findings) - len(own), len(findings)))
+        return _clause(spec, own, range(len(findings) - len(own), len(findings)))
 
     clauses = tuple(map(decide, CLAUSES))
-    others = tuple(decide(heading) for heading in FURTHER if heading.rules(scope))
+    others = tuple(decide(spec) for spec in FURTHER if spec.rules(scope))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,
@@ -49,16 +49,16 @@ def _assess(scope: Experiments) -> Assurance:
     )
 
 
-def _clause(heading: Heading, findings: Sequence[Finding], places: range) -> Clause:
+def _clause(spec: ClauseSpec, findings: Sequence[Finding], places: range) -> Clause:
     deciding = min(findings, key=_weight)
     # A referral leaves the rest of its clause decided, so that figure is shown as well.
     held = [one.figure for one in findings if one.verdict is Verdict.PASS]
     beside = held[:1] if deciding.verdict is Verdict.REFERRED else []
     undecided = [one for one in findings if one.verdict in (Verdict.NOT_EVALUATED, Verdict.REFERRED)]
     return Clause(
-        id=heading.id,
-        name=heading.name,
-        asks=heading.asks,
+        id=spec.id,
+        name=spec.name,
+        asks=spec.asks,
         verdict=deciding.verdict,
         figure="; ".join([*beside, deciding.figure]),
         blocking=deciding.blocking,
@@ -68,13 +68,13 @@ def _clause(heading: Heading, findings: Sequence[Finding], places: range) -> Cla
     )
 
 
-def _with_consequence(heading: Heading, finding: Finding, scope: Experiments) -> Finding:
+def _with_consequence(spec: ClauseSpec, finding: Finding, scope: Experiments) -> Finding:
     if finding.verdict is not Verdict.FAIL or finding.follows:
         return finding
     elsewhere = finding.grader is not None and finding.grader not in scope.headlines
-    stands = heading in TERMS or elsewhere or not finding.blocking
+    stands = spec in TERMS or elsewhere or not finding.blocking
     headline = "The headline stands." if stands else "Do not rely on the headline until this is mended."
-    return replace(finding, follows=f"{headline} {heading.discount}")
+    return replace(finding, follows=f"{headline} {spec.discount}")
 
 
 def _named(finding: Finding) -> Finding:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kit.analysis.keys.corrections import corrections_of
-from kit.analysis.keys.facts import Corrections, Suspects
 from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.keys.fragility import fragility_of
+from kit.analysis.keys.key_facts import Corrections, Suspects
 from kit.analysis.keys.suspects import Doubts
 from kit.assurance.frozen import Frozen, FrozenRun, answers_digest
 from kit.assurance.gaps import floor_for, gap_of, series_for

@@ -1,8 +1,8 @@
 """Facts about the measurement itself: the clauses' results, and the monitoring board."""
 
 from kit.analysis.gate_lines import Gate
-from kit.analysis.keys.facts import Corrections, Suspects
 from kit.analysis.keys.fragile_facts import Fragility
+from kit.analysis.keys.key_facts import Corrections, Suspects
 from kit.analysis.measures import Fact
 from kit.findings.finding import Finding, Verdict
 

@@ -6,10 +6,12 @@ import click
 from msgspec.structs import asdict
 
 from kit import display
-from kit.analysis.judges.facts import JudgeCheck
+from kit.analysis.judges.judge_facts import JudgeCheck
+from kit.analysis.judges.queries import every_check, judge_check
 from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn
+from kit.feedback.drawing import judge_draw
+from kit.feedback.labelling import judge_label
 from kit.importers.opening import UTF8
-from kit.judging import every_check, judge_check, judge_draw, judge_label
 from kit.project import load_project
 from kit.sentences import judges
 

@@ -11,8 +11,8 @@ from kit.analysis.keys.queries import doubts_of, fragile_grades, scores_moved
 from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.frozen import frozen_path
 from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn
+from kit.feedback.mending import mend_keys
 from kit.importers.opening import UTF8
-from kit.mending import mend_keys
 from kit.project import load_project
 from kit.sentences.keys import changes, separation, swap_sentence, where
 

@@ -23,7 +23,7 @@ COMMANDS = {
     "keys": "kit.cli.keys",
     "gate": "kit.cli.gate",
     "judge": "kit.cli.judge",
-    "build": "kit.cli.building",
+    "build": "kit.cli.build",
     "assure": "kit.cli.assure",
     "audit": "kit.cli.audit",
 }

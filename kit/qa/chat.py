@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kit.plugins.task import Arm
 from kit.running.chat.endpoint import Shape
-from kit.running.chat.opening import NEEDS, messages, open_chat
+from kit.running.chat.for_arms import NEEDS, messages, open_chat
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Kind, PromptPart
 

@@ -14,10 +14,10 @@ from kit.plugins.task import Arm, Reader
 from kit.project import Project
 from kit.running.asking import Asking, Progress
 from kit.running.checked_arm import CheckedReader
-from kit.running.earlier import check_resumable, check_same_setup, clean_run
-from kit.running.folders import mend_last_line, put_in_place, staging
 from kit.running.plan import new_run, open_slots, turns
+from kit.running.related_runs import check_resumable, check_same_setup, clean_run
 from kit.running.request import Request
+from kit.running.run_folder import mend_last_line, put_in_place, staging
 from kit.store.items import ItemSet
 from kit.store.locks import WRITER, project_lock
 from kit.store.run_files import (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kit import display
-from kit.analysis.judges.facts import Cell, ErrorsByLength, JudgeCheck, Leaning
+from kit.analysis.judges.judge_facts import Cell, ErrorsByLength, JudgeCheck, Leaning
 from kit.analysis.summaries import RunFacts
 
 _ERRORS = {Cell.FALSE_PASS: "false passes", Cell.FALSE_FAIL: "false fails"}

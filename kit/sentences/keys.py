@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kit import display
-from kit.analysis.keys.facts import Change, Corrections, Shifts
 from kit.analysis.keys.fragile_facts import Rankings, Swap
+from kit.analysis.keys.key_facts import Change, Corrections, Shifts
 
 
 def changes(mended: int, dropped: int, unit: str) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from kit.analysis.judges.facts import JudgeCheck
+from kit.analysis.judges.judge_facts import JudgeCheck
 from kit.analysis.measures import Comparison, Rate
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import Step

@@ -74,7 +74,7 @@ def test_a_bad_setting_is_named_before_any_call(server, monkeypatch, tmp_path, n
 
 
 def test_a_missing_extra_is_named(server, monkeypatch, tmp_path):
-    for module in ("kit.running.chat.client", "kit.running.chat.stream"):
+    for module in ("kit.running.chat.client", "kit.running.chat.attempt"):
         monkeypatch.delitem(sys.modules, module, raising=False)
     monkeypatch.setitem(sys.modules, "httpx", None)
     assert 'pip install ".[models]"' in refusal(tmp_path)

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
-from kit.analysis.judges.correction import correction_of
-from kit.analysis.judges.facts import PASS_MARK, Cell, JudgeCheck
+from kit.analysis.judges.corrected_score import corrected_score
+from kit.analysis.judges.judge_facts import PASS_MARK, Cell, JudgeCheck
 from kit.analysis.judges.labelled import Labelled, by_grader, labelled_answers
 from kit.analysis.judges.lengths import errors_by_length
 from kit.analysis.measures import PLACES
@@ -32,8 +32,8 @@ def check_grader(scored: ScoredRun, grader: str, labels: Sequence[Label]) -> Jud
         beyond_chance = kappa(agreement, (true_pass + false_pass) / compared, (true_pass + false_fail) / compared)
     shared = [answer for answer in answers if answer.scores[1:]]
     among = agreement_among([(answer.passes, len(answer.scores)) for answer in shared]) if shared else (None, None)
-    correction = correction_of(scored, grader, labelled, draws)
-    corrected, low, high = correction.figures or (None, None, None)
+    estimate = corrected_score(scored, grader, labelled, draws)
+    corrected, low, high = estimate.figures or (None, None, None)
     return JudgeCheck(
         run=scored.run.id,
         grader=grader,
@@ -47,18 +47,18 @@ def check_grader(scored: ScoredRun, grader: str, labels: Sequence[Label]) -> Jud
         corrected=corrected,
         low=low,
         high=high,
-        reason=correction.reason,
+        reason=estimate.reason,
         tied=tied,
         ungraded=ungraded,
         stale=stale,
         judged=scored.rate(grader),
-        leaning=correction.leaning,
-        sampled=correction.sampled,
-        skipped=correction.skipped,
-        unanswered=correction.unanswered,
+        leaning=estimate.leaning,
+        sampled=estimate.sampled,
+        skipped=estimate.skipped,
+        unanswered=estimate.unanswered,
         draws=len(draws),
-        whole=correction.whole,
-        labels_alone=correction.labels_alone,
+        whole=estimate.whole,
+        labels_alone=estimate.labels_alone,
         graded=any(0 < score < 1 for answer in answers for score in (*answer.scores, answer.grade or 0)),
         raters=len({label.rater.casefold() for label in labels}),
         rated_twice=len(shared),

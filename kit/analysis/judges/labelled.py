@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from kit.analysis.grader_choice import RecordedGrader
-from kit.analysis.judges.facts import PASS_MARK, Cell
+from kit.analysis.judges.judge_facts import PASS_MARK, Cell
 from kit.analysis.scored_run import ScoredRun
 from kit.excerpts import as_text
 from kit.store.files import digest

@@ -7,7 +7,7 @@ replies wherever the long ones are the worse.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from kit.analysis.judges.facts import Cell, ErrorsByLength, LengthBand
+from kit.analysis.judges.judge_facts import Cell, ErrorsByLength, LengthBand
 from kit.analysis.judges.labelled import Labelled
 from kit.analysis.measures import PLACES
 from kit.stats.agreement import rank_sum

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kit.analysis.keys.facts import Change, CorrectionFacts, Corrections, Rescored
+from kit.analysis.keys.key_facts import Change, CorrectionFacts, Corrections, Rescored
 from kit.analysis.keys.shifts import shifts_of
 from kit.analysis.scored_run import Corrected, ScoredRun
 from kit.analysis.summaries import Results

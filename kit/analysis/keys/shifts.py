@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from kit.analysis.keys.facts import Shift, Shifts
+from kit.analysis.keys.key_facts import Shift, Shifts
 from kit.analysis.measures import PLACES, Rate
 from kit.analysis.places import Ranking
 from kit.analysis.summaries import Results

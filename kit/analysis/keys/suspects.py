@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kit import display
 from kit.analysis.keys.duplicates import same_inputs
-from kit.analysis.keys.facts import Doubt, SetDoubts, Suspect, Suspects, Vote
+from kit.analysis.keys.key_facts import Doubt, SetDoubts, Suspect, Suspects, Vote
 from kit.analysis.keys.shifts import shifts_of
 from kit.analysis.keys.voting import LEAST_ARMS, Ballot, Inverted, Outvoted
 from kit.analysis.lineup import columns_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.analysis.judges.facts import Cell, JudgeCheck
+from kit.analysis.judges.judge_facts import Cell, JudgeCheck
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking
 from kit.display import some_of

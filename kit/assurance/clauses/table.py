@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from kit.assurance.clauses import (
     absence,
-    agreement,
     ceilings,
-    doubts,
+    consistency,
     grader_checks,
     import_checks,
     judge_checks,
@@ -15,6 +14,7 @@ from kit.assurance.clauses import (
     noise_checks,
     population,
     provenance,
+    suspect_checks,
     switches,
     terms,
 )
@@ -26,7 +26,7 @@ CRITICAL, MAJOR, MINOR = Severity.CRITICAL, Severity.MAJOR, Severity.MINOR
 
 
 @dataclass(frozen=True)
-class Row:
+class RuleSpec:
     part: str  # Joined to the clause's id with a dot.
     check: Callable[[Experiments], Iterable[Finding]]
     severity: Severity = MAJOR
@@ -35,12 +35,12 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Heading:
+class ClauseSpec:
     id: str
     name: str  # The question that it asks.
     asks: str  # What must hold.
     discount: str  # What a reader should doubt if it fails.
-    rows: tuple[Row, ...]
+    rows: tuple[RuleSpec, ...]
 
     def rules(self, scope: Experiments) -> list[Rule[Experiments]]:
         return [
@@ -63,64 +63,67 @@ def _imported(scope: Experiments) -> bool:
 
 
 CLAUSES = (
-    Heading(
+    ClauseSpec(
         "A-1",
         "Can a bad answer pass?",
         "An empty, cut or garbled answer must never be counted as right.",
         "Scores by that grader may count broken answers as right.",
-        (Row("", grader_checks.fails_closed), Row("missing", grader_checks.missing_have_reasons, when=_a_lead)),
+        (
+            RuleSpec("", grader_checks.fails_closed),
+            RuleSpec("missing", grader_checks.missing_have_reasons, when=_a_lead),
+        ),
     ),
-    Heading(
+    ClauseSpec(
         "A-2",
         "Do the graders notice a wrong answer?",
         "We spoil right answers on purpose, and the graders must notice each time.",
         "Errors of the kinds that were missed, or never tried, may not lower a score.",
-        (Row("exercised", grader_checks.branches_exercised), Row("", grader_checks.shown_failing)),
+        (RuleSpec("exercised", grader_checks.branches_exercised), RuleSpec("", grader_checks.shown_failing)),
     ),
-    Heading(
+    ClauseSpec(
         "A-3",
         "How far does the score move by itself?",
         "The same question is put another way. Only the arm may then move, never a grader or the key.",
         "Small differences may come from the grader or the key, and not from the arms.",
         (
-            Row("", noise_checks.lead_noise),
-            Row("others", noise_checks.other_noise, when=_several_runs),
-            Row("ruler", noise_checks.steady_ruler),
+            RuleSpec("", noise_checks.lead_noise),
+            RuleSpec("others", noise_checks.other_noise, when=_several_runs),
+            RuleSpec("ruler", noise_checks.steady_ruler),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-4",
         "Does the same case get the same result?",
         "Asked again, or put another way, an item should keep its grade.",
         "Do not count on any single item’s result coming out the same again.",
-        (Row("", noise_checks.flip_rate, MINOR),),
+        (RuleSpec("", noise_checks.flip_rate, MINOR),),
     ),
-    Heading(
+    ClauseSpec(
         "A-5",
         "Is each gap larger than the noise?",
         "A gap between two arms counts only if it is larger than either moves by itself.",
         "Take no order from the pairs that are named.",
         (
-            Row("", noise_checks.gaps_over_noise),
-            Row("ties", noise_checks.ties, when=_several_runs),
-            Row("mutations", noise_checks.faults_in_noise, when=lambda scope: scope.probes.solve),
+            RuleSpec("", noise_checks.gaps_over_noise),
+            RuleSpec("ties", noise_checks.ties, when=_several_runs),
+            RuleSpec("mutations", noise_checks.faults_in_noise, when=lambda scope: scope.probes.solve),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-6",
         "Could a perfect arm get full marks?",
         "A perfect arm must be able to get full marks, and to meet the authors’ term.",
         "Some of the shortfall from full marks, or from the term, is no fault of an arm.",
-        (Row("", ceilings.ceiling),),
+        (RuleSpec("", ceilings.ceiling),),
     ),
-    Heading(
+    ClauseSpec(
         "A-7",
         "Were both sides of each limit tried?",
         "Where the least change turns the answer, both sides must have been tried.",
         "The score says little about cases at those limits.",
         (
-            Row("", ceilings.minimal_pairs, MINOR),
-            Row(
+            RuleSpec("", ceilings.minimal_pairs, MINOR),
+            RuleSpec(
                 "judgment",
                 ceilings.matters_of_judgment,
                 MINOR,
@@ -129,172 +132,172 @@ CLAUSES = (
             ),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-8",
         "Is the evidence still current?",
         "Each figure says what made it, and is stale once that has changed.",
         "Discount the runs that are named: they measured something that has since changed.",
-        (Row("", provenance.not_stale), Row("configuration", provenance.configuration_known, when=_a_lead)),
+        (RuleSpec("", provenance.not_stale), RuleSpec("configuration", provenance.configuration_known, when=_a_lead)),
     ),
-    Heading(
+    ClauseSpec(
         "A-9",
         "Do users get what was measured?",
         "What a user gets must be what was measured.",
         "The score may not be what a user of the product gets.",
-        (Row("", provenance.paths_agree),),
+        (RuleSpec("", provenance.paths_agree),),
     ),
-    Heading(
+    ClauseSpec(
         "A-10",
         "What was measured, and what was left out?",
         "Every item should be reached, and some score should be from items that the authors never saw.",
         "The scores that are named may not carry over to other items.",
         (
-            Row("blind", population.unseen),
-            Row("", population.selection),
-            Row("subjects", population.subjects, when=_a_lead),
+            RuleSpec("blind", population.unseen),
+            RuleSpec("", population.selection),
+            RuleSpec("subjects", population.subjects, when=_a_lead),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-11",
         "Can losing an answer raise the score?",
         "Losing an answer must never make the score look better.",
         "A run with missing answers may look better than it is.",
         (
-            Row("", absence.absence_does_not_pay, CRITICAL),
-            Row("totals", absence.nothing_becomes_zero, when=_a_lead),
+            RuleSpec("", absence.absence_does_not_pay, CRITICAL),
+            RuleSpec("totals", absence.nothing_becomes_zero, when=_a_lead),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-12",
         "Is the key right when worked out again?",
         "The right answers are worked out twice, apart, and must agree.",
         "The key may be wrong where the two differ, or where nothing tested it.",
-        (Row("", key_checks.second_implementation),),
+        (RuleSpec("", key_checks.second_implementation),),
     ),
-    Heading(
+    ClauseSpec(
         "A-13",
         "Have old grades stayed as they were?",
         "A change to the scoring must not move old results unnoticed.",
         "Scores that were quoted earlier may no longer hold.",
-        (Row("", provenance.inert_changes),),
+        (RuleSpec("", provenance.inert_changes),),
     ),
-    Heading(
+    ClauseSpec(
         "A-14",
         "Do the word lists catch what they should?",
         "A list of words must catch what it is for, and little else.",
         "Discount the arms and counts that rest on the lists that are named.",
         (
-            Row("hits", key_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
-            Row("", key_checks.controls_fire),
+            RuleSpec("hits", key_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
+            RuleSpec("", key_checks.controls_fire),
         ),
     ),
-    Heading(
+    ClauseSpec(
         "A-15",
         "Does each name mean one thing?",
         "Two different items or models must not go by one name.",
         "Take care in matching results by the names that are listed.",
-        (Row("", population.one_content, MINOR),),
+        (RuleSpec("", population.one_content, MINOR),),
     ),
-    Heading(
+    ClauseSpec(
         "A-16",
         "Is every loosened check declared?",
         "Every way to loosen a check is listed, and shows when it is used.",
         "A run was replaced for no stated reason, so read the replaced one too.",
-        (Row("", switches.switches_named, MINOR),),
+        (RuleSpec("", switches.switches_named, MINOR),),
     ),
-    Heading(
+    ClauseSpec(
         "A-17",
         "Do the figures agree?",
         "A figure is the same wherever it appears, and parts add up to their totals.",
         "Trust computed figures over typed ones, and no total over its parts.",
         (
-            Row("", agreement.facts_agree, CRITICAL),
-            Row("templates", agreement.prose_holds_no_figure, when=agreement.own_prose),
+            RuleSpec("", consistency.facts_agree, CRITICAL),
+            RuleSpec("templates", consistency.prose_holds_no_figure, when=consistency.own_prose),
         ),
     ),
 )
 
 TERMS = (
-    Heading(
+    ClauseSpec(
         "T-1",
         "Is the score high enough?",
         "Even the low end of the score must be as high as the authors ask.",
         "It is lower than the authors said that they would accept.",
-        (Row("", terms.least_lower_bound, MAJOR, Determinism.HYBRID),),
+        (RuleSpec("", terms.least_lower_bound, MAJOR, Determinism.HYBRID),),
     ),
-    Heading(
+    ClauseSpec(
         "T-2",
         "Are costly errors rare enough?",
         "There must be no more of them than the authors allow.",
         "It comes with more costly errors than the authors said that they would accept.",
-        (Row("", terms.most_false_clearances, MAJOR, Determinism.HYBRID),),
+        (RuleSpec("", terms.most_false_clearances, MAJOR, Determinism.HYBRID),),
     ),
-    Heading(
+    ClauseSpec(
         "T-3",
         "Is it cheap enough?",
         "An answer must cost no more than the authors allow.",
         "It costs more than the authors said that they would accept.",
-        (Row("", terms.most_cost, MAJOR, Determinism.HYBRID),),
+        (RuleSpec("", terms.most_cost, MAJOR, Determinism.HYBRID),),
     ),
 )
 
 FURTHER = (
     *TERMS,
-    Heading(
+    ClauseSpec(
         "I-1",
         "Does the source report the same score?",
         "The tool that ran the evaluation should report the score that its own rows give.",
         "It is computed from the log’s rows, and may differ from a total quoted elsewhere.",
-        (Row("", import_checks.totals, MINOR, when=_imported),),
+        (RuleSpec("", import_checks.totals, MINOR, when=_imported),),
     ),
-    Heading(
+    ClauseSpec(
         "I-2",
         "Are the replies real?",
         "One reply to every question is usually an error message.",
         "The runs that are named may have measured an error message, and not a model.",
-        (Row("", import_checks.replies_vary, when=_imported),),
+        (RuleSpec("", import_checks.replies_vary, when=_imported),),
     ),
-    Heading(
+    ClauseSpec(
         "I-3",
         "Do our graders agree with the log’s?",
         "Where both grade a reply, a difference shows what each one means by right.",
         "Read the items on which they differ.",
-        (Row("", import_checks.replayed_against_recorded, when=_imported),),
+        (RuleSpec("", import_checks.replayed_against_recorded, when=_imported),),
     ),
-    Heading(
+    ClauseSpec(
         "I-4",
         "Is each score’s range known?",
         "A score can be read only when its range is known.",
         "The graders that are named are left out.",
-        (Row("", import_checks.scales_declared, MINOR, when=_imported),),
+        (RuleSpec("", import_checks.scales_declared, MINOR, when=_imported),),
     ),
-    Heading(
+    ClauseSpec(
         "J-1",
         "Do people agree with the grader?",
         "On a random sample, the grader should give the score that people give.",
         "Read the corrected score, and not the grader’s.",
-        (Row("", judge_checks.against_labels, MINOR, when=judge_checks.applies),),
+        (RuleSpec("", judge_checks.against_labels, MINOR, when=judge_checks.applies),),
     ),
-    Heading(
+    ClauseSpec(
         "K-1",
         "Do the answers bear out the key?",
         "When strong arms agree on another answer, the key is in doubt.",
         "Some right answers may be counted as wrong.",
-        (Row("", doubts.suspect_keys, MINOR, when=lambda scope: scope.suspects.sets),),
+        (RuleSpec("", suspect_checks.suspect_keys, MINOR, when=lambda scope: scope.suspects.sets),),
     ),
-    Heading(
+    ClauseSpec(
         "K-2",
         "Does the ranking hold under another grader?",
         "Two arms that are separated must not change places when their replies are read in another fair way.",
         "Take no order from the pairs that are named.",
-        (Row("", doubts.ranking_holds, when=lambda scope: scope.fragility.tested),),
+        (RuleSpec("", suspect_checks.ranking_holds, when=lambda scope: scope.fragility.tested),),
     ),
-    Heading(
+    ClauseSpec(
         "K-3",
         "Is every correction in plain sight?",
         "A mended key or a dropped item must have a reason, and each score is also given without it.",
         "Read the scores without the corrections too.",
-        (Row("", doubts.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
+        (RuleSpec("", suspect_checks.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
     ),
 )
 """Each is left out of a project to which none of its rows applies."""

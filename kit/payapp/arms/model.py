@@ -11,7 +11,7 @@ from kit.payapp.money import parse_cents, plain
 from kit.payapp.prompt import END_MARK, PARTS, SCHEMA, pack_message
 from kit.payapp.sheet import FIELDS
 from kit.running.chat.endpoint import Shape
-from kit.running.chat.opening import ShapeError, messages, open_chat
+from kit.running.chat.for_arms import ShapeError, messages, open_chat
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call
 

@@ -14,7 +14,7 @@ from kit.payapp.notes.mentions import same_record
 from kit.payapp.notes.prompt import OPENING, PARTS, SCHEMA, questions_message
 from kit.payapp.prompt import END_MARK
 from kit.running.chat.endpoint import Shape
-from kit.running.chat.opening import ShapeError, open_chat
+from kit.running.chat.for_arms import ShapeError, open_chat
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Message
 

@@ -13,13 +13,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from kit.errors import InputError
+from kit.running.chat.attempt import Arrival, Sender
 from kit.running.chat.cap import DailyCap
 from kit.running.chat.endpoint import Read, Shape, ShapeError, read_endpoint, request_fields
 from kit.running.chat.redaction import Redactor
 from kit.running.chat.rejections import remedy, was_filtered
 from kit.running.chat.reply_stop import MOST_BEFORE, HangUp, ReplyStop
 from kit.running.chat.settings import Settings
-from kit.running.chat.stream import Arrival, Sender
 from kit.store.runs import Answer, Call, Message, PromptPart, Reason, Setup
 
 MOST_RETRIES = 4

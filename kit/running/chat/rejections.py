@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from kit.running.chat.stream import Arrival
+from kit.running.chat.attempt import Arrival
 
 _BY_STATUS = {
     401: "check API_KEY",

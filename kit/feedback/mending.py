@@ -12,8 +12,8 @@ from kit import display
 from kit.csv_text import GUARD, cell
 from kit.errors import InputError, no_such
 from kit.excerpts import as_text
+from kit.feedback.sheets import ItemIds, SheetRow, read_sheet
 from kit.importers.opening import UTF8
-from kit.importers.tables.sheets import ItemIds, SheetRow, read_sheet
 from kit.plugins.task import Grader
 from kit.project import Project
 from kit.store.corrections import Correction, add_corrections, latest

@@ -1,7 +1,7 @@
 """`kit judge check`: one run's graders against its labels."""
 
 from kit.analysis.judges.checking import check_grader, checks_of
-from kit.analysis.judges.facts import JudgeCheck
+from kit.analysis.judges.judge_facts import JudgeCheck
 from kit.analysis.judges.labelled import by_grader, question_of
 from kit.analysis.scoring import score_runs
 from kit.project import Project

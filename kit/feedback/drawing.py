@@ -14,11 +14,11 @@ from kit.analysis.scoring import score_runs
 from kit.csv_text import as_csv, cell
 from kit.errors import InputError
 from kit.excerpts import as_text, cut
+from kit.feedback.scale import Scale
+from kit.feedback.sheets import ItemIds
 from kit.importers.tables import cells
 from kit.importers.tables.files import open_table
-from kit.importers.tables.sheets import ItemIds
 from kit.importers.transcripts import spoken
-from kit.judging.scale import Scale
 from kit.plugins.task import Task
 from kit.project import Project
 from kit.store.files import replace_file

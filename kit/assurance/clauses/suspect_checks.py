@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.analysis.keys.facts import Change, Doubt
+from kit.analysis.keys.key_facts import Change, Doubt
 from kit.analysis.keys.shifts import leaderboards
 from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.experiments import Experiments

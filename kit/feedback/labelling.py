@@ -15,9 +15,9 @@ from kit.analysis.scoring import score_runs
 from kit.csv_text import GUARD
 from kit.errors import InputError
 from kit.excerpts import without_images
+from kit.feedback.scale import Scale
+from kit.feedback.sheets import ItemIds, SheetRow, read_sheet
 from kit.importers.opening import UTF8
-from kit.importers.tables.sheets import ItemIds, SheetRow, read_sheet
-from kit.judging.scale import Scale
 from kit.project import Project
 from kit.store.labels import Label, add_labels, read_draws, read_labels
 from kit.store.locks import changing

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.measures import PLACES
+from kit.feedback.sheets import SheetRow
 from kit.importers.tables import cells
-from kit.importers.tables.sheets import SheetRow
 
 _VERDICTS = ("pass", "passed", "correct", "fail", "failed", "incorrect", "wrong")
 _MORE_WORDS = {

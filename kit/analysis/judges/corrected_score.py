@@ -8,7 +8,7 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kit.analysis.judges.facts import Leaning
+from kit.analysis.judges.judge_facts import Leaning
 from kit.analysis.judges.labelled import AnswerKey, Labelled
 from kit.analysis.judges.sampling import random_sample, ratable_answers, shown_repeats
 from kit.analysis.measures import PLACES, Rate
@@ -21,7 +21,7 @@ from kit.stats.shares import wilson
 from kit.store.labels import Draw
 
 
-class Correction(Struct, frozen=True, kw_only=True):
+class CorrectedScore(Struct, frozen=True, kw_only=True):
     figures: tuple[float, float, float] | None = None  # The score, and the ends of its interval.
     reason: str | None = None
     leaning: Leaning | None = None
@@ -39,9 +39,9 @@ class _Pair(Struct, frozen=True):
     grade: float
 
 
-def correction_of(
+def corrected_score(
     scored: ScoredRun, grader: str, labelled: Mapping[AnswerKey, Labelled], draws: Sequence[Draw]
-) -> Correction:
+) -> CorrectedScore:
     ratable, scores = ratable_answers(scored), scored.scores(grader)
     answered = Counter(item for item, _ in ratable if item in scores)
     usable = {key: labelled[key] for key in ratable if key in labelled and key[0] in scores}
@@ -57,10 +57,10 @@ def correction_of(
         return {item: _pair(each, weight(item)) for item, each in by_item.items()}
 
     if not usable:
-        return Correction(reason="no answer has a label", unanswered=unanswered)
+        return CorrectedScore(reason="no answer has a label", unanswered=unanswered)
     if len(pairs := pairs_of(list(usable))) == len(answered):
         rate = rate_of(name, {item: pairs[item].label if item in pairs else 0.0 for item in scores}, scored.clusters)
-        return Correction(
+        return CorrectedScore(
             figures=(rate.rate, rate.low, rate.high),
             leaning=_leaning(pairs, scored.clusters),
             sampled=len(usable),
@@ -69,7 +69,7 @@ def correction_of(
         )
     sample = random_sample(draws, len(ratable), answered, usable)
     if sample.reason:
-        return Correction(reason=sample.reason, unanswered=unanswered)
+        return CorrectedScore(reason=sample.reason, unanswered=unanswered)
     pairs = pairs_of(sample.labelled)
     # The rest of the run is seen as the sample was, by one repeat of each item.
     shown, column = shown_repeats(ratable), scored.columns.scores[grader]
@@ -78,7 +78,7 @@ def correction_of(
     skipped = [item for item, _ in sample.skipped if item not in pairs]
     alone = rate_of(name, {item: pair.label for item, pair in pairs.items()}, scored.clusters)
     effects = DesignEffects(_design_effect(rate_of("", grades, scored.clusters)), _design_effect(alone))
-    return Correction(
+    return CorrectedScore(
         figures=_over_all_items(_estimate(pairs, skipped, grades, judged, effects), len(answered), len(scores)),
         leaning=_leaning(pairs, scored.clusters),
         sampled=len(pairs),
