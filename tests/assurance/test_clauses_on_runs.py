@@ -18,7 +18,7 @@ from kit.payapp.probes import PROBES
 from kit.store.config import Config
 from kit.store.files import write_lines
 from kit.store.run_files import StoredRun
-from kit.store.runs import Answer, Reason, Selection, Setup
+from kit.store.runs import Answer, Kind, Reason, Selection, Setup
 
 HALF = "r" * 10 + "w" * 10
 
@@ -136,6 +136,16 @@ def test_a_blind_set_that_leaks_or_scores_far_lower_fails(quiz, first, blind, fi
     assert quiz.clause("A-10")[0].needs == "`kit run --arm a --set held --id a-held`"
     quiz.add_run("a-held", blind, arm="a", on="held")
     assert [finding.figure for finding in quiz.failures("A-10")] == [figure]
+
+
+def test_a_floor_that_scores_lower_on_the_blind_set_is_no_failure(quiz):
+    quiz.add_set("held", first=20)
+    quiz.configure('[[sets]]\nname = "held"\nblind = true')
+    quiz.add_run("a-open", "r" * 20, arm="a")
+    quiz.add_run("a-held", "r" * 20, arm="a", on="held")
+    quiz.add_run("b-open", "r" * 18 + "ww", arm="b", kind=Kind.FLOOR)
+    quiz.add_run("b-held", "w" * 20, arm="b", on="held", kind=Kind.FLOOR)
+    assert quiz.failures("A-10") == []
 
 
 def test_twins_count_as_one_subject(packs):

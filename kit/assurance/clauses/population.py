@@ -12,7 +12,7 @@ from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
 from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
 from kit.stats.shares import wilson
-from kit.store.runs import Reason
+from kit.store.runs import Kind, Reason
 
 
 def _left_out(scope: Experiments, run: RunFacts) -> Iterator[str]:
@@ -108,7 +108,9 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         for shown in scope.current_runs
         if shown.arm == run.arm and shown.set not in blind
     ]
-    fallen = list(dict.fromkeys(run.label for shown, run in pairs if run.score.high < shown.score.low))
+    # A floor's fall shows only that the blind set is harder.
+    claimed = [(shown, run) for shown, run in pairs if run.kind is not Kind.FLOOR or run.arm == lead.arm]
+    fallen = list(dict.fromkeys(run.label for shown, run in claimed if run.score.high < shown.score.low))
     own = min((run for run in hidden if run.arm == lead.arm), key=lambda run: run.set != lead.set)
     opened = next((shown.score.rate for shown, run in pairs if run is own), None)
     where = f"the blind set called “{own.set}”" if blind[1:] else "the blind set"
