@@ -1,1 +1,1 @@
-"""Findings, and the clauses that test the measurement itself."""
+"""The clauses, which test the measurement itself."""

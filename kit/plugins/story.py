@@ -4,7 +4,7 @@ from kit.store.config import Assumption, Document, Limitation, Section
 
 
 class Stage(Section, frozen=True, kw_only=True):
-    """A station on the way from input to report."""
+    """A step on the way from input to report."""
 
     name: str
     does: str
