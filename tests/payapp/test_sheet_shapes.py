@@ -104,6 +104,7 @@ def test_with_no_totals_row_the_rest_of_a_line_shows_which_figure_is_wrong(old, 
     assert cells(checked({"a.csv": text + "2,400,0,200,50%,200,10%,20\n".replace(old, new)}))[0] == cell
 
 
+CONTRACT = "Original contract sum,100000\nApproved change orders,-4000\nRevised contract sum,96000\n"
 FOLDER = {"a.xlsx": saved(month(2)), "b.xlsx": saved(month(1)), "terms.toml": 'dates = "month-first"'}
 FOLDER |= {"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DELIVERIES}
 
@@ -117,13 +118,39 @@ FOLDER |= {"orders.csv": ORDERS, "progress.csv": PROGRESS, "deliveries.csv": DEL
         ("progress.csv", "Item,Scheduled Value,% Complete,Status\n1,60000,75%,In progress\n2,40000,22.5%,\n3,0,N/A,\n"),
         ("progress.csv", "SOV Line,Previous %,Sub's %,Verified %\n1,33,80,75\n2,0,25,22.5\n"),
         ("deliveries.csv", DELIVERIES.replace("4000", "3000") + "884213,2,7/2/2026,On site,1000,Fans\n"),
+        ("orders.csv", f"{CONTRACT}CO #,Amount,Status\n1,-4000,Executed\n"),
+        ("orders.csv", f"CO #,Amount,Status\n1,-4000,Executed\n{CONTRACT}"),
+        ("orders.csv", "CO #,Scope,Amount,Status\n,Original contract,100000\n1,,-4000,Executed\n,Net total,96000\n"),
+        ("progress.csv", "Item,Description,% This Period,% To Date\n1,,42,75\n2,,22.5,22.5\n,Overall,30,54\n"),
+        ("deliveries.csv", "Ticket,Item,Unit Price,Extended,Returned\n-,-,,-\n884213,2,2000,4000,No\n"),
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_logs_in_other_shapes(file, text):
     line = checked(FOLDER | {file: text})
     assert (line["status"], line["supportable_to_date"], line["stored_tickets"]) == ("clear", "54000.00", ["884213"])
     assert line["sov_rows"] == ["1", "2", "CO-01"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("orders.csv", "CO #,Amount,Date Executed,Date Voided\n1,-4000,7/14/2026,7/20/2026\n"),
+        ("deliveries.csv", "Ticket,Item,Value,Installed Value\n884213,2,4000,3000\n"),
+        ("deliveries.csv", "Ticket,Item,Value,Date Returned\n884213,2,4000,7/25/2026\n"),
+    ],
+    ids=range(3),
+)
+def test_an_entry_that_may_undo_a_logs_row_is_referred(file, text):
+    line = checked(FOLDER | {file: text})
+    assert line["status"] == "needs-review"
+    assert [entry["record"] for entry in line["referred"]] == [f"Row 2 of {file}"]
+
+
+def test_the_box_of_change_orders_on_an_unfilled_summary_is_no_log():
+    box = "Change order summary,Additions,Deductions\nTotal approved this month,0,0\n"
+    line = checked({"a.csv": f"{HEAD}1,a,{A}\nCO 1,b,{B}\n", "b.csv": box})
+    assert (line["flags"], line["not_evaluated"][0]) == ([], "R-1")
 
 
 def test_a_new_value_for_a_ticket_is_for_all_its_rows_together():

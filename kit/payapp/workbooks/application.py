@@ -1,5 +1,6 @@
 """Puts the tables of one application's files together as the pack that the rules take."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -48,6 +49,9 @@ class Found:
         if table:
             rest = [*rest[: table.top], *(row for row in rest[table.end :] if not is_line(table, row))]
         printed = find_summary(grid, rest)
+        if printed and not table and (log := _log_with_contract_sum(printed)):
+            self.tables.append(log)
+            return
         if table:
             sheet = read_continuation(table, printed.rows if printed else set())
             title = read_title(grid, without(grid.rows[: table.top], printed))
@@ -64,6 +68,13 @@ class Found:
             self.notes += [Note(text, grid.file) for text in texts if not says_nothing(text)]
         else:
             self.unknown.append(grid)
+
+
+def _log_with_contract_sum(printed: Printed) -> Table | None:
+    """A change-order log often prints lines 1 to 3 above or below itself, and is no summary for that."""
+    if printed.summary.places.keys() & {"total", "earned", "due"}:
+        return None
+    return find_table(dataclasses.replace(printed.grid, rows=without(printed.grid.rows, printed)), (headings.ORDERS,))
 
 
 def order_of_dates(grids: Sequence[Grid], terms: Terms) -> str | None:

@@ -50,6 +50,11 @@ _STATE = ("state", r"\bstatus|^disposition")
 _DESCRIPTION = ("description", r"\bdesc|^scope|^(?:work )?item name|^work(?: item)?$|^title$|^activity$")
 _VALUE = (("value", r"^(?:\w+ )?(?:value|amount)(?: usd)?$"), ("value", r"\b(?:value|amount|cost|price|total|sum)\b"))
 _OTHER_AMOUNTS = (UNUSED, r"\b(?:unit|qty|quantity|days|cumulative|running|revised contract|contract (?:sum|total))\b")
+UNDOES = (
+    r"^(?!.*(?:status|approv|location))"
+    r".*\b(?:installed|incorporated|returned|removed|void(?:ed)?|rescinded|cancell?ed|rejected)\b"
+)
+"""The heading of a log's column in which an entry may mean that its row no longer counts in full."""
 
 SHEET = Kind(
     "continuation sheet",
@@ -96,11 +101,12 @@ DELIVERIES = Kind(
     (
         _NOTE,
         _OTHER_AMOUNTS,
-        (UNUSED, r"\bby$"),
+        (UNUSED, rf"\bby$|{UNDOES}|{_BEFORE}|\bthis (?:period|month)"),
         ("order", r"^(?:s?co|c o|pco|change order)(?: (?:no|number|id))?$"),
         _STATE,
         ("location", r"\blocation|\bplace\b|^where|(?:stored|delivered) (?:at|to)|^storage|^site$"),
         *_VALUE,
+        ("value", r"^ext(?:ended|ension)?$"),
         ("received", r"\breceived|\bdelivered|delivery date"),
         ("date", r"\bdated?\b"),
         ("ticket", r"\bticket|\bdelivery\b|\bdocket|\bslip\b|\bbol\b|bill of lading|^dt\b"),
@@ -118,7 +124,7 @@ ORDERS = Kind(
     (
         _NOTE,
         _OTHER_AMOUNTS,
-        (UNUSED, r"\bby$|\bsched|^contract (?:value|amount)$"),
+        (UNUSED, rf"\bby$|\bsched|^contract (?:value|amount)$|\bsummary$|{UNDOES}"),
         ("status", r"\bstatus|^state$"),
         ("value", r"(?:approved|executed) (?:amount|value)|(?:amount|value) (?:approved|executed)"),
         ("requested", r"^(?=.*\b(?:amount|value|cost))(?=.*\b(?:requested|proposed|submitted|quoted))"),
@@ -144,6 +150,7 @@ PROGRESS = Kind(
         _NOTE,
         (UNUSED, rf"\bby$|{_BEFORE}|\b(?:planned|claimed|billed|retainage)\b|% of total"),
         ("percent", rf"(?=.*(?:measured|verified|observed|field))(?=.*(?:{_PERCENT}))"),
+        ("percent", rf"(?=.*(?:to date|cumulative))(?=.*(?:{_PERCENT}))"),
         ("percent", rf"{_PERCENT}|^(?:progress|complete|completion)$"),
         ("date", r"\bdated?\b|^measured|^as (?:at|of)|^(?:inspected|observed)"),
         _STATE,

@@ -10,8 +10,10 @@ from unicodedata import normalize
 
 from kit.payapp.blocks import says_nothing
 from kit.payapp.pack import UNDATED, Doubt, Line, Measurement, ScheduleRow, Ticket
+from kit.payapp.summary_lines import summary_field, words_of
 from kit.payapp.terms import Terms, place_question, status_question
-from kit.payapp.workbooks.cells import Cell, is_percent
+from kit.payapp.workbooks.cells import Cell, Row, is_percent
+from kit.payapp.workbooks.headings import UNDOES
 from kit.payapp.workbooks.tables import Record, Table
 from kit.payapp.workbooks.titles import known_day, read_title
 
@@ -19,6 +21,7 @@ _ORDER = r"(?:s?c[./]? ?o\.?|change order)\W{0,3}(?:no\W{0,2})?"
 _ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})", re.I)
 _NAMES_ORDER = re.compile(rf"\b{_ORDER}(\d{{1,9}})\b", re.I)
 _TOTAL = re.compile(r"(?:grand |sub[- ]?|net )?totals?\b(?! station)|net change", re.I)
+_SUMS_UP = re.compile(r"\b(?:sub)?totals?\b|^overall\b", re.I)
 _STANDING = (
     *("", "ok", "received", "delivered", "stored", "on site", "accepted", "approved", "verified", "final"),
     *("not started", "in progress", "complete", "completed"),
@@ -86,14 +89,16 @@ class Logs:
 
     def rows(self, table: Table, *figures: str) -> Iterator[tuple[Record, dict[str, str]]]:
         """Each row that is a record, with its cells as words. Headings of sections and totals are not."""
+        undoing = {at: cell.text for at, cell in table.headings.items() if re.search(UNDOES, words_of(cell.text))}
         for row, whole in table.records():
             blank = {role for role, cell in whole.items() if cell.text.casefold() in _NOT_YET} - {"status", "state"}
             record = {role: cell for role, cell in whole.items() if role not in blank}
             words = {role: table.grid.label(cell) for role, cell in record.items()}
             first = next(iter(row.values()))
-            if _TOTAL.match(first.text) or not record:
+            if _TOTAL.match(first.text) or self.sums_up(words) or all(map(says_nothing, words.values())):
                 continue
             if not record.keys().isdisjoint(figures) and len(record) > 1:
+                self.refer_undoing(table, row, undoing)
                 yield record, words
             elif self.terms.is_executed(words.get("status", "")) is False:  # It is not priced yet.
                 self.note(words.get("order", ""), words)
@@ -102,6 +107,21 @@ class Logs:
                 self.doubts.append(Doubt(name, f"Row {first.row} of {table.grid.name} has no amount. Is one missing?"))
             elif "note" in words:
                 self.note(words.get("item", ""), words)
+
+    def sums_up(self, words: dict[str, str]) -> bool:
+        """Whether a row is a total or a line of the contract's sum, wherever its label stands."""
+        ids = "".join(words.get(role, "") for role in ("order", "ticket", "id", "item"))
+        if re.search(r"\d", ids) or words.keys() & {"status", "location"}:
+            return False
+        label = words.get("description") or words.get("item") or words.get("order", "")
+        return bool(_SUMS_UP.search(label) or summary_field(label)) and self.items.find(label) is None
+
+    def refer_undoing(self, table: Table, row: Row, headings: dict[int, str]) -> None:
+        for cell in (row[column] for column in headings if column in row):
+            if table.grid.number(cell) != 0 and cell.text.casefold() not in (*_NOT_YET, "no", "n", "false", "none"):
+                name = f"Row {cell.row} of {table.grid.name}"
+                has = f"has “{cell.text[:40]}” under “{headings[cell.column]}”"
+                self.doubts.append(Doubt(name, f"{name} {has}, and was counted in full. Does it stand?"))
 
     def note(self, about: str, words: dict[str, str]) -> None:
         if not says_nothing(words.get("note", "")):
