@@ -9,10 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from click.testing import CliRunner
-
-from kit.cli.main import main
-from kit.running.chat.settings import SETTINGS
+from projects import kit, quiz
 
 KEY = "sk-test-4f9Qz7/Lm2Xw8Rb5Tn1Vc6Yd3"
 USAGE = {"prompt_tokens": 120, "completion_tokens": 30, "prompt_tokens_details": {"cached_tokens": 100}}
@@ -110,33 +107,13 @@ def serving():
             server.shutdown()
 
 
-@contextmanager
-def configured(monkeypatch, folder):
-    """A server, with the settings that name it and none of the user's own."""
-    for setting in SETTINGS:
-        monkeypatch.delenv(setting.name, raising=False)
-    with serving() as script:
-        settings = {
-            "BASE_URL": script.url,
-            "MODEL": "scripted",
-            "API_KEY": KEY,
-            "KIT_STATE_DIR": folder / "state",
-        }
-        for name, value in settings.items():
-            monkeypatch.setenv(name, str(value))
-        yield script
-
-
 def question_project(root, count=5):
-    (root / "corpus" / "quiz").mkdir(parents=True, exist_ok=True)
-    (root / "corpus" / "report.toml").write_text('task = "qa"\n')
     items = [{"id": f"q{n}", "input": f"Question {n}?", "target": "yes"} for n in range(1, count + 1)]
-    (root / "corpus" / "quiz" / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
-    return root
+    return quiz(root, {}, items, 'task = "qa"\n')
 
 
 def kit_run(root, *flags):
-    return CliRunner().invoke(main, ["-C", str(root), "run", *flags], catch_exceptions=False)
+    return kit("-C", root, "run", *flags)
 
 
 def start_run(root, *flags):

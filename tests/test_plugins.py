@@ -1,14 +1,12 @@
 """Tasks, graders and commands from outside, good and bad."""
 
 import json
-import sys
 
 import pytest
 from projects import built, json_lines, kit, quiz, words
 
 from kit import api
 from kit.assurance.clauses import absence
-from kit.plugins import discovery
 
 SENTIMENT = """
 from kit.api import Arm, Grader, Item, ItemSet, Task
@@ -25,25 +23,6 @@ TASK = Task(
     station=lambda item, answer: answer.strip().lower(),
 )
 """
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Puts a package with one entry point where Python finds it."""
-
-    def install(group, name, source, target="TASK"):
-        folder = tmp_path / f"installed-{group}-{name}"
-        (folder / f"outside_{name}-1.dist-info").mkdir(parents=True)
-        (folder / f"outside_{name}.py").write_text(source)
-        (folder / f"outside_{name}-1.dist-info/METADATA").write_text(f"Name: outside-{name}\nVersion: 1\n")
-        entry = f"[evidence_kit.{group}]\n{name} = outside_{name}:{target}\n"
-        (folder / f"outside_{name}-1.dist-info/entry_points.txt").write_text(entry)
-        monkeypatch.syspath_prepend(folder)
-        sys.modules.pop(f"outside_{name}", None)
-        discovery._entry_points.cache_clear()
-
-    yield install
-    discovery._entry_points.cache_clear()
 
 
 @pytest.fixture

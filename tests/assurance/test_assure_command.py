@@ -6,31 +6,25 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
-
-from kit.cli.main import main
+from projects import kit
 
 HALF = "r" * 10 + "w" * 10
 IDS = [f"A-{number}" for number in range(1, 18)]
 
 
-def kit(project, *arguments):
-    return CliRunner().invoke(main, ["-C", str(project.root), *arguments])
-
-
 def test_an_empty_project_has_no_failure_and_no_pass_without_evidence(empty):
-    result = kit(empty, "assure", "--json", "--strict")
+    result = kit("-C", empty.root, "assure", "--json", "--strict")
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.exit_code == 0
     assert {row["rule"].partition(".")[0] for row in rows} == {*IDS, "T-1", "T-2", "T-3"}
     assert [row["rule"] for row in rows if row["verdict"] in ("PASS", "FAIL")] == []
     assert all(row["severity"] and row["determinism"] for row in rows)
-    assert kit(empty, "assure", "--freeze").exit_code == 2
+    assert kit("-C", empty.root, "assure", "--freeze").exit_code == 2
 
 
 def test_the_example_evaluates_every_clause_and_does_not_block(empty):
     empty.root = empty.root / "example"
-    assert CliRunner().invoke(main, ["init", str(empty.root), "--example", "payapp"]).exit_code == 0
+    assert kit("init", empty.root, "--example", "payapp").exit_code == 0
     empty.probes = {"routes": empty.load().task.probes.routes[:1]}
     empty.freeze()
     assurance = empty.assess()
@@ -42,20 +36,20 @@ def test_the_example_evaluates_every_clause_and_does_not_block(empty):
 
 def test_strict_exits_1_on_a_blocking_failure(quiz):
     quiz.add_run("a", HALF)
-    assert kit(quiz, "assure", "--strict").exit_code == 0
+    assert kit("-C", quiz.root, "assure", "--strict").exit_code == 0
     quiz.configure("[terms]\nleast_lower_bound = 0.6")
-    assert kit(quiz, "assure").exit_code == 0
-    result = kit(quiz, "assure", "--strict")
+    assert kit("-C", quiz.root, "assure").exit_code == 0
+    result = kit("-C", quiz.root, "assure", "--strict")
     assert (result.exit_code, "T-1 (MAJOR)" in result.stdout) == (1, True)
 
 
 def test_strict_exits_1_on_a_failing_gate_and_the_board_shows_it(quiz):
     quiz.add_run("first", HALF, arm="a")
     quiz.add_run("second", "w" * 20, arm="a")
-    result = kit(quiz, "assure", "--strict")
+    result = kit("-C", quiz.root, "assure", "--strict")
     assert result.exit_code == 1
     assert "It is 50.0 points behind its baseline" in result.stderr
-    assert kit(quiz, "build").exit_code == 0
+    assert kit("-C", quiz.root, "build").exit_code == 0
     assert "The gate fails: a did not hold" in (quiz.root / "site/11-guardrails.html").read_text(encoding="utf-8")
 
 
@@ -64,17 +58,17 @@ def test_a_damaged_freeze_is_refused_with_the_way_out(quiz, text):
     quiz.add_run("a", HALF)
     (quiz.root / "runs/_evidence").mkdir()
     (quiz.root / "runs/_evidence/frozen.json").write_text(text)
-    result = kit(quiz, "assure")
+    result = kit("-C", quiz.root, "assure")
     assert result.exit_code == 2
     assert "frozen.json" in result.stderr
     assert "kit assure --freeze" in result.stderr
-    assert kit(quiz, "assure", "--freeze").exit_code == 0
+    assert kit("-C", quiz.root, "assure", "--freeze").exit_code == 0
 
 
 def test_a_freeze_writes_through_no_link_out_of_the_project(quiz, tmp_path_factory):
     quiz.add_run("a", HALF)
     (quiz.root / "runs/_evidence").symlink_to(outside := tmp_path_factory.mktemp("outside"))
-    result = kit(quiz, "assure", "--freeze")
+    result = kit("-C", quiz.root, "assure", "--freeze")
     assert (result.exit_code, "link" in result.stderr, list(outside.iterdir())) == (2, True, [])
 
 
@@ -94,7 +88,7 @@ def test_the_findings_and_the_freeze_do_not_depend_on_the_hash_seed(few_packs):
 
 def test_the_page_has_an_anchor_for_each_clause_and_the_packs_that_exercised_a_rule(packs):
     packs.record("modal", "a")
-    assert kit(packs, "build").exit_code == 0
+    assert kit("-C", packs.root, "build").exit_code == 0
     page = (packs.root / "site/assurance.html").read_text(encoding="utf-8")
     assert all(f'<h3 id="{name.lower()}">' in page for name in IDS)
     assert 'PA-5: No exception</th><td class="num">14</td>' in page  # 64 packs, and 50 have an exception.

@@ -2,7 +2,7 @@
 
 import pytest
 from projects import built, kit, words
-from scripted_server import configured, reply
+from scripted_server import reply
 
 from kit.payapp.app.scenes import choose_scenes
 from kit.payapp.app.serving import serving
@@ -60,11 +60,11 @@ def test_a_damaged_upload_opens_at_the_line_to_mend_and_the_download_is_what_is_
 
 
 def test_a_hanging_endpoint_shows_progress_and_two_clicks_and_a_reload_make_one_call(
-    browser, root, monkeypatch, tmp_path
+    browser, root, monkeypatch, server
 ):
     monkeypatch.setattr("kit.payapp.app.page.PATIENCE", 0.2)
-    with configured(monkeypatch, tmp_path) as script, serving(root) as url, browser.new_context() as context:
-        script.steps = [lambda exchange: (exchange.stall(), reply("No object.")(exchange))]
+    with serving(root) as url, browser.new_context() as context:
+        server.steps = [lambda exchange: (exchange.stall(), reply("No object.")(exchange))]
         page, other = context.new_page(), context.new_page()
         page.goto(f"{url}?pack=open/SPA-1001")
         page.get_by_label("Or use a chat model").select_option("model")
@@ -72,11 +72,11 @@ def test_a_hanging_endpoint_shows_progress_and_two_clicks_and_a_reload_make_one_
         expect(page.locator(".progress:visible")).to_contain_text("Waiting for your endpoint")
         other.goto(f"{url}?pack=open/SPA-1002")
         expect(other.locator("#answer")).to_contain_text("Pack SPA-1002")
-        script.released.set()
+        server.released.set()
         expect(page.locator(".status")).to_have_text("No answer")
         expect(page.locator(".progress:visible")).to_have_count(0)
         page.reload()
-        assert (page.locator(".status").inner_text(), len(script.seen)) == ("No answer", 1)
+        assert (page.locator(".status").inner_text(), len(server.seen)) == ("No answer", 1)
 
 
 def test_screenshots_show_two_successes_and_two_limits_and_reach_the_site(browser, root):

@@ -4,9 +4,8 @@ import json
 import zipfile
 from pathlib import Path
 
-from click.testing import CliRunner
+from projects import kit
 
-from kit.cli.main import main
 from kit.project import load_project
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -15,10 +14,10 @@ SAMPLES = Path(__file__).parent / "samples"
 class Report:
     def __init__(self, folder):
         self.folder, self.root = folder, folder / "report"
-        assert CliRunner().invoke(main, ["init", str(self.root)]).exit_code == 0
+        assert kit("init", self.root).exit_code == 0
 
     def kit(self, *words):
-        return CliRunner().invoke(main, ["-C", str(self.root), *map(str, words)], catch_exceptions=False)
+        return kit("-C", self.root, *words)
 
     def lines(self, *words):
         result = self.kit(*words, "--json")

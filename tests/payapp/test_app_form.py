@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 from projects import kit
-from scripted_server import KEY, configured, reply, status
+from scripted_server import KEY, reply, status
 
 from kit.errors import InputError
 from kit.payapp.app.serving import serving
@@ -26,12 +26,6 @@ def app(tmp_path_factory):
     assert kit("init", root, "--example", "payapp").exit_code == 0
     with serving(root) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         yield client
-
-
-@pytest.fixture
-def endpoint(monkeypatch, tmp_path):
-    with configured(monkeypatch, tmp_path) as script:
-        yield script
 
 
 def text_of(response):
@@ -89,23 +83,23 @@ def test_the_review_downloads(app):
     assert text_of(response).index("Assumptions") < text_of(response).rindex("Findings")
 
 
-def test_asking_with_no_endpoint_says_what_is_missing(app, endpoint, monkeypatch):
+def test_asking_with_no_endpoint_says_what_is_missing(app, server, monkeypatch):
     monkeypatch.delenv("BASE_URL")
     response = app.post("/", data={"text": NOTED.input, "endpoint_arm": "model", "ask": "1"})
     assert "set BASE_URL" in error_at("endpoint_arm", response)
     assert typed(response) == NOTED.input
 
 
-def test_asking_makes_one_call_and_showing_it_again_makes_none(app, endpoint):
-    endpoint.steps = [reply("I would rather write prose.")]
+def test_asking_makes_one_call_and_showing_it_again_makes_none(app, server):
+    server.steps = [reply("I would rather write prose.")]
     asked = app.post("/", data={"text": NOTED.input, "endpoint_arm": "model", "ask": "1"})
     again = app.post("/", data={"text": NOTED.input, "show": "live:model"})
     assert all("There is no answer" in text_of(each) for each in (asked, again))
-    assert len(endpoint.seen) == 1
+    assert len(server.seen) == 1
 
 
-def test_a_wrong_key_is_shown_without_the_key(app, endpoint):
-    endpoint.steps = [status(401, f"bad key {KEY}")]
+def test_a_wrong_key_is_shown_without_the_key(app, server):
+    server.steps = [status(401, f"bad key {KEY}")]
     response = app.post("/", data={"text": NOTED.input, "endpoint_arm": "notes", "ask": "1"})
     assert "401" in error_at("endpoint_arm", response)
     assert KEY not in response.text
@@ -121,16 +115,16 @@ def test_a_wrong_key_is_shown_without_the_key(app, endpoint):
         ({"Host": "other.example"}, 400),
     ],
 )
-def test_another_site_cannot_spend_the_budget(app, endpoint, headers, code):
-    endpoint.steps = [reply("{}")]
+def test_another_site_cannot_spend_the_budget(app, server, headers, code):
+    server.steps = [reply("{}")]
     response = app.post("/", data={"text": NOTED.input, "endpoint_arm": "model", "ask": "1"}, headers=headers)
-    assert (response.status_code, endpoint.seen) == (code, [])
+    assert (response.status_code, server.seen) == (code, [])
 
 
-def test_a_link_never_runs_a_model(app, endpoint):
-    endpoint.steps = [reply("{}")]
+def test_a_link_never_runs_a_model(app, server):
+    server.steps = [reply("{}")]
     response = app.get("/", params={"pack": f"open/{FLAGGED.id}", "show": "live:model", "ask": "1"})
-    assert (response.status_code, endpoint.seen) == (422, [])
+    assert (response.status_code, server.seen) == (422, [])
 
 
 def test_it_serves_with_no_project_and_names_a_port_that_is_taken(tmp_path):

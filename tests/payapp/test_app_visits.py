@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from scripted_server import configured, reply, status
+from scripted_server import reply, status
 from selectolax.lexbor import LexborHTMLParser
 from two_months import DELIVERIES, ORDERS, PROGRESS, checked, month, saved
 
@@ -72,12 +72,6 @@ def visit(tmp_path):
     return Visit(tmp_path)
 
 
-@pytest.fixture
-def endpoint(monkeypatch, tmp_path):
-    with configured(monkeypatch, tmp_path) as script:
-        yield script
-
-
 def test_a_folder_is_checked_and_its_files_stay_while_more_are_added(visit):
     visit.send(folder={"july/a.xlsx": JULY, "july/old/b.xlsx": JUNE, "july/.DS_Store": "x"})
     assert (visit.status, visit.in_use) == ("partly-checked", ["a.xlsx", "old/b.xlsx"])
@@ -134,8 +128,8 @@ def test_every_note_is_shown_with_its_fate_and_keeps_the_pack_from_clear(visit):
     ],
     ids=range(4),
 )
-def test_an_unusable_reply_is_no_answer(visit, endpoint, text, cause):
-    endpoint.steps = [reply(text)]
+def test_an_unusable_reply_is_no_answer(visit, server, text, cause):
+    server.steps = [reply(text)]
     shown = visit.send(text=NOTED, **MODEL).says()
     assert (visit.status, cause in shown) == ("No answer", True)
     assert not any(word in shown for word in ("NO-EXCEPTION", "APPROVED", "AHEAD", "Supportable"))
@@ -148,28 +142,28 @@ def test_a_register_sent_with_a_damaged_pack_is_kept(visit):
 
 
 @pytest.mark.parametrize("failure", [status(401), reply("no object")], ids=["refused", "unusable"])
-def test_a_paid_answer_outlasts_asking_again(visit, endpoint, failure):
-    endpoint.steps = [reply(READ), failure]
+def test_a_paid_answer_outlasts_asking_again(visit, server, failure):
+    server.steps = [reply(READ), failure]
     visit.send(text=NOTED, **MODEL)
-    assert ("no new call was made" in visit.send(**MODEL).says(), len(endpoint.seen)) == (True, 1)
+    assert ("no new call was made" in visit.send(**MODEL).says(), len(server.seen)) == (True, 1)
     visit.send(again="model")
     assert visit.says("#endpoint_arm-error")
-    assert ("STORED-UNSUPPORTED" in visit.says(), len(endpoint.seen)) == (True, 2)
+    assert ("STORED-UNSUPPORTED" in visit.says(), len(server.seen)) == (True, 2)
 
 
-def test_the_certified_total_does_not_undo_a_models_reading(visit, endpoint):
-    endpoint.steps = [reply(READ)]
+def test_the_certified_total_does_not_undo_a_models_reading(visit, server):
+    server.steps = [reply(READ)]
     shown = visit.send(text=NOTED, **MODEL).send(previous="30,000").says()
     assert ("Answered by model" in shown, "Not evaluated" in shown, visit.status) == (True, False, "exceptions")
     assert "Answered by modal" in visit.send(text=PACK).says()
-    assert len(endpoint.seen) == 1
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize("note", ["", "NOTE: The trailer was emptied.\n"])
-def test_it_says_whether_a_call_was_made(visit, endpoint, note):
-    endpoint.steps = [reply("{}")]
+def test_it_says_whether_a_call_was_made(visit, server, note):
+    server.steps = [reply("{}")]
     shown = visit.send(text=PACK + note, endpoint_arm="notes", ask="1").says()
-    assert ("No call was made" in shown, "1 call to your endpoint" in shown) == (not endpoint.seen, bool(endpoint.seen))
+    assert ("No call was made" in shown, "1 call to your endpoint" in shown) == (not server.seen, bool(server.seen))
     assert "Answered by notes" not in shown
 
 
@@ -194,13 +188,13 @@ def test_a_certificates_total_may_be_net_of_retainage(header, line, referred):
     assert len(checked({"a.txt": text.replace("CURRENCY", f"{header}CURRENCY")})["referred"]) == referred
 
 
-def test_a_reader_that_is_loading_shows_progress_and_holds_up_no_other_arm(visit, endpoint, monkeypatch, tmp_path):
+def test_a_reader_that_is_loading_shows_progress_and_holds_up_no_other_arm(visit, server, monkeypatch, tmp_path):
     loaded = threading.Event()
     slow = replace(ARMS["local"], open=lambda *given: loaded.wait(30) and ARMS["vocab_neg"].open(*given))
     monkeypatch.setitem(ARMS, "local", slow)
     monkeypatch.setattr(app_page, "lacking", lambda arm, root: None)
     monkeypatch.setattr(app_page, "PATIENCE", 0.01)
-    endpoint.steps = [reply(READ)]
+    server.steps = [reply(READ)]
     parts = visit.client.post("/", data={"text": NOTED, "arm": "local", "page": "1"}).iter_encoded()
     assert any(b"Loading the reader" in part for part in parts)
     assert "Answered by model" in visit.client.post("/", data={"text": NOTED, **MODEL}).text

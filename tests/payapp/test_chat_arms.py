@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from projects import kit
-from scripted_server import configured, kit_run, reply
+from scripted_server import kit_run, reply
 
 from kit.errors import InputError
 from kit.payapp.arms import model, notes
@@ -22,12 +22,6 @@ from kit.store.run_files import read_run
 from kit.store.runs import Answer
 
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
-
-
-@pytest.fixture
-def server(monkeypatch, tmp_path):
-    with configured(monkeypatch, tmp_path) as script:
-        yield script
 
 
 @pytest.fixture(scope="module")

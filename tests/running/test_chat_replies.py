@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from scripted_server import KEY, configured, everything_written, kit_run, reply, serving, status
+from scripted_server import KEY, everything_written, kit_run, reply, serving, status
 
 from kit.running.chat import client
 from kit.store.run_files import read_run
@@ -16,12 +16,6 @@ from kit.store.runs import Usage
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 OBJECT = '{"verdict": "NO-EXCEPTION", "why": "A brace } in a \\"string\\" {."}'
 VALUE = {"verdict": "NO-EXCEPTION", "why": 'A brace } in a "string" {.'}
-
-
-@pytest.fixture
-def server(monkeypatch, tmp_path):
-    with configured(monkeypatch, tmp_path) as script:
-        yield script
 
 
 @pytest.fixture

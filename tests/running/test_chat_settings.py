@@ -5,7 +5,7 @@ import sys
 from datetime import date
 
 import pytest
-from scripted_server import KEY, configured, kit_run, question_project, reply, start_run, status
+from scripted_server import KEY, kit_run, question_project, reply, start_run, status
 
 from kit.errors import InputError
 from kit.running.chat.cap import COUNT_FILE, DailyCap
@@ -17,11 +17,10 @@ MODEL = ("--arm", "model", "--id", "r")
 
 
 @pytest.fixture
-def server(monkeypatch, tmp_path):
+def server(server, tmp_path):
     question_project(tmp_path)
-    with configured(monkeypatch, tmp_path) as script:
-        script.steps = [reply("yes")]
-        yield script
+    server.steps = [reply("yes")]
+    return server
 
 
 def refusal(root):

@@ -3,16 +3,10 @@
 import json
 
 import pytest
-from scripted_server import configured, kit_run, question_project, reply
+from scripted_server import kit_run, question_project, reply
 
 from kit.store.run_files import read_run
 from kit.store.runs import Usage
-
-
-@pytest.fixture
-def server(monkeypatch, tmp_path):
-    with configured(monkeypatch, tmp_path) as script:
-        yield script
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 import threading
 
 import pytest
-from scripted_server import configured, kit_run, question_project, reply, start_run, status
+from scripted_server import kit_run, question_project, reply, start_run, status
 
 from kit.qa.task import Commonest
 from kit.store.run_files import read_run
@@ -16,11 +16,10 @@ FLOOR = ("--arm", "commonest", "--id", "f")
 
 
 @pytest.fixture
-def server(monkeypatch, tmp_path):
+def server(server, tmp_path):
     question_project(tmp_path)
-    with configured(monkeypatch, tmp_path) as script:
-        script.steps = [reply("yes")]
-        yield script
+    server.steps = [reply("yes")]
+    return server
 
 
 def stored(root, name="r"):

@@ -2,10 +2,9 @@ import json
 import sys
 
 import pytest
-from click.testing import CliRunner
 from control_pages import PAGE, POLICY, write_site
+from projects import kit
 
-from kit.cli.main import main
 from kit.site.audit.checks import PAGE_CHECKS, SITE_CHECKS, audit_site
 from kit.site.audit.rendered import sample_pages
 
@@ -70,7 +69,7 @@ def tripped(folder):
 
 
 def audit(*arguments):
-    return CliRunner().invoke(main, ["audit", *map(str, arguments)])
+    return kit("audit", *arguments)
 
 
 def test_the_sound_site_trips_nothing(tmp_path):
@@ -116,7 +115,7 @@ def test_the_sample_has_the_largest_and_smallest_page_of_each_kind(tmp_path):
 
 def test_the_command_audits_the_projects_site_and_says_what_it_left_out(tmp_path):
     write_site(tmp_path / "site")
-    result = CliRunner().invoke(main, ["-C", str(tmp_path), "audit", "--no-browser"])
+    result = kit("-C", tmp_path, "audit", "--no-browser")
     assert result.exit_code == 0
     assert "No problem in 2 pages. The browser checks were not run" in result.stdout
 
