@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results
+from kit.assurance.assurance_facts import Assurance, Clause
 from kit.assurance.clauses.table import CLAUSES, FURTHER, TERMS, ClauseSpec
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
-from kit.assurance.outcomes import Assurance, Clause
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 from kit.findings.rules import run_rules
 from kit.plugins.discovery import blamed

@@ -8,12 +8,12 @@ from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.keys.fragility import fragility_of
 from kit.analysis.keys.key_facts import Corrections, Suspects
 from kit.analysis.keys.suspects import Doubts
+from kit.assurance.assurance_facts import Gap, Grid
 from kit.assurance.frozen import Frozen, FrozenRun, answers_digest
 from kit.assurance.gaps import floor_for, gap_of, series_for
 from kit.assurance.losses import Loss, losses
 from kit.assurance.mutating import Bench, Tried, grid_of
 from kit.assurance.noise import Series, measure, varied_items
-from kit.assurance.outcomes import Gap, Grid
 from kit.assurance.scope import Scope
 from kit.store.items import Item
 

@@ -2,8 +2,8 @@
 
 from kit import display
 from kit.analysis.measures import PLACES, Comparison, Standing
+from kit.assurance.assurance_facts import Gap
 from kit.assurance.noise import Series
-from kit.assurance.outcomes import Gap
 from kit.assurance.scope import Scope
 from kit.findings.finding import Verdict
 

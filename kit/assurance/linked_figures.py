@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from kit import display
+from kit.assurance.assurance_facts import LinkedFigure
 from kit.assurance.experiments import Experiments
-from kit.assurance.outcomes import LinkedFigure
 
 
 def linked_figures(scope: Experiments) -> Iterator[LinkedFigure]:

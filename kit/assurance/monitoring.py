@@ -11,10 +11,10 @@ from kit.analysis.gate import gate_of
 from kit.analysis.gate_lines import Gate
 from kit.analysis.history import SETUP, History, histories_of, setup_changes
 from kit.analysis.measures import PLACES
+from kit.assurance.assurance_facts import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.assurance.experiments import Experiments
 from kit.assurance.gating import with_terms
 from kit.assurance.linked_figures import linked_figures
-from kit.assurance.outcomes import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring
 from kit.store.files import digest
 from kit.store.runs import Kind, Run
 

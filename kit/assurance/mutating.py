@@ -6,7 +6,7 @@ from typing import Any
 
 from kit.analysis.grading import replay_grade
 from kit.analysis.measures import PLACES
-from kit.assurance.outcomes import Grid, Mutant, MutantGroup
+from kit.assurance.assurance_facts import Grid, Mutant, MutantGroup
 from kit.assurance.scope import Scope
 from kit.errors import InputError
 from kit.findings.finding import Verdict

@@ -13,7 +13,7 @@ from kit.analysis.grading import grade_answer
 from kit.analysis.measures import PLACES
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.stream import fingerprint
-from kit.assurance.outcomes import Noise
+from kit.assurance.assurance_facts import Noise
 from kit.assurance.scope import Scope, spread
 from kit.errors import InputError
 from kit.plugins.task import Reader

@@ -7,8 +7,8 @@ from kit import display
 from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 from kit.assurance.assess import assess
+from kit.assurance.assurance_facts import Assurance
 from kit.assurance.frozen import freeze, frozen_path
-from kit.assurance.outcomes import Assurance
 from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn, wrapped
 from kit.errors import InputError
 from kit.findings.finding import Verdict

@@ -7,7 +7,7 @@ from kit import display
 from kit.analysis.measures import Confidence
 from kit.analysis.rates import overall_rate
 from kit.analysis.summaries import Results
-from kit.assurance.outcomes import Assurance
+from kit.assurance.assurance_facts import Assurance
 from kit.facts.choices import choices_of
 from kit.facts.key_limitations import key_limitations, reversal_limitations
 from kit.findings.finding import Review, weakest

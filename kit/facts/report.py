@@ -2,7 +2,7 @@
 
 from kit.analysis.measures import Fact, Price, Rate
 from kit.analysis.summaries import Results
-from kit.assurance.outcomes import Assurance, Clause
+from kit.assurance.assurance_facts import Assurance, Clause
 from kit.facts.trends import Trend
 from kit.findings.finding import Review, Verdict
 from kit.plugins.story import Story

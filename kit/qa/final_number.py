@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from kit.plugins.task import Unread
 from kit.qa.numerals import NUMERAL, Value, plain_numerals, value_of
-from kit.qa.statements import HEDGE, OR, box_end, corrected, stated
+from kit.qa.statements import HEDGE, OR, box_end, stated, unless_retracted
 
 _WRAPPING = (
     r"(?:[\s*_`\"'(\[{:~≈+€£¥₹]|\\?\$(?!-)|\\[(\[ !,]|\\(?:boxed|text|textbf|mathrm|mathbf|displaystyle|approx)\b"
@@ -121,7 +121,7 @@ def _share(text: str, found: re.Match[str]) -> Value | None:
 
 def _unannounced(text: str) -> str | Unread:
     if opening := _OPENING.match(text):
-        return corrected(text, (opening["number"], opening.end("number")), _number_at)
+        return unless_retracted(text, (opening["number"], opening.end("number")), _number_at)
     if "**" in text and len(bold := list(_BOLD.finditer(text, text.rfind("\n") + 1))) == 1:
         rest = text[bold[0].end() :]
         if "=" not in rest and ". " not in rest and (found := _number_at(text, bold[0].start(), False)):

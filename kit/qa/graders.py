@@ -11,7 +11,7 @@ from kit.qa.numerals import Value, is_number, value_of
 from kit.qa.replies import answering_part
 from kit.qa.spelling import folded, holds_words
 from kit.qa.structures import final_object, is_list, json_in, listing, members, same_json
-from kit.qa.targets import as_text, compiled, is_slashed, letter_of, targets
+from kit.qa.targets import compiled, is_slashed, letter_of, stripped, targets
 
 LONGEST_PHRASE = 200
 
@@ -58,13 +58,13 @@ def read_list(answer: Any, key: Any) -> str | Unread:
 
 def read_object(answer: Any, key: Any) -> str | Unread:
     found = final_object(answering_part(answer))
-    return found if isinstance(found, Unread) else as_text(found)
+    return found if isinstance(found, Unread) else stripped(found)
 
 
 def exact(answer: Any, key: Any) -> bool | None:
     right = _texts(key)
     # A target may itself hold a tag or a heading that reading sets aside.
-    return (answering_part(answer) in right or as_text(answer) in right) if right else None
+    return (answering_part(answer) in right or stripped(answer) in right) if right else None
 
 
 def contains(answer: Any, key: Any) -> bool | None:

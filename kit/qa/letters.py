@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from kit.plugins.task import Unread
 from kit.qa.spelling import plain_forms
-from kit.qa.statements import HEDGE, OR, corrected, stated
+from kit.qa.statements import HEDGE, OR, stated, unless_retracted
 
 _WRAPPING = r"(?:[\s*_`$\"'“(\[{<>:【「]|\\[(\[]|\\(?:boxed|text|textbf|mathrm|mathbf|rm|bf)\b|\\ ){0,24}+"
 _CLOSING = r"(?:[*_`$\"'”)\]}>】」]|\\[)\]]){0,8}+"
@@ -105,7 +105,7 @@ def _unannounced(text: str) -> str | Unread:
     chosen = [found for cue in _CHOOSING.finditer(text) if (found := _letter_at(text, cue.end()))]
     praised = [(Unread.SEVERAL if each["before"] else each["letter"], each.end()) for each in _PRAISED.finditer(text)]
     if chosen:
-        return corrected(text, chosen[-1], _letter_at)
+        return unless_retracted(text, chosen[-1], _letter_at)
     if praised:
         return praised[-1][0] if len({letter for letter, _ in praised}) == 1 else Unread.SEVERAL
     first = _label_at(text, 0)
@@ -117,7 +117,7 @@ def _unannounced(text: str) -> str | Unread:
         previous = _label_at(above.rstrip().rpartition("\n")[2], 0)
         listed = previous and previous[0] != last[0] and not above.endswith("\n")
         return Unread.SEVERAL if listed else last[0]
-    return corrected(text, first, _letter_at) if first else Unread.NONE
+    return unless_retracted(text, first, _letter_at) if first else Unread.NONE
 
 
 def _label_at(text: str, at: int) -> tuple[str | Unread, int] | None:

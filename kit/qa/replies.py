@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from kit.qa.statements import cue_positions
-from kit.qa.targets import as_text
+from kit.qa.targets import stripped
 
 _THINKING = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|scratchpad)"
 _THINKING_TAG = re.compile(
@@ -38,7 +38,7 @@ _LONGEST_LEAD_IN = 1_000
 
 def answering_part(reply: Any) -> str:
     """The reply without its thinking, and without questions that the model went on to invent. It may be empty."""
-    return _answering_part(reply if type(reply) is str else as_text(reply))
+    return _answering_part(reply if type(reply) is str else stripped(reply))
 
 
 @lru_cache(maxsize=1)  # Each grader of a set asks about the same reply in turn.

@@ -93,7 +93,7 @@ def stated(text: str, read_at: ReadAt) -> str | Unread | None:
         boxed = cue.lastgroup is not None
         if found := read_at(text, cue.end(), boxed):
             if not _is_aside(text, at, boxed):
-                return corrected(text, found, read_at)
+                return unless_retracted(text, found, read_at)
         elif _DECLINED.match(text, cue.end()) and not _is_aside(text, at, boxed):
             return Unread.NONE
     if not text.isascii() or any(map(text.__contains__, _LATIN_STEMS)):
@@ -114,7 +114,7 @@ def _is_aside(text: str, at: int, boxed: bool) -> bool:
     return bool(supposed or _NOT_MEANT.search(before[-32:]))
 
 
-def corrected(text: str, found: tuple[str | Unread, int], read_at: ReadAt) -> str | Unread:
+def unless_retracted(text: str, found: tuple[str | Unread, int], read_at: ReadAt) -> str | Unread:
     """The answer that was found, unless the reply goes on to take it back: “No, wait, it is 14.”"""
     answer, end = found
     if len(text) - end < _SHORTEST_CORRECTION or not (retractions := list(_RETRACTION.finditer(text, end))):

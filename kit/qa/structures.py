@@ -10,7 +10,7 @@ from kit.plugins.task import Unread
 from kit.qa.numerals import is_number
 from kit.qa.spelling import folded
 from kit.qa.statements import OR
-from kit.qa.targets import as_text
+from kit.qa.targets import stripped
 
 _BRACE_OR_STRING = re.compile(r'[{}]|"(?:[^"\\\n]|\\.)*+"?')
 _SIDE_BY_SIDE = re.compile(rf"[\s,`]*+(?:json\s*+)?(?:{OR}[\s`]*+(?:json\s*+)?)?")
@@ -82,7 +82,7 @@ def listing(text: str) -> str:
 def members(text: str) -> frozenset[str]:
     listed = json_in(text, "[]")
     if isinstance(listed, list):
-        return frozenset(folded(as_text(part)) for part in listed) - {""}
+        return frozenset(folded(stripped(part)) for part in listed) - {""}
     parts = _SEPARATOR.split(folded(text))
     return frozenset(_MARKER.sub("", part.strip()).removesuffix(".") for part in parts) - {""}
 

@@ -13,7 +13,7 @@ _SLASHED = re.compile(r"/(.+)/([ims]*)", re.DOTALL)
 _LETTER = re.compile(r"\(?([A-Z])[).]?")
 
 
-def as_text(value: Any) -> str:
+def stripped(value: Any) -> str:
     """Text without the white space around it. Any other value reads as its JSON."""
     if value is None:
         return ""
@@ -22,7 +22,7 @@ def as_text(value: Any) -> str:
 
 def targets(key: Any) -> list[str]:
     """The acceptable texts. A blank one is left out, so that nothing can match by being empty."""
-    texts = map(as_text, key if isinstance(key, list) else [key])
+    texts = map(stripped, key if isinstance(key, list) else [key])
     return [unicodedata.normalize("NFC", text) for text in texts if text]
 
 

@@ -56,8 +56,8 @@ class Folder:
     def clause(self, name, results=lambda results: results):
         project, scored, true_results = self.replay()
         scope = Experiments(project, scored, results(true_results), read_frozen(project))
-        [heading] = [heading for heading in CLAUSES + FURTHER if heading.id == name]
-        return run_rules(heading.rules(scope), scope)
+        [spec] = [spec for spec in CLAUSES + FURTHER if spec.id == name]
+        return run_rules(spec.rules(scope), scope)
 
     def failures(self, name, **more):
         return [finding for finding in self.clause(name, **more) if finding.verdict == "FAIL"]

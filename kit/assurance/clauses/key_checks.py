@@ -1,110 +1,116 @@
-"""A-12 and A-14: a second way to the key, and the patterns that decide things."""
+"""K-1 to K-3: what the runs themselves say of the keys and the graders."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from kit import display
+from kit.analysis.keys.key_facts import Change, Doubt
+from kit.analysis.keys.shifts import leaderboards
+from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.experiments import Experiments
-from kit.assurance.scope import lacking, observed, verdict_of
+from kit.assurance.scope import observed
 from kit.display import some_of
-from kit.findings.finding import Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.sentences import keys as say
+
+_MOST_NAMED = 10
 
 
-def second_implementation(scope: Experiments) -> Iterator[Finding]:
-    checker = scope.probes.checker
-    if checker is None or not scope.set_order:
-        needs = f"A second labelling of the {scope.unit}s, made without sight of the first."
-        title = "The key has no second implementation: it is taken as given."
-        yield lacking(title, needs if scope.set_order else scope.first_run_command, "key not checked")
-        return
-    checked = {name: checker.check(scope.project.corpus_dir / name) for name in scope.set_order}
-    differing = [
-        Evidence(
-            f"They differ on {field}.",
-            set=name,
-            item=item if item in scope.project.sets[name].items else None,
-        )
-        for name, result in checked.items()
-        for item, field in result.disagreements
+def suspect_keys(scope: Experiments) -> Iterator[Finding]:
+    """They are doubts, so a person decides."""
+    suspects, noun = scope.suspects, scope.results.noun
+    lines = [
+        (each, Evidence(f"{display.upper_first(each.reason)}.", set=each.set, item=each.item))
+        for each in suspects.first
     ]
-    total = scope.count(sum(result.items for result in checked.values()))
-    who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
-    yield Finding(
-        verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
-        title=f"{who} derived the key of {total} again, with {display.count(len(differing), 'disagreement')}.",
-        detail=checker.about,
-        figure=f"{display.count(len(differing), 'disagreement')} in {total}",
-        evidence=tuple(differing),
-        severity=Severity.CRITICAL,
-    )
-    reached: Counter[str] = Counter()
-    for result in checked.values():
-        reached.update(result.branches)
-    excused = {branch: why for branch, why in next(iter(checked.values())).out_of_reach.items() if not reached[branch]}
-    idle = [branch for branch, count in reached.items() if not count and branch not in excused]
-    open_to_reach = len(reached) - len(excused)
-    yield Finding(
-        verdict=verdict_of(idle),
-        title=f"The corpus reaches {open_to_reach - len(idle)} of the checker's {len(reached)} branches.",
-        detail=" ".join(
-            f"{why}: {some_of([f'“{branch}”' for branch in excused if excused[branch] == why], 2)}."
-            for why in dict.fromkeys(excused.values())
-        ),
-        figure=f"{display.count(len(idle), 'branch', 'branches')} never reached",
-        evidence=tuple(
-            Evidence(f"{branch}: {scope.count(count)}.")
-            for branch, count in sorted(reached.items(), key=lambda entry: entry[1])
-        ),
-        severity=Severity.MINOR,
-    )
-
-
-def controls_fire(scope: Experiments) -> Iterator[Finding]:
-    patterns, scan = scope.probes.patterns, scope.project.task.breaches
-    if not patterns:
-        yield observed("This task decides nothing by a list of words, so the check did not engage.", "did not engage")
-        return
-    faults = [Evidence(f"{one.name} is silent on its control.") for one in patterns if not one.fires(one.control)]
-    # Through the real scanner and all at once, so that a prefilter or a stop at the first hit shows.
-    breaches = [one for one in patterns if one.breach]
-    reported = {family for family, _ in scan("\n".join(one.control for one in breaches))}
-    faults += [Evidence(f"The scanner does not report {one.name}.") for one in breaches if one.name not in reported]
-    yield Finding(
-        verdict=verdict_of(faults),
-        title=f"Not all of the {len(patterns)} patterns fire where they must."
-        if faults
-        else f"Each of {len(patterns)} patterns fires on its control.",
-        detail="With the controls in one text, the scanner reports every family." * (bool(breaches) and not faults),
-        figure=f"{len(faults)} of {len(patterns)} controls silent",
-        evidence=tuple(faults),
-    )
-
-
-def hits(scope: Experiments) -> Iterator[Finding]:
-    patterns = scope.probes.patterns
-    where = scope.set_order[0]
-    lines, poor, idle, true_total, false_total = [], [], [], 0, 0
-    for pattern in patterns:
-        cells = Counter((pattern.fires(text), due) for _, text, due in pattern.samples(scope.samples[where]))
-        true, false, due = cells[True, True], cells[True, False], cells[True, True] + cells[False, True]
-        true_total, false_total = true_total + true, false_total + false
-        if not due:
-            idle.append(pattern.name)
-        elif true <= false:
-            poor.append(pattern.name)
-        text = (
-            f"{pattern.name}: it hit {true} of the {due} texts that it should, "
-            f"and {false} of the {cells.total() - due} that it should not."
+    if suspects.doubted:
+        evidence = tuple(line for each, line in lines if each.doubt is not Doubt.DUPLICATE)[:_MOST_NAMED]
+        moves = [f"If every doubt were right, {say.movement(each, noun)}." for each in suspects.if_right[:1]]
+        yield Finding(
+            verdict=Verdict.REFERRED,
+            title=f"The runs cast doubt on the key of {scope.count(suspects.doubted)}.",
+            detail=" ".join([*moves, "A hard question with a tempting wrong answer looks the same."]),
+            question="Are these keys right? `kit keys suspect` lists them, and `kit keys mend` stores the answer.",
+            figure=f"{display.count(suspects.doubted, 'key')} in doubt",
+            evidence=evidence,
+            more_evidence=suspects.doubted - len(evidence),
         )
-        lines.append(Evidence(text))
+    if suspects.duplicates:
+        named = [
+            Evidence("Its input recurs.", set=one.set, item=item) for one in suspects.sets for item in one.duplicates
+        ]
+        yield Finding(
+            verdict=Verdict.REFERRED,
+            title=f"{scope.count(suspects.duplicates)} share their input and key with another.",
+            question="Are they meant to count more than once? `kit keys mend` can drop all but one.",
+            figure=f"{suspects.duplicates:,} duplicates",
+            evidence=tuple(named[:_MOST_NAMED]),
+            more_evidence=len(named[_MOST_NAMED:]),
+            basis=Basis.USER_FILE,
+        )
+    if not suspects.doubted and (voted := [each.set for each in suspects.sets if each.arms >= LEAST_ARMS]):
+        title = f"The {noun}s outvote no key of {some_of(voted)}. A key that is wrong as they are would not show."
+        yield Finding(verdict=Verdict.PASS, title=title, figure="no key in doubt")
+
+
+def ranking_holds(scope: Experiments) -> Iterator[Finding]:
+    swapped, noun = scope.fragility.swapped, scope.results.noun
+    if not swapped:
+        names = list(dict.fromkeys(one.grader or "" for each in scope.fragility.tested for one in each.compared))
+        title = f"No two separated {noun}s change places under {some_of(names)}."
+        yield Finding(
+            verdict=Verdict.PASS, title=title, figure=f"it holds under {display.count(len(names), 'other grader')}"
+        )
+        return
+    swap, pairs = swapped[0].swaps[0], sum(each.swap_count for each in swapped)
+    moved = [
+        Evidence(f"{swap.grader} {'passes' if one.gained else 'fails'} it, unlike the headline.", one.run, item=item)
+        for one in swap.causes
+        for item in one.items
+    ]
+    others = [Evidence(say.swap_sentence(one, each), one.run_a) for each in swapped for one in each.swaps]
+    # A grader that is merely stricter about form, or a swap on one set of many, leaves the headline standing.
+    board = leaderboards(scope.results)[0].columns
+    grave = any(not one.stricter_only for each in swapped if each.columns == board for one in each.swaps)
     yield Finding(
-        verdict=Verdict.OBSERVATION if len(idle) == len(patterns) else verdict_of(poor),
-        title=f"{len(poor)} of {len(patterns)} patterns have no more true hits than false ones: {some_of(poor)}."
-        if poor
-        else f"The patterns have {true_total:,} true hits and {false_total:,} false ones.",
-        detail=f"Labelled texts are from the {where} set, or were written for the purpose."
-        + f" With no text that it should hit, this did not engage: {some_of(idle)}." * bool(idle),
-        figure=f"{true_total:,} true hits, {false_total:,} false" + f"; {len(idle)} did not engage" * bool(idle),
-        evidence=tuple(lines),
-        severity=Severity.MINOR,
+        verdict=Verdict.FAIL,
+        title=f"The ranking depends on the grader. {say.swap_sentence(swap, swapped[0])}",
+        detail=say.separation(swap) + f" In all, {pairs:,} pairs change places." * (pairs > 1),
+        figure=f"under “{swap.grader}”, {swap.a} and {swap.b} change places",
+        follows=f"Take no order from {'these pairs' if pairs > 1 else 'this pair'} until you have read the "
+        f"{scope.unit}s on which the graders differ.",
+        evidence=(*others[1:_MOST_NAMED], *moved),
+        severity=Severity.MAJOR if grave else Severity.MINOR,
     )
+
+
+def corrections_shown(scope: Experiments) -> Iterator[Finding]:
+    corrections, noun = scope.corrections, scope.results.noun
+    made = say.corrections_made(corrections, scope.unit)
+    moves = [f" Without the corrections, {say.movement(each, noun)}." for each in corrections.without[:1]]
+    yield observed(
+        f"Every run is scored with {made}.{''.join(moves)}" if made else "No correction changes one of the sets' keys.",
+        made or "no key changed",
+        basis=Basis.USER_FILE,
+        evidence=tuple(
+            Evidence(f"{each.change.capitalize()}.", set=each.set, item=each.item)
+            for each in corrections.listed
+            if each.change is not Change.LAPSED
+        ),
+    )
+    if kept := [(run, item) for run, each in corrections.runs.items() for item in each.kept]:
+        yield Finding(
+            verdict=Verdict.REFERRED,
+            title=f"{display.count(len(kept), 'recorded grade')} against an old key could not be given again here.",
+            question="Do they still hold? Grade them again in the tool that made them, or drop the items.",
+            figure=f"{display.count(len(kept), 'grade rests', 'grades rest')} on an old key",
+            evidence=tuple(Evidence("Graded against the old key.", run, item=item) for run, item in kept),
+        )
+    if lapsed := corrections.count(Change.LAPSED):
+        yield Finding(
+            verdict=Verdict.REFERRED,
+            title=f"{display.count(lapsed, 'correction is', 'corrections are')} kept and not applied, "
+            f"because the {scope.unit} was reworded or has gone.",
+            question="Does each still hold? If so, store it again with `kit keys mend`.",
+            figure=f"{lapsed:,} not applied",
+            basis=Basis.USER_FILE,
+        )

@@ -8,9 +8,9 @@ from itertools import pairwise
 from kit import display
 from kit.analysis.measures import Standing
 from kit.analysis.summaries import RunFacts
+from kit.assurance.assurance_facts import Gap
 from kit.assurance.experiments import Experiments
 from kit.assurance.noise import Series
-from kit.assurance.outcomes import Gap
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
 from kit.findings.finding import MOST_EVIDENCE, Evidence, Finding, Severity, Verdict

@@ -18,7 +18,7 @@ from kit.store.runs import Kind, Reason
 def _left_out(scope: Experiments, run: RunFacts) -> Iterator[str]:
     for missing in run.missing:
         if missing.reason is Reason.NOT_RUN:
-            yield (f"It never reached {missing.answers:,} of its {run.score.items * run.repeats:,} planned answers.")
+            yield f"It never reached {missing.answers:,} of its {run.score.items * run.repeats:,} planned answers."
     available = max(run.selection.available or 0, 0 if run.source else scope.results.sets[run.set].items)
     corrected = scope.scored[run.id].corrected
     if (planned := run.score.items + len(corrected.dropped if corrected else ())) < available:

@@ -12,9 +12,10 @@ from kit.assurance.clauses import (
     judge_checks,
     key_checks,
     noise_checks,
+    pattern_checks,
     population,
     provenance,
-    suspect_checks,
+    second_key,
     switches,
     terms,
 )
@@ -172,7 +173,7 @@ CLAUSES = (
         "Is the key right when worked out again?",
         "The right answers are worked out twice, apart, and must agree.",
         "The key may be wrong where the two differ, or where nothing tested it.",
-        (RuleSpec("", key_checks.second_implementation),),
+        (RuleSpec("", second_key.second_implementation),),
     ),
     ClauseSpec(
         "A-13",
@@ -187,8 +188,8 @@ CLAUSES = (
         "A list of words must catch what it is for, and little else.",
         "Discount the arms and counts that rest on the lists that are named.",
         (
-            RuleSpec("hits", key_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
-            RuleSpec("", key_checks.controls_fire),
+            RuleSpec("hits", pattern_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
+            RuleSpec("", pattern_checks.controls_fire),
         ),
     ),
     ClauseSpec(
@@ -283,21 +284,21 @@ FURTHER = (
         "Do the answers bear out the key?",
         "When strong arms agree on another answer, the key is in doubt.",
         "Some right answers may be counted as wrong.",
-        (RuleSpec("", suspect_checks.suspect_keys, MINOR, when=lambda scope: scope.suspects.sets),),
+        (RuleSpec("", key_checks.suspect_keys, MINOR, when=lambda scope: scope.suspects.sets),),
     ),
     ClauseSpec(
         "K-2",
         "Does the ranking hold under another grader?",
         "Two arms that are separated must not change places when their replies are read in another fair way.",
         "Take no order from the pairs that are named.",
-        (RuleSpec("", suspect_checks.ranking_holds, when=lambda scope: scope.fragility.tested),),
+        (RuleSpec("", key_checks.ranking_holds, when=lambda scope: scope.fragility.tested),),
     ),
     ClauseSpec(
         "K-3",
         "Is every correction in plain sight?",
         "A mended key or a dropped item must have a reason, and each score is also given without it.",
         "Read the scores without the corrections too.",
-        (RuleSpec("", suspect_checks.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
+        (RuleSpec("", key_checks.corrections_shown, MINOR, when=lambda scope: scope.corrections.listed),),
     ),
 )
 """Each is left out of a project to which none of its rows applies."""
