@@ -61,6 +61,8 @@ def after_station(task: Task, item: Item, answer: Answer) -> Any:
 def replay_grade(grader: Grader, value: Any, item: Item) -> float | None:
     try:
         score: Any = grader.grade(value, item.key)
+    except InputError:
+        raise
     except (Exception, SystemExit) as error:
         raise _fault(grader, item, f"raised {error!r}", "mend it") from error
     if score is True or score is False:

@@ -41,4 +41,4 @@ def test_the_extra_is_needed_only_where_the_grader_is_named(tmp_path, monkeypatc
     assert json_lines(kit("-C", tmp_path, "score", "--json"))[0]["passed"] == 1
     (tmp_path / "corpus/report.toml").write_text('task = "qa"\ngrader = "math"\n')
     result = kit("-C", tmp_path, "score")
-    assert result.exit_code == 2 and "needs the `math` extra" in result.stderr
+    assert result.exit_code == 2 and result.stderr.startswith("kit: the grader `math` needs the `math` extra")
