@@ -59,6 +59,11 @@ def test_previous_certificates_below_the_previous_column_are_referred():
     assert checked({"a.csv": halved, "b.csv": summary})["status"] == "partly-checked"
 
 
+def test_a_summary_whose_amounts_are_not_found_is_referred():
+    mirrored = "58000,Total completed to date\n5800,Retainage\n34200,Payment due\n"
+    assert "has no amounts after its labels" in questions(checked({"a.csv": SHEET, "b.csv": mirrored}))
+
+
 def test_a_second_net_change_is_referred_and_a_missing_payment_due_is_named():
     summary = f"Net change by change orders,-1000\n{TO_DATE}NET CHANGES by Change Order,{{}}\n"
     assert "-1,000.00 in B1 and 4,000.00 in B5" in questions(checked({"a.csv": SHEET, "b.csv": summary.format(4000)}))

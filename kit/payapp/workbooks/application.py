@@ -23,7 +23,7 @@ from kit.payapp.workbooks.logs import Items, Logs, item_key
 from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
 from kit.payapp.workbooks.note_files import Note
 from kit.payapp.workbooks.schedule import schedule_of
-from kit.payapp.workbooks.summary import Printed, find_summary, printed_rates, without
+from kit.payapp.workbooks.summary import Printed, find_summary, has_labels, printed_rates, without
 from kit.payapp.workbooks.tables import MOST_TITLE_ROWS, Table, find_table
 from kit.payapp.workbooks.titles import Title, day_of, known_day, number_of, read_title, said
 
@@ -42,6 +42,7 @@ class Found:
     tables: list[Table] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     unknown: list[Grid] = field(default_factory=list)
+    unfilled: list[Grid] = field(default_factory=list)  # With a summary whose amounts were not found.
 
     def add(self, grid: Grid) -> None:
         table = find_table(grid, (headings.SHEET,))
@@ -58,7 +59,10 @@ class Found:
             self.months.append(Month(sheet, title, printed_rates(grid, rest)))
         if printed:
             self.summaries.append((printed, read_title(grid, rest[:MOST_TITLE_ROWS])))
-        if table or printed:
+        is_unfilled = not printed and has_labels(rest)
+        if is_unfilled:
+            self.unfilled.append(grid)
+        if table or printed or is_unfilled:
             return
         table = find_table(grid, headings.KINDS[1:])
         if table and table.kind is not headings.NOTES:
@@ -174,6 +178,9 @@ def _account_for(found: Found, stale: set[str], logs: Logs) -> None:
     """A sheet that is not known is named. A whole file that is not known is referred."""
     known = {month.grid.file for month in found.months} | {table.grid.file for table in found.tables}
     known |= {printed.grid.file for printed, _ in found.summaries} | {note.file for note in found.notes}
+    for grid in (grid for grid in found.unfilled if grid.file not in stale):
+        question = f"The summary on {grid.name} has no amounts after its labels, and was not checked. Is it filled in?"
+        logs.doubts.append(Doubt(grid.file, question))
     for grid in found.unknown:
         if grid.file not in known:
             question = f"{grid.file} was not read: it has no sheet whose headings are known. Does it change a record?"

@@ -77,6 +77,12 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
     return Printed(grid, summary, taken, assumed, _two_net_changes(grid, net_changes), [*_amounts(grid, among)])
 
 
+def has_labels(rows: list[Row]) -> bool:
+    """Whether these rows are labelled as a summary, down to the payment due, whatever their amounts."""
+    fields = [labels[0][0] for labels in _labels(rows) if labels]
+    return "due" in fields and len(set(fields)) >= FEWEST_LINES
+
+
 def _two_net_changes(grid: Grid, cells: list[Cell]) -> list[Doubt]:
     """The form's box of change orders repeats line 2, with no sign where it stands under Deductions."""
     if len(cells) < 2 or abs(grid.size(cells[0]) - grid.size(cells[-1])) <= 1:
