@@ -1,28 +1,54 @@
-"""Scores and times the shipped reader on files of wordings: `python -m training.evaluate [FILE]...`."""
+"""Scores and times the shipped reader: `python -m training.evaluate [FILE]...`."""
 
 import resource
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
 import click
 
+from kit.payapp.arms.local import LocalArm
 from kit.payapp.local.reader import load
-from training.examples import VALIDATION, examples, read_wordings
-from training.scoring import score
+from kit.payapp.station import station
+from training.examples import ROOT, examples, read_wordings
+from training.scoring import Tally, judge, judge_questions, read_cases
+
+CASES = ROOT / "training" / "cases"
+
+
+def score_cases(arm: LocalArm, path: Path, show: bool) -> None:
+    kinds: defaultdict[str, Tally] = defaultdict(Tally)
+    seconds = []
+    for known, case in read_cases(path):
+        started = time.process_time()
+        result = station(case, arm.read(case))
+        seconds.append(time.process_time() - started)
+        tally = judge(known, case, result)
+        kinds[known.kind] += tally
+        if show and (not tally.right or tally.referred > known.refer):
+            events = [(e["record"], e["effect"], e["day"], e.get("value"), e["confidence"]) for e in result["events"]]
+            asked = [entry["question"] for entry in result["referred"] if entry["note"]]
+            click.echo(f"{'referred' if tally.right else 'WRONG'}: {known.notes}\n    {events} {asked}")
+    click.echo(f"{path.name}: {sum(kinds.values(), Tally())}")
+    for kind, tally in kinds.items():
+        click.echo(f"  {kind}: {tally}")
+    click.echo(f"  Processor time for a pack: median {median(seconds):.2f} s, longest {max(seconds):.2f} s")
 
 
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(files: tuple[Path, ...]) -> None:
-    """Print totals for each file, by default the validation sets. No wording is shown."""
+@click.option("--wordings", is_flag=True, help="The files hold wordings, and not cases.")
+@click.option("--mistakes", is_flag=True, help="Show the cases that are wrong or referred. Never on a test set.")
+def main(files: tuple[Path, ...], wordings: bool, mistakes: bool) -> None:
+    """Print totals for each file, by default the validation cases."""
     reader = load()
-    for path in files or VALIDATION:
-        known = examples(read_wordings([path]))
-        wall, processor = time.perf_counter(), time.process_time()
-        readings = reader.read([example.question for example in known])
-        wall, processor = time.perf_counter() - wall, time.process_time() - processor
-        click.echo(f"{path.name}: {score(known, readings)}")
-        click.echo(f"  {wall / len(known):.2f} s a question, {processor / len(known):.2f} s of processor time")
+    for path in files or [CASES / "validation.jsonl"]:
+        if wordings:
+            known = examples(read_wordings([path]))
+            click.echo(f"{path.name}: {judge_questions(known, reader.read([each.question for each in known]))}")
+        else:
+            score_cases(LocalArm(reader), path, mistakes)
     click.echo(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (as Linux counts it)")
 
 

@@ -9,17 +9,18 @@ from pathlib import Path
 import click
 import torch
 from msgspec import Struct
-from msgspec.structs import replace
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from kit.payapp.local.base import Base
-from kit.payapp.local.heads import decide
 from kit.payapp.local.tuning import WEIGHTS
-from kit.payapp.notes.events import Reading
-from training.examples import NOTES, ROOT, VALIDATION, Example, examples, read_wordings
+from kit.payapp.notes.events import Effect
+from training.composed import composed
+from training.examples import NOTES, ROOT, Example, examples, read_wordings, retold
+from training.named import named_examples
 from training.network import FROZEN, Item, Network, loss, prepare
-from training.scoring import mistakes, score, threshold
 
+_CLAUSES = "clauses"  # This file is trained on only as `composed` joins it up.
+_DESK_KINDS = ("described", "formal", "email", "undoings", "spanish", "untied", "things", "desks")
 _BATCH = 16
 _WARM_UP = 0.06
 _HEAD_SAMPLE = 400
@@ -27,18 +28,47 @@ _HEAD_DECAY = 8.0
 
 
 class Round(Struct, frozen=True):
-    """Adds `files` to the training set, then makes one pass for each share of that set in `passes`."""
+    """Adds `files` to the training set, then makes one pass for each share of that set in `passes`.
+
+    With `kept`, the set is those files, that many earlier wordings, and about as many retold without their ids.
+    """
 
     files: tuple[str, ...]
     passes: tuple[float, ...]
     rate: float
+    kept: int | None = None
+    carried: int = 0  # One in so many of the last round's examples is used again.
 
 
 ROUNDS = (
     Round(("change-orders", "site-records", "mixed", "structures"), (1.0,), 4e-4),
     Round(("indirect", "near-misses"), (0.5, 0.3), 4e-4),
     Round(("shorthand",), (0.35, 0.2), 2.5e-4),
+    Round(_DESK_KINDS, (1.0, 0.3), 3.5e-4, 500),
+    Round((_CLAUSES, "reversals"), (1.0, 0.35, 0.25), 4e-4, 400, carried=1),
+    Round(("plain",), (1.0, 0.25), 1.5e-4, 700, carried=4),
 )
+
+
+def examples_of(number: int) -> list[Example]:
+    """What round `number`, from 1, is trained on."""
+    plan = ROUNDS[number - 1]
+    earlier = read_wordings(NOTES / f"{name}.jsonl" for each in ROUNDS[: number - 1] for name in each.files)
+    added = read_wordings(NOTES / f"{name}.jsonl" for name in plan.files if name != _CLAUSES)
+    added += composed(read_wordings([NOTES / f"{_CLAUSES}.jsonl"])) if _CLAUSES in plan.files else []
+    if plan.kept is None:
+        return examples(earlier + added, varied=True)
+    kept, tied, untied = (random.Random(f"{number} {draw}").sample(earlier, plan.kept) for draw in range(3))
+    plain = [wording for wording in added if not wording.has_thing and wording.style != _CLAUSES]
+    untied += [wording for wording in plain if "({id})" in wording.text or wording.effect is not Effect.NONE][::3]
+    again = [retold(wording, tied=True) for wording in tied[::2] if not wording.has_thing]
+    again += [retold(wording, tied=False) for wording in untied[::2] if not wording.has_thing]
+    wordings = added + kept + [wording for wording in again if wording]
+    return [
+        *(examples_of(number - 1)[:: plan.carried] if plan.carried else ()),
+        *examples((wording for wording in wordings if not wording.has_thing), varied=True),
+        *named_examples(wording for wording in wordings if wording.has_thing),
+    ]
 
 
 def choose(items: Sequence[Item], doubts: dict[Example, float], share: float, chance: random.Random) -> list[Item]:
@@ -95,22 +125,11 @@ def train(network: Network, items: Sequence[Item], doubts: dict[Example, float],
                 click.echo(f"{progress:4.0%} in {time.monotonic() - started:.0f} s, lately {wrong:.1%} wrong")
 
 
-@torch.no_grad()
-def read(network: Network, items: Sequence[Item]) -> list[Reading]:
-    network.eval()
-    batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
-    return [
-        decide(item.example.question, item.note, effects.numpy(), dates.numpy())
-        for batch in batches
-        for item, (effects, dates) in zip(batch, network(batch), strict=True)
-    ]
-
-
 @click.command()
 @click.option("--work", type=Path, default=ROOT / ".training", help="Folder for the cache and checkpoints.")
 @click.option("--out", type=Path, default=WEIGHTS, help="Where to write the weights.")
-@click.option("--resume", is_flag=True, help="Take finished rounds from their checkpoints.")
-def main(work: Path, out: Path, resume: bool) -> None:
+@click.option("--after", type=(int, Path), help="Go on after round N, from the weights that it wrote.")
+def main(work: Path, out: Path, after: tuple[int, Path] | None) -> None:
     """Train the local reader from the committed wordings."""
     warnings.filterwarnings("ignore", message="torch.quantize_per_tensor")
     work.mkdir(parents=True, exist_ok=True)
@@ -118,31 +137,21 @@ def main(work: Path, out: Path, resume: bool) -> None:
     base = Base()
     torch.manual_seed(0)
     network = Network(base)
-    items: list[Item] = []
+    if after:
+        network.start_from(load_file(after[1]))
     doubts: dict[Example, float] = {}
-    for number, plan in enumerate(ROUNDS, 1):
-        wordings = read_wordings(NOTES / f"{name}.jsonl" for name in plan.files)
-        items += prepare(base, examples(wordings, varied=True), cache)
-        checkpoint = work / f"round-{number}.pt"
-        if resume and checkpoint.exists():
-            state, saved_doubts = torch.load(checkpoint)
-            network.load_state_dict(state)
-            doubts = {item.example: doubt for item, doubt in zip(items, saved_doubts, strict=True)}
-            continue
+    for number in range(1 + (after[0] if after else 0), 1 + len(ROUNDS)):
+        plan = ROUNDS[number - 1]
+        items = prepare(base, examples_of(number), cache)
         click.echo(f"Round {number}: {len(items)} examples")
         if number == 1:
             start_heads(network, items)
-        train(network, items, doubts, plan, seed=number)
-        torch.save((network.state_dict(), [doubts.get(item.example, 5.0) for item in items]), checkpoint)
-
-    validation = examples(read_wordings(VALIDATION))
-    readings = read(network, prepare(base, validation, cache))
-    least = threshold(readings)
-    tensors = {name: tensor.detach().half() for name, tensor in network.tensors().items()}
-    save_file({**tensors, "threshold": torch.tensor([least])}, out)
-    judged = [replace(reading, sure=(reading.confidence or 0.0) >= least) for reading in readings]
-    (work / "mistakes.txt").write_text(mistakes(validation, judged), encoding="utf-8")
-    click.echo(f"Validation: {score(validation, judged)}. Threshold {least:.3f}. Wrote {out}")
+        train(network, items, doubts if plan.kept is None else {}, plan, seed=number)
+        tensors = {name: tensor.detach().half() for name, tensor in network.tensors().items()}
+        save_file(tensors, work / f"round-{number}.safetensors")
+        save_file(tensors, out)
+        network.start_from(tensors)  # So that --after makes no difference.
+    click.echo(f"Wrote {out}. Score it with python -m training.evaluate")
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ class _Int8:
 
 
 class _FrozenProduct(torch.autograd.Function):
-    """Exact going forward, through NumPy as in the reader; rounded going back, which bears noise."""
+    """In 16 bits going forward, and in 8 going back, which bears more noise."""
 
     @staticmethod
-    def forward(context: Any, rows: Tensor, weight: Array, back: _Int8) -> Tensor:
+    def forward(context: Any, rows: Tensor, weight: Tensor, back: _Int8) -> Tensor:
         context.back = back
-        return torch.from_numpy(rows.detach().numpy() @ weight.T)
+        return (rows.bfloat16() @ weight.T).float()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
@@ -59,7 +59,7 @@ class _FrozenProduct(torch.autograd.Function):
 class Projection(nn.Module):
     def __init__(self, weight: Array, bias: Array, rank: int) -> None:
         super().__init__()
-        self.weight, self.bias, self.rank = weight, torch.from_numpy(bias), rank
+        self.weight, self.bias, self.rank = torch.from_numpy(weight).bfloat16(), torch.from_numpy(bias), rank
         self.back = _Int8(torch.from_numpy(weight.T)) if rank else None
         outputs, inputs = weight.shape
         self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5, requires_grad=rank > 0)

@@ -1,5 +1,6 @@
 """The part of the reader that is trained, and the frozen states that it starts from."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,9 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kit.payapp.local.base import WIDTH, Base, Tokens
-from kit.payapp.local.heads import DATE_LAYER_GAP, choices
+from kit.payapp.local.heads import DATE_LAYER_GAP, NO_EVENT, Label, choices
 from kit.payapp.local.masking import MaskedNote, mask
-from kit.payapp.notes.events import Effect, Subject
 from training.examples import Example
 from training.layers import Layer, Packing
 
@@ -61,12 +61,23 @@ class Network(nn.Module):
         super().__init__()
         self.layers = nn.ModuleDict({str(i): Layer(base, i, RANK, _DROPOUT) for i in range(FROZEN, DEPTH)})
         self.any_event = nn.Parameter(torch.zeros(WIDTH))
-        self.effects = nn.Parameter(torch.zeros(max(len(choices(each)) for each in Subject), WIDTH))
+        self.effects = nn.Parameter(torch.zeros(len(Label), WIDTH))
         self.date_head = nn.Parameter(torch.zeros(2 * WIDTH))
 
     def effect_head(self) -> Tensor:
         """Every event shares one direction, so a voided measurement also teaches a returned load."""
-        return torch.cat([self.effects[:1], self.effects[1:] + self.any_event])
+        is_event = torch.tensor([label not in NO_EVENT for label in Label])
+        return self.effects + is_event[:, None] * self.any_event
+
+    def start_from(self, tensors: dict[str, Tensor]) -> None:
+        """Take up weights that `tensors` wrote. A label that they lack starts as a faint copy of its nearest."""
+        head = tensors["effect_head"].float()
+        between = (head[Label.NONE] + head[Label.EVENT]) / 2
+        nearest = [Label.NONE if label in (*NO_EVENT, Label.UNDONE) else Label.EVENT for label in Label]
+        rows = [head[label] if label < len(head) else (head[nearest[label]] + between) / 2 for label in Label]
+        state = {name: tensor for name, tensor in tensors.items() if name.startswith("layers.")}
+        heads = {"effects": torch.stack(rows), "any_event": torch.zeros(WIDTH), "date_head": tensors["date_head"]}
+        self.load_state_dict(state | heads)
 
     def forward(self, items: Sequence[Item]) -> list[tuple[Tensor, Tensor]]:
         """Each item's effect scores and date scores."""
@@ -100,11 +111,13 @@ class Network(nn.Module):
 def loss(item: Item, effect_scores: Tensor, date_scores: Tensor) -> tuple[Tensor, float]:
     """The loss to descend, and the chance given to a wrong reading."""
     example = item.example
-    effects = choices(example.question.subject)
-    effect_logs = functional.log_softmax(effect_scores[: len(effects)], dim=0)
-    right = effect_logs[effects.index(example.effect)]
-    if example.effect is not Effect.NONE:
-        days = [None, *(each.mention.day for each in item.note.dates)][: len(date_scores)]
-        is_right = torch.tensor([day == example.day for day in days])
-        right = right + functional.log_softmax(date_scores, dim=0)[is_right].logsumexp(0)
+    labels = list(choices(example.question.subject))
+    effect_logs = functional.log_softmax(effect_scores[labels], dim=0)
+    right = effect_logs[labels.index(example.label)]
+    days = [None, *(each.mention.day for each in item.note.dates)][: len(date_scores)]
+    date_logs = functional.log_softmax(date_scores, dim=0)
+    for wanted in example.days:
+        # An event and its undoing should get half of the chance each.
+        share = date_logs[torch.tensor([day == wanted for day in days])].logsumexp(0) + math.log(len(example.days))
+        right = right + share / len(example.days)
     return -right - _SMOOTHING * effect_logs.mean(), 1 - float(right.detach().exp())

@@ -1,61 +1,84 @@
-"""Scores readings against known answers, and sets the threshold for referral."""
+"""Scores the reader: on whole notes in a pack, and on single questions."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from kit.payapp.notes.events import Reading
+from kit.payapp.notes.events import EFFECTS, REVALUING, Effect, Reading
+from kit.payapp.notes.records import records_of
+from kit.payapp.pack import Case, Pack
+from kit.payapp.parser import parse_pack, read_pack_text
 from training.examples import Example
 
-# At about 1.3 questions a pack, this refers some 10% of packs.
-REFERRED_SHARE = 0.08
+
+class NoteCase(Struct, frozen=True):
+    """Notes to add to a pack. `events` is what had happened by AS AT, and `values` are the amounts revised by then.
+
+    With `refer`, or a "partial" event, the notes do not say enough and the answer must not pass over them.
+    """
+
+    kind: str
+    notes: tuple[str, ...]
+    events: dict[str, Effect]
+    values: dict[str, str] = {}
+    refer: bool = False
+    pack: str = ""
 
 
-class Score(Struct, frozen=True):
-    questions: int
-    effect_right: int
-    right: int
-    unsure: int
-    wrong_and_sure: int
+class Tally(Struct, frozen=True):
+    cases: int = 0
+    right: int = 0
+    silent: int = 0  # Wrong, with nothing referred.
+    referred: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(sum, zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)))
 
     def __str__(self) -> str:
         return (
-            f"{self.right} of {self.questions} right ({self.right / self.questions:.1%}), "
-            f"effect alone {self.effect_right}, unsure {self.unsure}, wrong and sure {self.wrong_and_sure}"
+            f"{self.right} of {self.cases} right ({self.right / self.cases:.1%}), "
+            f"{self.silent} wrong with nothing referred, {self.referred} with a referral"
         )
 
 
-def is_right(example: Example, reading: Reading) -> bool:
-    return (reading.effect, reading.day) == (example.effect, example.day)
+def read_cases(path: Path) -> list[tuple[NoteCase, Case]]:
+    """The packs lie beside the cases: by name in packs.jsonl, or the only one in pack.txt."""
+    if (printed := path.with_name("pack.txt")).exists():
+        packs = {"": parse_pack(read_pack_text(printed))}
+    else:
+        listed = msgspec.json.Decoder(Pack).decode_lines(path.with_name("packs.jsonl").read_bytes())
+        packs = {pack.file: pack for pack in listed}
+    cases = msgspec.json.Decoder(NoteCase).decode_lines(path.read_bytes())
+    return [(case, Case(replace(packs[case.pack], notes=case.notes))) for case in cases]
 
 
-def score(examples: Sequence[Example], readings: Sequence[Reading]) -> Score:
-    pairs = list(zip(examples, readings, strict=True))
-    return Score(
-        questions=len(pairs),
-        effect_right=sum(reading.effect is example.effect for example, reading in pairs),
-        right=sum(is_right(*pair) for pair in pairs),
-        unsure=sum(not reading.sure for reading in readings),
-        wrong_and_sure=sum(reading.sure and not is_right(example, reading) for example, reading in pairs),
+def judge(known: NoteCase, case: Case, result: dict[str, Any]) -> Tally:
+    """Right means that just the right records changed, and to the right amounts. `result` is the station's."""
+    records = records_of(case.pack)
+    applied = sorted((event for event in result["events"] if event["applied"]), key=lambda event: event["day"])
+    last = {event["record"]: event["effect"] for event in applied if event["effect"] not in REVALUING}
+    changed = {record for record, effect in last.items() if effect in EFFECTS[records[record].subject]}
+    values = {event["record"]: event["value"] for event in applied if "value" in event}
+    parts = {record for record, effect in known.events.items() if effect is Effect.PARTIAL}
+    referred = any(entry["note"] for entry in result["referred"])
+    right = (
+        changed == set(known.events) - parts
+        and {record: value for record, value in values.items() if record not in parts} == known.values
+        and (referred or not (known.refer or parts - set(values)))
     )
+    return Tally(1, right, not right and not referred, referred)
 
 
-def mistakes(examples: Sequence[Example], readings: Sequence[Reading]) -> str:
-    """A line for each reading that is wrong or unsure, the most confident first."""
-    pairs = sorted(zip(examples, readings, strict=True), key=lambda pair: -(pair[1].confidence or 0.0))
-    return "".join(
-        f"{'unsure' if is_right(example, reading) else 'wrong'} {reading.confidence:.3f} "
-        f"{example.question.record} is {example.effect} {example.day or ''}, "
-        f"read {reading.effect} {reading.day or ''}: {example.question.text}\n"
-        for example, reading in pairs
-        if not (reading.sure and is_right(example, reading))
-    )
-
-
-def threshold(readings: Sequence[Reading]) -> float:
-    """The confidence that the least confident `REFERRED_SHARE` of readings fall below.
-
-    A quantile rests on every reading. A threshold set just above the worst mistake would rest on one.
-    """
-    confidences = sorted(reading.confidence or 0.0 for reading in readings)
-    return confidences[int(REFERRED_SHARE * len(confidences))]
+def judge_questions(examples: Sequence[Example], readings: Sequence[Reading]) -> Tally:
+    """Right means the right event and day, once an event and its undoing have cancelled out."""
+    tally = Tally()
+    for example, reading in zip(examples, readings, strict=True):
+        is_undone = reading.effect is Effect.NONE or reading.undoing is not None
+        wanted = (example.effect, *example.days) if example.effect is not Effect.NONE else None
+        right = wanted == (None if is_undone else (reading.effect, reading.day))
+        tally += Tally(1, right, not right and reading.sure, not reading.sure)
+    return tally

@@ -10,8 +10,9 @@ from kit.findings.finding import Choice
 from kit.payapp.arms.floors import vocab_neg
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
+from kit.payapp.notes.apply import as_happened
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import Case, Happened, Record
+from kit.payapp.pack import Case, Record
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
@@ -113,12 +114,15 @@ def _with_later_records(check: Check) -> str | None:
     as_at = check.case.pack.as_at
     try:
         read = [
-            (
-                entry["applied"],
-                Happened(entry["record"], Effect(entry["effect"]), date.fromisoformat(entry["day"])),
-            )
+            (entry["applied"], event)
             for entry in check.result["events"]
             if entry["day"]
+            for event in as_happened(
+                entry["record"],
+                Effect(entry["effect"]),
+                date.fromisoformat(entry["day"]),
+                None if entry.get("value") is None else parse_cents(str(entry["value"])),
+            )
         ]
     except (TypeError, ValueError):
         return None

@@ -188,7 +188,7 @@ class Happened(Struct, frozen=True):
     record: str
     effect: Effect
     day: date
-    value: int | None = None  # What the ticket or change order is worth from that day, where that is all that changed.
+    value: int | None = None  # The record's amount or percent from that day, where that is all that changed.
 
 
 Label = Literal["none", "executed", "rescinded", "voided", "returned", "installed", "partial", "restored", "revalued"]

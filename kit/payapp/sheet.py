@@ -83,11 +83,12 @@ class Sheet:
         pack = case.pack
         in_order = sorted(events, key=lambda event: event.day)
         values = {each.record: each.value for each in in_order if each.value is not None and each.day <= pack.as_at}
-        rows, tickets = [*pack.schedule], [*pack.tickets]
+        rows, progress, tickets = [*pack.schedule], [*pack.progress], [*pack.tickets]
         if values:
             # A new amount for an order with several rows does not say what each item is worth.
             sizes = Counter(row.order for row in rows)
             rows = [replace(r, value=values[r.order]) if r.order in values and sizes[r.order] == 1 else r for r in rows]
+            progress = [replace(row, percent=values.get(row.id, row.percent)) for row in progress]
             loads: Counter[str] = Counter()
             for ticket in tickets:
                 loads[ticket.id] += ticket.value
@@ -99,7 +100,7 @@ class Sheet:
                 for t in tickets
             ]
         others = [event for event in in_order if event.value is None]
-        return cls(case, others, rows, [*pack.progress], tickets, pack.previous_total)
+        return cls(case, others, rows, progress, tickets, pack.previous_total)
 
     def whose_last_event(self, effect: Effect) -> set[str]:
         last = {event.record: event.effect for event in self.events}

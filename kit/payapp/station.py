@@ -20,7 +20,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     """The answer as a user would get it.
 
     Besides the six fields it has `flags`, `referred`, `events` and `dropped` (ids that are not on the pack).
-    An applied event with a `value`, in dollars, gives its ticket or change order that value from its day.
+    An applied event with a `value`, in dollars or for a measurement in percent, gives its record that value.
     If a reading is absent, or has two measurements for one item, nothing is computed; any verdict of the
     arm's own is then kept apart as `unchecked_verdict`.
     """

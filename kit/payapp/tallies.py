@@ -100,7 +100,8 @@ def remarks(answer: Any) -> list[Remark]:
 def event_summary(event: dict[str, Any]) -> str:
     day = f"on {event['day']}" if event["day"] else "on no usable date"
     fate = "" if event["applied"] else ", after AS AT, so it does not count" if event["late"] else ", not applied"
-    return f"{event['record']} {event['effect']} {day}{fate}"
+    value = f", which leaves it at {event['value']}" if event.get("value") is not None else ""
+    return f"{event['record']} {event['effect']} {day}{value}{fate}"
 
 
 def flag_summary(flag: dict[str, Any]) -> str:

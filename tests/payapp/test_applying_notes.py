@@ -44,7 +44,7 @@ def test_events_apply_in_date_order_up_to_as_at(readings, in_force, referred):
 def test_a_partial_draw_is_referred_and_not_applied():
     answer = read(on(Effect.PARTIAL, 20), record="DT-52020")
     assert answer["stored_tickets"] == ["DT-52020"]
-    assert "outside PAC-2026" in answer["referred"][0]["question"]
+    assert "no amount was read" in answer["referred"][0]["question"]
 
 
 @pytest.mark.parametrize(

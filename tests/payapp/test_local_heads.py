@@ -5,7 +5,7 @@ import pytest
 np = pytest.importorskip("numpy")
 pytest.importorskip("tokenizers")
 
-from kit.payapp.local.heads import decide  # noqa: E402
+from kit.payapp.local.heads import Label, decide  # noqa: E402
 from kit.payapp.local.masking import mask  # noqa: E402
 from kit.payapp.notes.events import Effect, Question, Subject  # noqa: E402
 
@@ -13,7 +13,8 @@ from kit.payapp.notes.events import Effect, Question, Subject  # noqa: E402
 def reading(text, effects, dates, subject=Subject.TICKET):
     """`effects` are the chances of none, returned, installed and partial; `dates` start with "no date"."""
     question = Question(1, text, "DT-10001", subject, date(2026, 9, 30))
-    return decide(question, mask(question), np.log(effects), np.log(dates))
+    chances = [*effects, *[1e-9] * (len(Label) - len(effects))]
+    return decide(question, mask(question), np.log(chances), np.log(dates))
 
 
 def test_doubt_between_returned_and_installed_is_no_doubt_that_the_load_is_gone():
@@ -23,7 +24,7 @@ def test_doubt_between_returned_and_installed_is_no_doubt_that_the_load_is_gone(
 
 
 def test_a_day_written_twice_gathers_both_chances():
-    read = reading("DT-10001 25 Sep, 28 Sep, 9/25", [0.1, 0.8, 0.05, 0.05], [0.05, 0.3, 0.35, 0.3])
+    read = reading("DT-10001 25 Sep, 2 Oct, 9/25", [0.1, 0.8, 0.05, 0.05], [0.05, 0.3, 0.35, 0.3])
     assert read.day == date(2026, 9, 25)
     assert read.confidence == pytest.approx(0.85 * 0.6)
 
@@ -40,5 +41,16 @@ def test_nothing_happening_has_no_day_and_no_doubt_about_one():
 
 
 def test_a_measurement_cannot_be_given_a_ticket_effect():
-    read = reading("DT-10001 25 Sep", [0.01, 0.09, 0.8, 0.1], [0.1, 0.9], Subject.PROGRESS)
+    read = reading("DT-10001 25 Sep", [0.01, 0.15, 0.8, 0.04], [0.1, 0.9], Subject.PROGRESS)
     assert read.effect is Effect.VOIDED
+
+
+def test_doubt_between_two_days_before_as_at_is_no_doubt():
+    read = reading("DT-10001 25 Sep, 28 Sep", [1e-9, 1], [1e-9, 0.6, 0.4])
+    assert (read.day, read.confidence) == (date(2026, 9, 25), pytest.approx(1))
+
+
+def test_an_undoing_takes_the_later_of_the_two_likeliest_days():
+    read = reading("2 Oct, 1 Sep, 25 Sep DT-10001", [0.01, 0.01, 0.01, 0.01, 0.96], [0.01, 0.5, 0.04, 0.45])
+    assert (read.effect, read.day) == (Effect.RETURNED, date(2026, 9, 25))
+    assert (read.undoing.effect, read.undoing.day) == (Effect.RESTORED, date(2026, 10, 2))

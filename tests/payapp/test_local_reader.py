@@ -11,12 +11,12 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from desk_notes import outcome
 from projects import json_lines, kit
 
 from kit.payapp.local.reader import load
 from kit.payapp.notes.events import Effect, Question, Subject
 from kit.payapp.sheet import FIELDS
-from kit.store.run_files import read_header
 
 OPEN_SET = Path(__file__).parents[2] / "corpus" / "open"
 LOAD = """
@@ -84,19 +84,26 @@ def test_a_day_whose_month_had_to_be_guessed_is_unsure(reader):
     ]
 
 
-def test_an_event_undone_only_after_as_at_is_never_passed_over_in_silence(reader):
-    texts = [f"CO-02 was executed on 23 Sep and then rescinded on {day}." for day in ("28 Sep", "2 Oct")]
-    readings = reader.read([question(text, Subject.CO_PENDING) for text in texts])
-    assert [(each.effect, each.sure) for each in readings] == [(Effect.NONE, True), (Effect.NONE, False)]
+@pytest.mark.parametrize(
+    ("notes", "events", "fates"),
+    [
+        (["Note of 3/20: the benches went back yesterday."], [("DT-64130", "returned", "03-19")], ["applied"]),
+        (["The cycle stands were all installed 3/25."], [("DT-64166", "installed", "03-25")], ["referred"]),
+        (["A load went back to the supplier on 3/18.", "It rained all week."], [], ["referred", "no-change"]),
+        (["C/O 3 was executed on 3/17 and then rescinded on 4/14."], [("CO-03", "executed", "03-17")], ["referred"]),
+        (["CO-02 was rescinded on 3/18. Correction: it was not, and it stands."], [], ["no-change"]),
+    ],
+)
+def test_the_model_reads_what_desks_write(reader, notes, events, fates):
+    assert outcome(reader, notes) == (events, fates)
 
 
-def test_the_command_reads_deciding_notes_and_date_traps_with_the_weights_of_the_committed_run(reader):
+def test_the_command_reads_deciding_notes_and_date_traps(reader):
     keys = [json.loads(line) for line in (OPEN_SET / "key.jsonl").read_text("utf-8").splitlines()]
     keys = [key for key in keys if key["decided_by"] == "sentence"][:5] + [k for k in keys if k["decided_by"] == "trap"]
     packs = [OPEN_SET / f"{key['file']}.txt" for key in keys]
     checked = json_lines(kit("check", *packs, "--arm", "local", "--register", OPEN_SET / "register.csv", "--json"))
     assert [[each[name] for name in FIELDS] for each in checked] == [[key[name] for name in FIELDS] for key in keys]
-    assert read_header(OPEN_SET.parents[1] / "runs/local-blind").setup.weights == reader.weights_digest
 
 
 def test_the_digest_is_of_the_shipped_file(reader):

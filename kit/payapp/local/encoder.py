@@ -3,6 +3,8 @@
 PyTorch from PyPI would bring gigabytes of GPU libraries.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kit.payapp.local.base import HEADS, MAX_TOKENS, NORMS, PROJECTIONS, WIDTH, Array, Base, Tokens, normalise
@@ -12,9 +14,12 @@ _SCALE = (3 * WIDTH / HEADS) ** -0.5  # Three kinds of score are summed, so DeBE
 
 
 class Encoder:
-    def __init__(self, base: Base, tuning: Tuning) -> None:
+    def __init__(self, base: Base, tuning: Tuning, progress: Callable[[str], None] = lambda message: None) -> None:
         self._base = base
-        self._layers = [_Layer(base, tuning, index) for index in range(tuning.depth)]
+        self._layers = []
+        for index in range(tuning.depth):
+            progress(f"Loading the local reader: layer {index + 1} of {tuning.depth}")
+            self._layers.append(_Layer(base, tuning, index))
 
     def encode(self, tokens: Tokens) -> list[Array]:
         """Each token's state, going in and after each layer."""
@@ -66,6 +71,8 @@ def softmax(scores: Array) -> Array:
 
 
 def _gelu(values: Array) -> Array:
-    # NumPy has no erf. This usual stand-in is within 0.0005 of the exact function.
-    inner = 0.7978845608 * values * (1 + 0.044715 * values * values)
-    return np.asarray(0.5 * values * (1 + np.tanh(inner)))
+    # NumPy has no erf. This is formula 7.1.26 of Abramowitz and Stegun, which is as exact as 32 bits are.
+    size = np.abs(values)
+    step = 1 / (1 + 0.23164189 * size)
+    series = step * (0.12741480 + step * (-0.14224837 + step * (0.71070687 + step * (-0.72657601 + step * 0.53070271))))
+    return np.asarray(np.maximum(values, 0) - size * series * np.exp(-0.5 * size * size))

@@ -1,6 +1,9 @@
 """Answers questions about notes with a tuned encoder, on the CPU."""
 
-from collections.abc import Callable, Sequence
+import ast
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -20,11 +23,33 @@ class LocalReader(Struct, frozen=True):
         return [self.answer(question) for question in questions]
 
 
-def load() -> LocalReader:
-    """Load the reader. The first call on a machine downloads the base model."""
+def code_digest() -> str:
+    """Changes with the code that reads notes, but not with its comments, docstrings, imports or layout."""
+    here = Path(__file__).parent
+    digest = hashlib.sha256()
+    for path in (*sorted(here.glob("*.py")), *sorted(here.parent.glob("notes/*.py")), here.parent / "arms/local.py"):
+        if path.name != "prompt.py":  # The chat model's.
+            digest.update(repr(list(_outline(ast.parse(path.read_bytes())))).encode())
+    return digest.hexdigest()[:16]
+
+
+def _outline(node: ast.AST) -> Iterator[object]:
+    """Unlike `ast.dump`, this is the same under each version of Python."""
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    if is_docstring or isinstance(node, ast.Import | ast.ImportFrom) or getattr(node, "value", None) == "":
+        return
+    yield type(node).__name__
+    yield from (value for _, value in ast.iter_fields(node) if isinstance(value, str | int | float))
+    for child in ast.iter_child_nodes(node):
+        yield from _outline(child)
+
+
+def load(progress: Callable[[str], None] | None = None) -> LocalReader:
+    """Load the reader, telling `progress` of each slow step. The first call on a machine downloads the base model."""
     # Imported here so that the base install, which lacks these libraries, can still import this module.
     try:
         from kit.payapp.local.base import MODEL, Base
+        from kit.payapp.local.encoder import Encoder
         from kit.payapp.local.model import Model
         from kit.payapp.local.tuning import read_tuning
     except ModuleNotFoundError as error:
@@ -33,5 +58,7 @@ def load() -> LocalReader:
             'from the repository, run: pip install ".[local]"'
         ) from error
 
-    tuning = read_tuning()
-    return LocalReader(MODEL, tuning.digest, Model(Base(), tuning).answer)
+    tell = progress or (lambda message: None)
+    tell("Opening the local reader's base model. The first use downloads 0.9 GB.")
+    base, tuning = Base(), read_tuning()
+    return LocalReader(MODEL, tuning.digest, Model(base, tuning, Encoder(base, tuning, tell)).answer)

@@ -1,4 +1,4 @@
-"""The trained file: low-rank changes to the base model's upper layers, two heads and a threshold."""
+"""The trained file: low-rank changes to the base model's upper layers, and two heads."""
 
 import hashlib
 from pathlib import Path
@@ -20,11 +20,6 @@ class Tuning(Struct, frozen=True):
     def depth(self) -> int:
         """How many of the base model's layers are run. The heads read the last of them."""
         return 1 + max(int(name.split(".")[1]) for name in self.tensors if name.startswith("layers."))
-
-    @property
-    def threshold(self) -> float:
-        """The confidence below which a reading is referred."""
-        return float(self.tensors["threshold"][0])
 
     def applied(self, weight: Array, layer: int, projection: str) -> Array:
         """`weight` with its trained change, if it has one."""

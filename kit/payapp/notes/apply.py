@@ -1,19 +1,22 @@
 """From a pack to the questions that its notes raise, and from their readings to an answer."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
 import msgspec
 
-from kit.payapp.notes.events import Effect, Event, Question, Reading, Subject
+from kit.payapp.money import plain
+from kit.payapp.notes.events import REVALUING, Effect, Event, Question, Reading, Subject
 from kit.payapp.notes.mentions import find_records, plain_id
+from kit.payapp.notes.records import records_of
+from kit.payapp.notes.typed_ids import IdFinder
 from kit.payapp.pack import Case, Happened, Pack
 from kit.payapp.procedure import apply_procedure, six_fields
 
-_ID_LIKE = re.compile(r"\b(?:SV|CO|PR|DT)(?:-[A-Z0-9]+)+", re.IGNORECASE)
+_ROW_LIKE = re.compile(r"\bSV(?:-[A-Z0-9]+)+", re.IGNORECASE)
 _ASKS = {
     Subject.CO_PENDING: "Was {record} executed on or before {as_at}?",
     Subject.CO_EXECUTED: "Was {record} rescinded, withdrawn, voided or superseded on or before {as_at}?",
@@ -30,17 +33,16 @@ def referral(note: str | None, record: str, question: str) -> dict[str, Any]:
 
 def _named(pack: Pack) -> Iterator[tuple[int, str, str, Subject | None]]:
     """Each note's number and text with each record of this pack that it names. A schedule row has no subject."""
-    subjects: dict[str, Subject | None] = {row.id: None for row in pack.schedule}
-    for row in pack.schedule:
-        if row.order:
-            subjects[row.order] = Subject.CO_PENDING if row.pending else Subject.CO_EXECUTED
-    subjects |= {row.id: Subject.PROGRESS for row in pack.progress}
-    subjects |= {ticket.id: Subject.TICKET for ticket in pack.tickets}
-    printed = {plain_id(record): record for record in subjects}
+    records = records_of(pack)
+    ids = IdFinder(records.values(), pack.as_at)
+    rows = {plain_id(row.id): row.id for row in pack.schedule}
     for number, text in enumerate(pack.notes, 1):
-        typed = [mention.record for mention in find_records(text)] + _ID_LIKE.findall(text)
-        for record in dict.fromkeys(printed[name] for name in map(plain_id, typed) if name in printed):
-            yield number, text, record, subjects[record]
+        named = [(link.start, link.records[0]) for link in ids.find(text) if len(link.records) == 1]
+        typed = [(found.start, found.record) for found in find_records(text)]
+        typed += [(found.start(), found[0]) for found in _ROW_LIKE.finditer(text)]
+        named += [(start, rows[plain_id(name)]) for start, name in typed if plain_id(name) in rows]
+        for record in dict.fromkeys(record for _, record in sorted(named)):
+            yield number, text, record, records[record].subject if record in records else None
 
 
 def questions(pack: Pack) -> list[Question]:
@@ -62,7 +64,7 @@ def answer_unread(case: Case) -> dict[str, Any]:
 def answer_from_readings(case: Case, readings: Iterable[tuple[Question, Reading]]) -> dict[str, Any]:
     """The answer when the events read are applied in date order, up to AS AT.
 
-    A doubtful reading is applied and referred. An event with no date, a partial draw and two events that
+    A doubtful reading is applied and referred. An event with no date, a part with no amount and two events that
     disagree about one day are referred and not applied.
     """
     pack, pairs = case.pack, list(readings)
@@ -70,31 +72,44 @@ def answer_from_readings(case: Case, readings: Iterable[tuple[Question, Reading]
     for question, reading in pairs:
         if reading.effect is not Effect.NONE:
             on_day[question.record, reading.day].add(reading.effect)
+    values = {(q.record, r.value, r.day) for q, r in pairs if r.value is not None and r.day and r.day <= pack.as_at}
+    revalued = Counter(record for record, _, _ in values)
 
     happened, events = [], []
     referred = [_ask(text, record, None, pack.as_at) for _, text, record, subject in _named(pack) if not subject]
     for question, reading in pairs:
         obstacle = _obstacle(reading, on_day[question.record, reading.day], pack.as_at)
-        if doubt := obstacle or ("" if reading.sure else "The reader is unsure of this note."):
+        doubt = obstacle or ("" if reading.sure else reading.doubt or "The reader is unsure of this note.")
+        if reading.value is not None and revalued[question.record] > 1:
+            doubt = doubt or "More than one note changes its amount, and only the last is applied."
+        if doubt:
             referred.append(_ask(question.text, question.record, question.subject, pack.as_at, doubt))
         if reading.effect is Effect.NONE:
             continue
         if reading.day and not obstacle:
-            happened.append(Happened(question.record, reading.effect, reading.day))
+            happened += as_happened(question.record, reading.effect, reading.day, reading.value)
         applied = not obstacle and reading.day is not None and reading.day <= pack.as_at
-        events.append(Event(question.text, question.record, reading.effect, reading.day, applied, reading.confidence))
+        event = Event(question.text, question.record, reading.effect, reading.day, applied, reading.confidence)
+        events.append(msgspec.to_builtins(event) | ({} if reading.value is None else {"value": plain(reading.value)}))
     fields = six_fields(apply_procedure(case, tuple(happened)))
-    return fields | {"referred": referred, "events": msgspec.to_builtins(events)}
+    return fields | {"referred": referred, "events": events}
+
+
+def as_happened(record: str, effect: Effect, day: date, value: int | None) -> list[Happened]:
+    """An order that is executed at a new amount is two events to the procedure."""
+    revalued = [] if value is None else [Happened(record, effect, day, value)]
+    return revalued if effect in REVALUING else [Happened(record, effect, day), *revalued]
 
 
 def _obstacle(reading: Reading, same_day: set[Effect], as_at: date) -> str:
     """Why an event cannot be applied, or nothing."""
     if reading.effect is Effect.NONE:
         return ""
-    if reading.effect is Effect.PARTIAL:
-        return "The note reports a partial draw from storage, which is outside PAC-2026."
+    if reading.effect in REVALUING and reading.value is None:
+        return reading.doubt or "The note reports a partial draw from storage, and no amount was read."
     if reading.day is None:
         return f"The note seems to have it {reading.effect}, and gives no usable date."
-    if reading.day <= as_at and {Effect.EXECUTED, Effect.RESCINDED} <= same_day:
+    is_undone = {Effect.EXECUTED, Effect.RESCINDED} <= same_day or (Effect.RESTORED in same_day and len(same_day) > 1)
+    if reading.day <= as_at and is_undone:
         return f"Two notes disagree about what happened on {reading.day}."
     return ""

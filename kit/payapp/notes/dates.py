@@ -22,9 +22,11 @@ class DateMention(Struct, frozen=True):
 
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
+_SPANISH_MONTHS = {"ene": "jan", "abr": "apr", "ago": "aug", "dic": "dec"}
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+    r"|(?<=de[ ])(?:enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre)"
     r"|may(?!\s+(?:be|have|not|need|still|yet|also|now|get|go|come|well|never|proceed)\b))(?![a-z])"
 )
 _YEAR = r"20[1-9]\d"
@@ -33,13 +35,13 @@ _DATE = re.compile(
     rf"""(?<![\w$€£#])(?<!\d[.,/:])(?:
         (?P<iso>{_YEAR}(?P<s1>[-/.])\d\d?(?P=s1)\d\d?)(?:T\d\d:\d\d(?::\d\d)?Z?)?
       | (?P<packed>{_YEAR}[01]\d[0-3]\d)
-      | (?P<y0>{_YEAR})[-/ ](?P<m0>{_MONTH})[-/ ](?P<d0>\d\d?)
+      | (?P<y0>{_YEAR})[-/ ](?P<m0>{MONTH})[-/ ](?P<d0>\d\d?)
       | (?P<full>\d\d?(?P<s2>[-/.])\d\d?(?P=s2)(?:\d{{4}}|\d\d))
-      | (?:the\s+(?=\d\d?{_TH}))?(?P<d1>\d\d?){_TH}?(?:\s+(?:day\s+)?of\s+|\.?\s*|[-/])(?P<m1>{_MONTH})
+      | (?:the\s+(?=\d\d?{_TH}))?(?P<d1>\d\d?){_TH}?(?:\s+(?:(?:day\s+)?of|de)\s+|\.?\s*|[-/])(?P<m1>{MONTH})
         (?!\.?\s+\d\d?(?:{_TH}|,\s*{_YEAR})\b)
-        (?:(?:\.?,?\s*|[-/])(?P<y1>{_YEAR})|(?:[-/]|\s*['\u2019])?(?P<yy1>\d\d)
-          |\ (?P<loose>\d\d)(?![:/]|\s*{_MONTH}))?
-      | (?P<m2>{_MONTH})(?:\.?\s*|[-/])(?:the\s+)?(?P<d2>\d\d?){_TH}?
+        (?:(?:\.?,?\s*|[-/]|\ del?\ )(?P<y1>{_YEAR})|(?:[-/]|\s*['\u2019])?(?P<yy1>\d\d)
+          |\ (?P<loose>\d\d)(?![:/]|\s*{MONTH}))?
+      | (?P<m2>{MONTH})(?:\.?\s*|[-/])(?:the\s+)?(?P<d2>\d\d?){_TH}?
         (?:(?:,\s*|\s+|[-/])(?P<y2>{_YEAR})|(?:[-/]|,?\s*['\u2019])(?P<yy2>\d\d))?
       | (?P<short>\d\d?[-/.]\d\d?)
       | (?:the\s+)?(?P<bare>\d\d?){_TH}
@@ -47,7 +49,10 @@ _DATE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Blanked first, or "CO 2 Sep 25" would hold the second of September.
-_ID = re.compile(r"\b(?:CO|PCO|PR|DT|SV|SC|PJ|PO|RFI)[-\u2010-\u2015 #]{0,2}\d+\b(?![/.]\d|-\d\d-)", re.IGNORECASE)
+_ID = re.compile(
+    r"\b(?:C[./]?[O0]\.?|PCO|PR|DT|SV|SC|PJ|PO|RFI|No\.|change order)[-\u2010-\u2015 #]{0,2}\d+\b(?![/.]\d|-\d\d-)",
+    re.IGNORECASE,
+)
 _LEADS_A_DATE = re.compile(
     r"\b(?:on|dated|dtd|as of|as at|since|until|till|effective|eff|by|from|before|after"
     r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)[.,]?\s+$",
@@ -80,6 +85,12 @@ def find_dates(text: str, as_at: date) -> list[DateMention]:
     return mentions
 
 
+def month_number(name: str) -> int:
+    """From 1, for a name that matches `MONTH`."""
+    short = name[:3].lower()
+    return _MONTHS.index(_SPANISH_MONTHS.get(short, short)) + 1
+
+
 def _read(found: re.Match[str], as_at: date) -> DateMention | None:
     if found["bare"]:
         return _bare_day(found, as_at)
@@ -92,7 +103,7 @@ def _read(found: re.Match[str], as_at: date) -> DateMention | None:
     elif packed := found["packed"]:
         year, month, day = int(packed[:4]), int(packed[4:6]), int(packed[6:])
     else:
-        month = _MONTHS.index((found["m0"] or found["m1"] or found["m2"])[:3].lower()) + 1
+        month = month_number(found["m0"] or found["m1"] or found["m2"])
         day = int(found["d0"] or found["d1"] or found["d2"])
         typed = found["y0"] or found["y1"] or found["y2"] or found["yy1"] or found["yy2"] or found["loose"]
         year = _full_year(typed) if typed else None

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from kit.payapp.notes.dates import DateMention
+from kit.payapp.notes.mentions import RecordMention
+
 
 class Subject(StrEnum):
     """The kind of record that a note names."""
@@ -13,6 +16,7 @@ class Subject(StrEnum):
     CO_PENDING = "co_pending"
     PROGRESS = "progress"
     TICKET = "ticket"
+    ANY = "any"  # The note names none, and is asked whether something happened to any record.
 
 
 class Effect(StrEnum):
@@ -22,7 +26,9 @@ class Effect(StrEnum):
     VOIDED = "voided"
     RETURNED = "returned"
     INSTALLED = "installed"
-    PARTIAL = "partial"  # Part of a load was drawn. That is outside PAC-2026, so it is referred.
+    PARTIAL = "partial"  # Part of a load is gone, or its value was corrected.
+    REVISED = "revised"  # A change order has another amount, or a measurement another percent.
+    RESTORED = "restored"  # A load is back, or a measurement stands again.
 
 
 EFFECTS: dict[Subject, tuple[Effect, ...]] = {
@@ -30,27 +36,60 @@ EFFECTS: dict[Subject, tuple[Effect, ...]] = {
     Subject.CO_PENDING: (Effect.EXECUTED,),
     Subject.PROGRESS: (Effect.VOIDED,),
     Subject.TICKET: (Effect.RETURNED, Effect.INSTALLED, Effect.PARTIAL),
+    Subject.ANY: (Effect.EXECUTED, Effect.RESCINDED, Effect.VOIDED, Effect.RETURNED),
 }
-"""What can happen to each kind of record, besides nothing."""
+"""What can happen to each kind of record as it is printed, besides nothing and a revision."""
+
+UNDOINGS = {
+    Subject.CO_EXECUTED: Effect.EXECUTED,
+    Subject.CO_PENDING: Effect.RESCINDED,
+    Subject.PROGRESS: Effect.RESTORED,
+    Subject.TICKET: Effect.RESTORED,
+}
+"""What puts each kind of record back as it is printed."""
+
+REVALUING = (Effect.PARTIAL, Effect.REVISED)
+NOUNS = {
+    Subject.CO_PENDING: "change order",
+    Subject.CO_EXECUTED: "change order",
+    Subject.PROGRESS: "measurement",
+    Subject.TICKET: "ticket",
+}
+
+Mark = RecordMention | DateMention
 
 
 class Question(Struct, frozen=True):
-    """What happened to `record` according to `text`, the pack's note number `note` (from 1)?"""
+    """What happened to `record` according to `text`, the pack's note number `note` (from 1)?
+
+    `marks` are the records and dates in `text`, where they have been found already. With a `name`, `text` does
+    not mark the record, and may or may not be about the thing that the pack prints so.
+    """
 
     note: int
     text: str
     record: str
     subject: Subject
     as_at: date
+    marks: tuple[Mark, ...] | None = None
+    name: str = ""
 
 
 class Reading(Struct, frozen=True):
-    """A reader's reply. An event with no usable date has `day` None."""
+    """A reader's reply. An event with no usable date has `day` None.
+
+    `value` is what the record is worth after a partial draw or a revision. `undoing` is a later event that puts
+    the record back. A note that `retracts` says that an earlier report was wrong.
+    """
 
     effect: Effect
     day: date | None = None
     sure: bool = True
     confidence: float | None = None
+    value: int | None = None
+    undoing: "Reading | None" = None
+    retracts: bool = False
+    doubt: str = ""  # Why it is not sure, where there is more to say than that.
 
 
 class Event(Struct, frozen=True):

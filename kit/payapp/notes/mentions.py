@@ -16,9 +16,12 @@ _MENTION = re.compile(
 
 
 class RecordMention(Struct, frozen=True):
+    """Where a note names a record. One that is only described has no width, and follows its description."""
+
     start: int
     end: int
     record: str
+    noun: str = ""  # What kind of record it is, where the id does not say.
 
 
 def find_records(text: str) -> list[RecordMention]:

@@ -30,6 +30,7 @@ each. `sure` is false if a careful person could read the note another way.
 
 Reply with one JSON object that answers every question in order, then {END_MARK}, and nothing else."""
 
+_EVENTS = [effect for effect in Effect if effect not in (Effect.REVISED, Effect.RESTORED)]
 _WHAT = {
     Subject.CO_PENDING: "a change order logged as pending: executed, rescinded or none",
     Subject.CO_EXECUTED: "a change order logged as executed: rescinded, executed or none",
@@ -104,7 +105,7 @@ _ANSWER = closed_object(
     {
         "question": {"type": "integer"},
         "record": {"type": "string", "maxLength": 24},
-        "event": {"type": "string", "enum": [effect.value for effect in Effect]},
+        "event": {"type": "string", "enum": [effect.value for effect in _EVENTS]},
         "day": {"type": "string", "maxLength": 32},
         "sure": {"type": "boolean"},
     }
