@@ -52,6 +52,7 @@ class _Progress:
 )
 @click.option("--set", "set_name", metavar="NAME", help="The set to add to. Default: found from the items.")
 @click.option("--model", metavar="NAME", help="What to call the model. Default: what the log says.")
+@click.option("--judge", metavar="NAME", help="The model that gave the scores, where the log names none.")
 @click.option("--encoding", metavar="NAME", default=Options.encoding, help="Of text files. Default: UTF-8.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook. Default: the one that holds a table.")
 @click.option("--at", metavar="DATE", help="When the logs that have no date were run, as in 2025-03-31.")
@@ -65,6 +66,7 @@ def command(
     maps: tuple[str, ...],
     set_name: str | None,
     model: str | None,
+    judge: str | None,
     encoding: str,
     sheet: str | None,
     at: str | None,
@@ -77,7 +79,7 @@ def command(
     A PATH is a file or a folder, from the current folder. The format is told from the content.
     """
     project = load_project(root)
-    options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason, sheet)
+    options = Options(_columns(maps), set_name, model, encoding, at, supersedes, reason, sheet, judge)
     results = import_logs(project, paths, options, tell=_Progress())
     if as_json:
         for result in results:
@@ -107,4 +109,8 @@ def _columns(maps: tuple[str, ...]) -> dict[str, str | list[str]]:
                 raise InputError(f"--map {entry!r} names no column; write ROLE=COLUMN, as in output=Reply")
             columns.setdefault(role.strip().lower(), []).append(column.strip())
     # Only scores may be several. For another role, the last flag counts.
+    for role, names in columns.items():
+        if role != "score" and len(set(names)) > 1:
+            star = "; for a column of each model, write a * in one name" * (role == "output")
+            tell(f"--map names {len(names)} columns for {role}, and only the last, {names[-1]!r}, is read{star}")
     return {role: names if role == "score" and names[1:] else names[-1] for role, names in columns.items()}

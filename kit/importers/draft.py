@@ -34,7 +34,7 @@ _BINARY = (b"PK\x03\x04", b"PAR1")
 
 @dataclass(frozen=True)
 class Options:
-    # A role, such as "input", to a table's column. "score" may have several.
+    # As `--map`: a role, such as "input", to a table's column. "score" may have several.
     columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
     set: str | None = None
     model: str | None = None  # Names the arm, in place of what the log says.
@@ -43,6 +43,7 @@ class Options:
     supersedes: str | Sequence[str] = ()  # Runs that this import replaces,
     reason: str | None = None  # and why.
     sheet: str | None = None  # Of a workbook.
+    judge: str | None = None  # The model that gave the grades, where the log names none.
 
     @property
     def mapped(self) -> dict[str, list[str]]:

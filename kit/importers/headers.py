@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
+from kit.importers.cleaning import label
 from kit.importers.draft import Options
 from kit.importers.earlier_runs import RETRIED, retried, superseded_by_flag
 from kit.importers.gathering import Gathered
@@ -61,6 +62,9 @@ def _run_ids(project: Project, fresh: Sequence[Placed], stored: Collection[Run],
 def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: Gathered, options: Options) -> Run:
     origin, draft = placed.logged.origin, placed.logged.draft
     file = "/".join(placed.logged.file.split("/")[-3:])
+    graders = origin.graders
+    if options.judge and not any(grader.judge for grader in graders):
+        graders = tuple(replace(grader, judge=label(options.judge)) for grader in graders)
     return Run(
         format=FORMAT_VERSION,
         id=name,
@@ -84,7 +88,7 @@ def _run(project: Project, name: str, sequence: int, placed: Placed, gathered: G
             version=origin.version,
             file=file,
             digest=placed.logged.digest,
-            graders=origin.graders,
+            graders=graders,
             has_replies=origin.has_replies,
             task=origin.dataset if origin.declared or origin.own_set else None,
             evaluation=origin.evaluation,

@@ -71,6 +71,10 @@ def import_logs(
                 results[old.id] = _result(old, new=False)
                 if one_file and _is_past(old, stored):
                     tell(f"{old.id}: here already, and a later run is current; if it was run again, add --at DATE")
+                if options.judge and old.source and not any(grader.judge for grader in old.source.graders):
+                    tell(
+                        f"{old.id}: here already, with no judge; to name one, delete runs/{old.id} and import it again"
+                    )
             elif not held.brought(logged):
                 fresh.append(logged)
         if project.task.read_set is read_set:
@@ -159,6 +163,8 @@ def _notes(placed: Placed, run: Run, project: Project, options: Options) -> Iter
         )
     if run.supersedes:
         yield f"supersedes {run.supersedes}"
+    if options.judge and not origin.graders:
+        yield "it has no recorded grade, so --judge names nothing"
     if options.at and origin.started:
         yield f"keeps its own date, {origin.started}; --at dates only a log that has none"
     planned = sum(draft.fewer_repeats.get(item, draft.repeats) for item in draft.questions)

@@ -12,6 +12,7 @@ from kit.importers.draft import UNNAMED_SET
 from kit.importers.gathering import Logged
 from kit.importers.growing import GrowingSet, Overlap
 from kit.importers.naming import Names, shared_name, slug
+from kit.importers.tables.hints import flag
 from kit.project import PROSE_FOLDER, Project
 from kit.qa.items import ITEMS_FILE, read_questions
 from kit.store.files import digest
@@ -82,6 +83,22 @@ def place_by_id(project: Project, found: Sequence[Logged], wanted: str | None) -
     return placed
 
 
+def _check_parted(run: Logged, home: GrowingSet) -> None:
+    """A set that came of `--map set=COLUMN` would take in every other set's items, were the flag once forgotten."""
+    if run.origin.tool != "table" or run.origin.own_set:
+        return
+    asked = {item: question.metadata for item, question in run.draft.questions.items() if question}
+    if (shared := next((item for item in asked if item in home.questions), None)) is None:
+        return
+    for name, value in asked[shared].items():
+        named_it = name not in home.questions[shared].metadata and slug(str(value)) == home.name
+        if named_it and any(held.get(name) != value and item not in home.questions for item, held in asked.items()):
+            cause = f"its column {name!r} names the set {home.name}, and other sets too"
+            raise InputError(
+                f"{cause}; add {flag('set', name)}, or put them all in one with --set NAME", run.draft.file
+            )
+
+
 class _Corpus:
     def __init__(self, project: Project, runs: Collection[Run]) -> None:
         self.sets: list[GrowingSet] = []
@@ -102,6 +119,7 @@ class _Corpus:
         asked, note = run.draft.questions, None
         if wanted is None:
             home, overlap, note = self._fitting(run)
+            _check_parted(run, home)
         else:
             known = (home for home in self._named[wanted.casefold()] if home.name.casefold() == wanted.casefold())
             home = next(known, None) or self._add(GrowingSet(wanted))

@@ -1,5 +1,7 @@
 """Tables whose names mislead, and the result files of well-known benchmarks. In each, three of four are right."""
 
+import zipfile
+
 import pytest
 
 THREE_OF_FOUR = [(4, 3, 0)]
@@ -17,7 +19,34 @@ def event(n, kind, **data):
     return {"event_id": 0, "sample_id": f"sums.{n}", "type": kind, "data": data}
 
 
+def wrapped(wrap):
+    """The reply inside an object whose last number is a count of tokens."""
+    return rows(lambda n, right: {"id": n, "target": 2 * n, "response": wrap(asked(n, right)["response"])})
+
+
+def case(n):
+    return {"id": f"c{n}", "question": f"Twice {n}?", "expected": 2 * n}
+
+
 SHAPES = {
+    "an object with the reply's text": wrapped(lambda text: {"text": text, "tokens": 17}),
+    "content blocks": wrapped(lambda text: [{"type": "thinking", "thinking": "17"}, {"type": "text", "text": text}]),
+    "the Responses API": wrapped(
+        lambda text: {"output": [{"role": "assistant", "content": [{"type": "output_text", "text": text}]}], "n": 17}
+    ),
+    "Gemini's response": wrapped(
+        lambda text: {"candidates": [{"content": {"parts": [{"text": text}, {"text": "17", "thought": True}]}}]}
+    ),
+    "a nested case beside a transcript": {
+        "model": "m",
+        "results": rows(
+            lambda n, right: {"case": case(n), "messages": [{"role": "assistant", "content": str(2 * n * right)}]}
+        ),
+    },
+    "a nested case and result": rows(lambda n, right: {"case": case(n), "result": {"output": 2 * n * right}}),
+    "rows inside the run's object": {"run": {"samples": rows(lambda n, right: case(n) | asked(n, right))}},
+    "a tester's column": rows(lambda n, right: {"Test ID": n, "Pass/Fail": "Pass" if right else "Fail"}),
+    "a column that spells its choices": rows(lambda n, right: {"id": n, "Correct (Y/N)": "Y" if right else "N"}),
     "a classifier's confidence": rows(
         lambda n, right: {"text": f"T{n}", "label": "up", "prediction": "up" if right else "down", "score": 0.97}
     ),
@@ -125,6 +154,7 @@ def test_several_tables_in_one_object_are_named_by_their_keys(report):
     [
         ([{"input": "Q", "output": "no", "correct": "no"}], "--map score=correct or --map target=correct"),
         ({"results": {"law": {"acc": 0.5}, "art": {"acc": 1}}}, "totals alone cannot be checked"),
+        ({"model": "m", "law": {"score": 0.5}, "art": {"score": 1}}, "totals alone cannot be checked"),
         ({"total_instances": 9, "resolved_ids": ["a"], "unresolved_ids": []}, "it lists 1 of its 9"),
     ],
 )
@@ -171,3 +201,57 @@ def test_files_with_ids_of_their_own_pair_by_order_when_asked(report):
     paths = [report.write(f"{m}.csv", f"id,input,passed\n{m}1,Q,1\n") for m in "ab"]
     assert len({line["set"] for line in report.lines("import", *paths, "--map", "id=#")}) == 1
     assert "--map 'id=#'" in report.kit("import", report.write("c.csv", "id,input,passed\nc1,Q,1\n")).stderr
+
+
+def test_the_model_the_tokens_and_milliseconds_are_found(report):
+    row = case(1) | {"output": 2, "latency_ms": 1200, "usage": {"prompt_tokens": 9, "completion_tokens": 3}}
+    (run,) = report.bring("t.json", {"metadata": {"model": "big"}, "results": [row]})
+    (answer,) = run.answers.values()
+    assert (run.run.arm, answer.seconds, answer.usage.input_tokens, answer.usage.output_tokens) == ("big", 1.2, 9, 3)
+
+
+def test_a_bare_star_makes_no_arm_of_notes(report):
+    path = report.write("t.csv", "question,expected,Big,Small,Category,Notes\nQ,a,a,b,law,check\n")
+    assert [line["arm"] for line in report.lines("import", path, "--map", "output=*")] == ["Big", "Small"]
+
+
+def test_a_role_that_is_named_twice_or_mistyped_is_pointed_out(report):
+    path = report.write("t.csv", "question,expected,Big,Small\nQ,a,a,b\n")
+    assert report.refusal(path, "--map", "output=Smal").endswith("try --map output=Small")
+    assert "only the last, 'Small'" in report.kit("import", path, "--map", "output=Big", "--map", "output=Small").stderr
+
+
+def test_a_forgotten_set_flag_does_not_pour_every_task_into_one_set(report):
+    def night(passed):
+        table = [{"task": task, "id": f"{task}{n}", "passed": passed} for task in ("law", "art") for n in range(2)]
+        return report.write("night.jsonl", [row | {"input": f"Q {row['id']}"} for row in table])
+
+    report.lines("import", night(1), "--map", "set=task")
+    assert "add --map set=task" in report.refusal(night(0))
+
+
+def test_tasks_that_share_one_score_are_pointed_out(report):
+    path = report.write("t.csv", "task,id,passed\nlaw,1,1\nlaw,2,1\nart,3,0\nart,4,1\n")
+    assert "add --map set=task" in report.kit("import", path).stderr
+
+
+def test_a_table_is_told_who_judged_it(report):
+    path = report.write("t.csv", "id,score,explanation\n1,1,Fine\n2,0,Wrong\n")
+    report.lines("import", path, "--judge", "big")
+    report.kit("build")
+    assert "A model (big) gave these grades" in (report.root / "site/index.html").read_text("utf-8")
+    assert "--judge NAME" in report.kit("import", path).stderr
+
+
+def test_a_run_past_the_limit_is_refused_by_a_count_of_its_rows(report, monkeypatch):
+    monkeypatch.setattr("kit.importers.tables.repeats.MOST_ITEMS", 4)
+    monkeypatch.setattr("kit.importers.tables.files._HELD_ROWS", 2)
+    assert "limit of 4" in report.refusal(report.write("t.csv", "id,passed\n" + "".join(f"{n},1\n" for n in range(5))))
+    report.bring("t.csv", "id,model,passed\n" + "".join(f"{n},{m},{int(n < 3)}\n" for m in "ab" for n in range(4)))
+    assert report.scores() == 2 * THREE_OF_FOUR
+
+
+def test_a_sheet_in_opendocument_form_is_not_called_damaged(report):
+    with zipfile.ZipFile(path := report.folder / "mend.ods", "w") as archive:
+        archive.writestr("content.xml", "<a/>")
+    assert "save its sheet as CSV or .xlsx" in report.kit("keys", "mend", path).stderr

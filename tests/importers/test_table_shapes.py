@@ -76,8 +76,13 @@ def test_a_table_that_nothing_grades_says_so(report):
     [
         ("t.jsonl", NESTED, [(2, 2, 0), (2, 1, 0)]),
         ("t.csv", "Nr,Frage,Soll,Ist\n1,Wie viel?,4,4\n2,Wo denn?,Ulm,Rom\n", [(2, 1, 0)]),
+        (
+            "t.csv",
+            "ID;Modell;Frage;Soll;Ist;Kosten\n1;M 1;Wie viel?;4;4;0,02\n2;M 1;Wo denn?;Ulm;Rom;0,02\n",
+            [(2, 1, 0)],
+        ),
         ("t.csv", "question,gold,answer_big,answer_small\nWhy so?,a,a,b\n", [(1, 1, 0), (1, 0, 0)]),
-        ("t.jsonl", [{"doc": {"question": "Q", "gold": "a"}, "result": {"response": "a"}}], [(1, 1, 0)]),
+        ("t.jsonl", [{"doc": {"question": "Q", "gold": "a"}, "result": {"the_reply": "a"}}], [(1, 1, 0)]),
     ],
 )
 def test_the_flags_that_a_refusal_suggests_read_the_table(report, name, content, scores):

@@ -13,6 +13,7 @@ from kit.excerpts import has_image
 from kit.importers import cleaning, transcripts, values
 from kit.importers.tables import cells, paths
 from kit.importers.tables.files import BATCH
+from kit.importers.tables.names import is_milliseconds
 from kit.importers.tables.paths import Column, Row
 from kit.importers.tables.roles import ArmColumns
 from kit.store.runs import Answer, Message, Reason, RecordedGrade, Usage
@@ -23,6 +24,9 @@ NO_REPLY_KEPT = ""
 """The value of an answer in a table that holds only scores."""
 
 _SEVERAL = ("answers", "truths", "targets", "references")
+_BLOCKS = ("text", "output_text", "thinking", "redacted_thinking", "tool_use")
+_RESPONSES = ("choices", "0", "message"), ("output",), ("candidates", "0", "content", "parts")
+"""Where the reply stands in a chat completion, in OpenAI's Responses API, and in Gemini's."""
 _NO_ERROR = cells.NO_VALUE | {"false", "0", "no"}
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
 
@@ -92,6 +96,8 @@ class Batch:
         grades = self._grades()
         stops = [stop.lower() in values.CUT_OFF for stop in self.texts("finish_reason")]
         seconds = self._read("seconds", cells.seconds) if "seconds" in roles else nothing
+        if "seconds" in roles and is_milliseconds(roles["seconds"][-1]):
+            seconds = [took and took / 1_000 for took in seconds]
         costs = self._read("cost", cells.dollars) if "cost" in roles else nothing
         usages: Sequence[Usage | None] = nothing
         if roles.keys() & {"input_tokens", "output_tokens"}:
@@ -188,10 +194,16 @@ class Batch:
 
 
 def _completed(cell: Any) -> tuple[Message, ...]:
-    """The reply in a whole response of a chat API, alone or as a batch's output wraps it."""
-    whole = {"": cell}
-    for path in (("", "choices", "0", "message"), ("", "body", "choices", "0", "message")):
-        if chat := transcripts.chat(paths.cells([whole], path)):
+    """The reply in a whole response of a chat API, alone or as a batch's output wraps it, or in its content blocks."""
+    if isinstance(cell, list):
+        are_blocks = all(isinstance(part, dict) and part.get("type") in _BLOCKS for part in cell)
+        return transcripts.chat([{"role": "assistant", "content": cell}]) if cell and are_blocks else ()
+    for response in (cell, *paths.cells([{"": cell}], ("", "body"))):
+        message, turns, parts = (paths.cells([{"": response}], ("", *path))[0] for path in _RESPONSES)
+        if isinstance(parts, list):
+            said = [part for part in parts if isinstance(part, dict) and "text" in part and not part.get("thought")]
+            message = {"role": "assistant", "content": said}
+        if chat := transcripts.chat([message]) or transcripts.chat(turns):
             return chat
     return ()
 

@@ -1,5 +1,6 @@
 """Any table file as rows with their line numbers. The container is told from the content."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +18,9 @@ from kit.importers.tables.paths import Row
 MOST_COLUMNS = 1_000
 BATCH = 2_000
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-SAVE_AS_XLSX = "this is an old, protected or OpenDocument file; if it is a workbook, save its sheet as CSV or .xlsx"
 
 _HELD_BYTES = 24 * 2**20
+_HELD_ROWS = 200_000
 _DELIMITED_SUFFIXES = {".csv", ".tsv"}
 _LINES_SUFFIXES = {".jsonl", ".ndjson"}
 
@@ -56,7 +57,7 @@ def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (),
         _within_limit(columns := parquet.columns(path), path, 1)
         return Table(path, columns, 1, partial(parquet.rows, path))
     if start == OLD_WORKBOOK:
-        raise InputError(SAVE_AS_XLSX, path)
+        raise InputError(workbooks.SAVE_AS_XLSX, path)
     if is_json(path, encoding):
         rows = _held(path, partial(json_rows.rows, path, encoding, count_roles))
         return Table(path, _columns_of(path, rows()), 1, rows)
@@ -68,6 +69,14 @@ def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (),
 
 def _by_name(header: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, Row]]:
     return ((line, dict(zip(header, row, strict=True))) for line, row in rows)
+
+
+def most_rows(path: Path) -> int:
+    """A bound that is quick to find: for a text file, its line ends."""
+    with open_bytes(path) as file:
+        if file.read(4) == parquet.START:
+            return sys.maxsize
+        return 1 + sum(max(each.count(b"\n"), each.count(b"\r")) for each in iter(partial(file.read, 2**20), b""))
 
 
 def stem(path: Path) -> str:
@@ -115,8 +124,10 @@ def _held(path: Path, read: Callable[[], Iterator[tuple[int, Row]]]) -> Callable
 
     def rows() -> Iterator[tuple[int, Row]]:
         if not kept:
-            kept.extend(list(read()))
-        return iter(kept)
+            kept.extend(list(islice(read(), _HELD_ROWS + 1)))
+        yield from kept
+        if len(kept) > _HELD_ROWS:
+            yield from islice(read(), len(kept), None)
 
     return rows
 

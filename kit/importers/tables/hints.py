@@ -88,6 +88,7 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str,
     free = [at for at in free if not ("*" in chosen.get("output", "") and _words(at[-1]) & _WORDS["model"])]
     choose("model", [at for at in free if _words(at[-1]) & _WORDS["model"] and 2 * len(set(filled[at])) <= len(sample)])
     free = [at for at in free if len(at) == 1 and not any(cell.startswith(("[", "{")) for cell in filled[at])]
+    free = [column for column in free if len(set(filled[column])) > 1 or not sample[1:]]
     short = [column for column in free if all(re.fullmatch(r"\S{1,40}", cell) for cell in filled[column])]
     if not {"id", "input"} & {*chosen, *found}:
         unique = [column for column in short if len(set(filled[column])) == len(sample)]
@@ -96,7 +97,7 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str,
     if not {"messages", "output", "score"} & {*chosen, *found}:
         if free[1:] and "target" in found and len(found) + len(free) == len(columns):
             chosen["output"] = "*"
-        choose("output", [column for column in free if len(set(filled[column])) > 1 or not sample[1:]][-1:])
+        choose("output", free[-1:])
         choose("target", free[-1:] if "output" in chosen else [])
     return ((role, chosen[role]) for role in ROLES if role in chosen)
 
@@ -132,7 +133,11 @@ def _is_score(column: Column, sample: Sequence[Row]) -> bool:
     if is_metric(column[-1]):
         return cells.are_scores(held)
     given = {cell.lower() for cell in cells.texts(held)} - cells.NO_VALUE
-    return not is_measure(column[-1]) and cells.are_shares(held) and not given <= {"c", "i", "n", "y"}
+    if is_measure(column[-1]) or not cells.are_shares(held) or given <= {"c", "i", "n", "y"}:
+        return False
+    return (
+        len(given) > 1 or not sample[1:] or cells.score(min(given)) in (0, 1)
+    )  # One fraction throughout is a setting.
 
 
 def _words(name: str) -> set[str]:

@@ -13,6 +13,8 @@ from kit.importers.tables.paths import Row, plain
 TABLE = "table"
 """The column that says which of an object's tables a row is from."""
 
+_ABOUT_THE_RUN = ("metadata", "meta", "config", "run", "runinfo")
+
 CountRoles = Callable[[Sequence[str]], int]
 
 
@@ -36,10 +38,15 @@ def _inside(whole: Row, count_roles: CountRoles, path: Path) -> list[Row] | None
     if not simple and count_roles(list(whole)) >= 2 and (turned := _by_column(whole)) is not None:
         return turned
     lists = {name: rows for name, cell in whole.items() if (rows := _rows_in(cell, count_roles))}
-    if not lists and count_roles(["id", *whole]) < 2:
-        if keyed := _by_id(whole, count_roles):
+    objects = {name: cell for name, cell in whole.items() if isinstance(cell, dict)}
+    about = [cell for name, cell in objects.items() if plain(name) in _ABOUT_THE_RUN]
+    if not lists and count_roles(["id", *(name for name in whole if plain(name) not in USUAL["model"])]) < 2:
+        if count_roles(["id", *whole]) < 2 and (keyed := _by_id(whole, count_roles)):
             return keyed
         lists = {name: cell for name, cell in whole.items() if _is_rows(cell) and cell[1:]}
+        deeper = [(each, cell) for each in objects.values() for cell in each.values() if _is_rows(cell)]
+        if not lists and len(deeper := [each for each in deeper if _rows_in(each[1], count_roles)]) == 1:
+            about, lists = [*about, deeper[0][0]], {TABLE: deeper[0][1]}
         lists = {} if len(lists) > 1 else lists
     if len(lists) > 1:
         if count_roles([TABLE]):
@@ -47,7 +54,8 @@ def _inside(whole: Row, count_roles: CountRoles, path: Path) -> list[Row] | None
         cause = f"it holds several tables, under {', '.join(map(repr, islice(lists, 10)))}"
         raise InputError(f"{cause}; say what those names are, with --map model={TABLE} or --map set={TABLE}", path)
     # Totals stand beside the rows too, and would pass for each row's own score.
-    above = {name: cell for name, cell in simple.items() if plain(name) in USUAL["model"] + USUAL["date"]}
+    said = [each for told in about for each in told.items() if isinstance(each[1], str)] + list(simple.items())
+    above = {name: cell for name, cell in said if plain(name) in USUAL["model"] + USUAL["date"]}
     return next(([above | row for row in rows] for rows in lists.values()), None)
 
 

@@ -21,7 +21,7 @@ ROLES = {
     "explanation": "explanation",
     "error": "error",
     "finish_reason": "finish_reason stop_reason",
-    "seconds": "seconds",
+    "seconds": "seconds latency_s latency_seconds duration_s duration_seconds latency_ms duration_ms",
     "input_tokens": "input_tokens prompt_tokens",
     "output_tokens": "output_tokens completion_tokens",
     "cost": "cost cost_usd total_cost",
@@ -52,7 +52,10 @@ def _usual(role: str) -> list[str]:
 USUAL = {role: _usual(role) for role in ROLES}
 
 _LOWER_IS_BETTER = r"hallucination|toxicity|noise_sensitivity|harmfulness|maliciousness|perplexity"
-_VERDICT = r"^(acc|acc_norm|em|reward|(is_)?(re)?solved|verdict|follow_all_instructions)$|(^|_)(correct|passed|pass)$"
+_VERDICT = (
+    r"^(acc|acc_norm|em|reward|(is_)?(re)?solved|verdict|follow_all_instructions)$"
+    r"|(^|_)(correct|passed|pass)(_y(es)?_no?|_fail|_1_0|_0_1)?$"
+)
 _METRIC = re.compile(
     rf"(^|_)({_LOWER_IS_BETTER}|faithfulness|relevanc[ey]|precision|recall|correctness|similarity|groundedness"
     r"|coherence|fluency|helpfulness|conciseness|adherence|accuracy|exact_match|string_present|context_utilization"
@@ -75,6 +78,21 @@ def is_metric(name: str) -> bool:
 def is_measure(name: str) -> bool:
     """Whether a column is named like a number that grades nothing, such as a count or a time."""
     return _MEASURE.search(_words(name)) is not None
+
+
+def is_no_arm(name: str) -> bool:
+    """Whether a column is named for something about its row, so that a bare `*` passes over it."""
+    about = r"note|comment|remark|categor(y|ie)|topic|subject|difficulty|level|tag|source|language|type|domain|context"
+    has_role = any(plain(name) in USUAL[role] for role in ROLES.keys() - {"output", "score"})
+    return has_role or names_a_set(name) or re.fullmatch(f"({about})s?", plain(name)) is not None
+
+
+def names_a_set(name: str) -> bool:
+    return re.fullmatch(r"(task|dataset|benchmark|suite|eval)(name)?", plain(name)) is not None
+
+
+def is_milliseconds(name: str) -> bool:
+    return re.search(r"(^|_)(ms|millis|milliseconds)$", _words(name)) is not None
 
 
 def is_verdict(name: str) -> bool:

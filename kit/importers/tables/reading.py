@@ -34,8 +34,8 @@ def is_table(file: Candidate) -> bool:
     path, options = file.path, file.options
     if workbooks.MEMBER in file.members or file.start.startswith(parquet.START):
         return True
-    if "content.xml" in file.members or file.start.startswith(files.OLD_WORKBOOK):
-        raise OtherKindError(files.SAVE_AS_XLSX, path)
+    if workbooks.OPEN_DOCUMENT in file.members or file.start.startswith(files.OLD_WORKBOOK):
+        raise OtherKindError(workbooks.SAVE_AS_XLSX, path)
     if file.members or not file.start:
         return False
     try:
@@ -60,13 +60,15 @@ def read(path: Path, intake: Intake) -> Found:
         notes.append(f"read as {export.name}: {export.note}")
     while True:
         roles, reader = _read_rows(table, intake, mapped)
-        if not (other := regrouped(reader.rivals(), roles, mapped, path)):
+        if not (other := regrouped(reader.rivals(), roles, mapped, path, options.set)):
             break
         mapped = mapped | other
         notes += [f"{role} is {names[0]!r}" if names else "its ids are the rows' own" for role, names in other.items()]
     notes += roles.notes
     if "id" not in roles.first.roles:
         notes.append("with no id column, items are numbered")
+    if roles.first.scores and not options.judge and _seems_judged(table, roles):
+        notes.append("if a model gave the scores, name it with --judge NAME")
     if table.other_sheets:
         notes.append(f"not read: the sheets {', '.join(map(repr, table.other_sheets))}; --sheet names one")
     if notes:
@@ -80,6 +82,7 @@ def _read_rows(table: files.Table, intake: Intake, mapped: dict[str, list[str]])
     roles, in_order = find_roles(table, mapped | counted), "repeat" in counted
     if intake.options.set and "set" not in mapped and "set" in roles.first.roles:
         roles.drop("set")
+    repeats.check_size(table, roles, in_order)
     reader = _Reader(table.path, intake, roles, repeats.settle(table, roles, set(mapped)), in_order)
     try:
         for lines, rows in table.batches():
@@ -90,6 +93,10 @@ def _read_rows(table: files.Table, intake: Intake, mapped: dict[str, list[str]])
             intake.tell(f"  {'; '.join(roles.notes)}")
         raise
     return roles, reader
+
+
+def _seems_judged(table: files.Table, roles: Roles) -> bool:
+    return "explanation" in roles.first.roles or any("judge" in name.lower() for name in table.columns)
 
 
 def _expected(options: Options) -> list[str]:

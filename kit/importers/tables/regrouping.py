@@ -8,7 +8,7 @@ from pathlib import Path
 from kit.errors import InputError
 from kit.importers.draft import Draft
 from kit.importers.tables import hints
-from kit.importers.tables.names import USUAL
+from kit.importers.tables.names import USUAL, names_a_set
 from kit.importers.tables.paths import named, plain
 from kit.importers.tables.roles import Roles
 from kit.qa.items import Question
@@ -17,7 +17,9 @@ _ARM = re.compile(r"(llm|system|generator|agent|engine|method|variant|checkpoint
 _GRADER = re.compile(r"(metric|scorer?|evaluator|grader|criterion|criteria)(name)?")
 
 
-def regrouped(drafts: Sequence[Draft], roles: Roles, mapped: Mapping[str, object], path: Path) -> dict[str, list[str]]:
+def regrouped(
+    drafts: Sequence[Draft], roles: Roles, mapped: Mapping[str, object], path: Path, set_given: str | None
+) -> dict[str, list[str]]:
     """The roles to read the table again with, if any. No column for a role means that it has none.
 
     `drafts` are the runs of one set and date. A doubt that cannot be settled goes into the notes.
@@ -39,6 +41,12 @@ def regrouped(drafts: Sequence[Draft], roles: Roles, mapped: Mapping[str, object
             return {"model": [name]}
         flags = f"{hints.flag('model', name)}, set= or repeat="
         roles.notes.append(f"{cause}, and all of them count in one score; to part them, add {flags}")
+    elif asked and not set_given and "set" not in roles.first.roles:
+        for name in filter(names_a_set, roles.others):
+            if 1 < len({each.metadata.get(name) for each in asked[0]}) <= len(asked[0]) / 2:
+                roles.notes.append(
+                    f"the values of {name!r} share one score; for one each, add {hints.flag('set', name)}"
+                )
     return {}
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from kit.errors import InputError
+from kit.importers.draft import MOST_ITEMS, MOST_RUNS, MOST_TRIALS
 from kit.importers.tables import cells, paths
-from kit.importers.tables.files import Table
+from kit.importers.tables.files import Table, most_rows
 from kit.importers.tables.paths import Column, named
 from kit.importers.tables.roles import Roles
 
@@ -15,6 +16,22 @@ MOMENT = 100
 LEAST_ASKED_AGAIN = 0.1
 """A few rows that were tried again on the next day are no second run."""
 LONGEST_RUN = timedelta(days=7)
+
+
+def check_size(table: Table, roles: Roles, in_order: bool) -> None:
+    """Counts the rows of a very long table first, so that one past the limits is refused before it fills the memory."""
+    columns = roles.first.roles
+    most, what = (MOST_TRIALS, "planned answers") if in_order or "repeat" in columns else (MOST_ITEMS, "items")
+    if most_rows(table.path) <= most:
+        return
+    grouping = [columns[role] for role in ("set", "model", "date") if role in columns]
+    counts: Counter[tuple[str, ...]] = Counter()
+    for _, rows in table.batches():
+        counts.update(zip([""] * len(rows), *(cells.texts(paths.cells(rows, at)) for at in grouping), strict=True))
+        if len(counts) > MOST_RUNS:  # Each row has a time of its own.
+            return
+        if max(counts.values()) > most:
+            raise InputError(f"a run has more {what} than the limit of {most:,}", table.path)
 
 
 def settle(table: Table, roles: Roles, mapped: set[str]) -> int:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import islice
 
 from kit.errors import InputError
 from kit.importers.tables import cells, hints, paths, scores
 from kit.importers.tables.files import MOST_COLUMNS, Table
-from kit.importers.tables.names import ITEM_ROLES, ROLES, SURE_IDS, USUAL, is_metric, place_as_headline
+from kit.importers.tables.names import ITEM_ROLES, ROLES, SURE_IDS, USUAL, is_metric, is_no_arm, place_as_headline
+from kit.importers.tables.nested import nested_roles
 from kit.importers.tables.paths import Column, Row, named, plain
 from kit.plugins.format import OtherKindError
 
@@ -78,7 +80,7 @@ class _Search:
         elif "score" not in self.mapped:
             self._doubt_score()
             self._take_metrics()
-        self._take_nested_input()
+        self._take_nested()
         shared = self.shared
         arms = {
             arm: ArmColumns(shared.roles | own.roles, own.scores | shared.scores)
@@ -92,6 +94,8 @@ class _Search:
         if passed := doubted + hints.score_like(others, self.sample, taken):
             flags = " ".join(hints.flag("score", name) for name in passed[:8])
             self.notes.append(f"not read as scores, though they look like it; to grade by them, add {flags}")
+        if any("*" in names for names in self.mapped.values()) and others:
+            self.notes.append(f"not taken for arms: {', '.join(map(repr, others[:8]))}")
         return Roles(arms, others, self.notes)
 
     def _take_mapped(self, *, stars: bool) -> None:
@@ -101,7 +105,11 @@ class _Search:
                     continue
                 found = self._starred(name) if stars else self._one(name)
                 if not found:
-                    raise self._error(f"no column {name!r} for --map {role}={name}")
+                    cause = f"no column {name!r} for --map {role}={name}"
+                    if near := get_close_matches(plain(name), self.free, 1, 0.8):
+                        advice = f"try {hints.flag(role, self.free[near[0]])}"
+                        raise InputError(f"{cause}; {advice}", self.table.path, self.table.line)
+                    raise self._error(cause)
                 grader = GRADER if len(names) == 1 else name.replace("*", "").strip(" .:_-/()") or GRADER
                 self._take(role, found, grader)
 
@@ -122,11 +130,11 @@ class _Search:
         return dict(islice(places, 1))
 
     def _starred(self, name: str) -> dict[str, Column]:
-        """A column that has a role already is no arm's, so `score=*` leaves the id alone."""
+        """A column that has a role already is no arm's, so `score=*` leaves the id alone. Nor is one of notes."""
         found: dict[str, Column] = {}
         for row in self._rows_for(name):
             for arm, column in paths.find(row, name):
-                if len(column) > 1 or name != "*" or plain(column[0]) in self.free:
+                if len(column) > 1 or name != "*" or (plain(column[0]) in self.free and not is_no_arm(column[0])):
                     found.setdefault(arm, column)
             if len(found) > MOST_COLUMNS:
                 raise InputError(f"{name!r} fits more columns than the limit of {MOST_COLUMNS:,}", self.table.path)
@@ -229,14 +237,13 @@ class _Search:
         if "output" not in shared.roles and (family := hints.family_of(list(shared.scores.values()))):
             self.notes.append(f"if each is one model's, add {hints.flag('score', family)}")
 
-    def _take_nested_input(self) -> None:
-        """With an id to tell items apart, an input changes no score. So the only one in sight is taken."""
-        roles = self.shared.roles
-        if "id" in roles and "input" not in roles and "input" not in self.mapped and self.sample:
-            found = [at for at in paths.leaves(self.sample[0]) if plain(at[-1]) in ("question", "instruction")]
-            if len(found) == 1:
-                roles["input"] = found[0]
-                self.notes.append(f"input is {named(found[0])!r}")
+    def _take_nested(self) -> None:
+        graded = any(each.scores for each in (self.shared, *self.starred.values()))
+        for role, column in nested_roles(self.shared.roles, self.sample, graded=graded).items():
+            if role not in self.mapped and (role in ITEM_ROLES or not self.starred):
+                self.shared.roles[role] = column
+                self.notes = [note for note in self.notes if not note.startswith(f"{role} is ")]
+                self.notes.append(f"{role} is {named(column)!r}")
 
     def _check(self, columns: ArmColumns) -> None:
         roles = columns.roles.keys()

@@ -12,7 +12,7 @@ from kit.importers.tables.paths import Column, Row, named, plain
 
 _GROUPS = ("scores", "grades", "metrics", "metric")
 _ABOUT_GRADING = re.compile(r"eval|judge|grad|result|stats|score|feedback|reward")
-_OUTCOMES = ("result", "outcome", "status", "label", "judgment", "judgement", "evaluation", "passfail")
+_OUTCOMES = ("result", "outcome", "status", "label", "judgment", "judgement", "evaluation")
 
 Columns = Mapping[str, Column]
 

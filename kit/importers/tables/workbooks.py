@@ -16,6 +16,8 @@ from kit.importers.opening import check_expansion
 from kit.importers.tables.delimited import MOST_TITLE_ROWS
 
 MEMBER = "xl/workbook.xml"
+OPEN_DOCUMENT = "content.xml"
+SAVE_AS_XLSX = "this is an old, protected or OpenDocument file; if it is a workbook, save its sheet as CSV or .xlsx"
 MOST_UNPACKED = 128 * 2**20
 MOST_CELLS = 5_000_000
 """Blank ones count, as one far cell in each row would otherwise cost hours."""
@@ -77,6 +79,8 @@ def open_workbook(path: Path, *, data_only: bool) -> Iterator[Any]:
     import openpyxl
 
     with open_archive(path) as archive:
+        if OPEN_DOCUMENT in archive.names:
+            raise InputError(SAVE_AS_XLSX, path)
         check_expansion(archive.unpacked_size, path.stat().st_size, path, MOST_UNPACKED)
         archive.check_limits()
         _check_elements(archive, path)
