@@ -56,6 +56,7 @@ BENCHES = [("DT-64130", "returned", "03-18")]
         (["The benches went back 3/18.", "The benches came back 4/2."], BENCHES, ["applied", "no-change"]),
         (["A load went back 3/18, with the seating chart."], [], ["referred"]),
         (["Two crates of the benches went back 3/18."], BENCHES, ["referred"]),
+        (["CO-03 came up. " + "Weather: fine. " * 30 + "It was executed 3/18."], [], ["referred"]),
         (["Something went back 3/18."], [], ["referred"]),
         (["The benches went back 3/18.", "Disregard my last note."], [], ["no-change", "referred"]),
         (["The benches went back 3/18.", "Disregard that about the benches."], [], ["referred", "no-change"]),

@@ -7,7 +7,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from kit.payapp.local.marking import Sentence
-from kit.payapp.local.passages import about, has_event_word, is_vague, loose_ends, question_on, takes_back
+from kit.payapp.local.passages import about, has_event_word, is_vague, loose_ends, question_on, strays, takes_back
 from kit.payapp.local.valuing import valued
 from kit.payapp.notes.events import EFFECTS, NOUNS, Effect, Question, Reading, Subject
 from kit.payapp.notes.records import Link, LoggedRecord
@@ -48,6 +48,8 @@ class NoteReader:
             passage = about(sentences, means)
             shown.update(passage)
             self._tie(note, fits, passage, means)
+            if len(fits) == 1 and (far := strays(sentences, passage)):
+                self._doubt_if_meant(note, self.records[fits[0]], [*passage, *far], means)
         used = {each.day for reading in note.readings.values() for each in (reading, reading.undoing) if each}
         note.takes_back |= not links and takes_back(sentences)
         nouns = {link.noun for link in links}
@@ -101,6 +103,13 @@ class NoteReader:
             elif self._matters(reading):
                 note.untied[" or ".join(fits)] = f"The note may report an event, and fits each of {', '.join(fits)}."
             note.takes_back |= len(records) > 1 and bool(reading.retracts or reading.undoing)
+
+    def _doubt_if_meant(
+        self, note: NoteReading, record: LoggedRecord, passage: Sequence[Sentence], means: _Means
+    ) -> None:
+        reading = note.readings[record.id]
+        if reading.effect is Effect.NONE and self.ask(record, passage, means).effect is not Effect.NONE:
+            note.readings[record.id] = replace(reading, sure=False, doubt="A later sentence may be about it.")
 
     def _screen(self, note: NoteReading, passage: Sequence[Sentence], read_for: set[str]) -> None:
         """Does a passage that is tied to no record report an event? If so, of which record?"""

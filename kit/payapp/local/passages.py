@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -74,6 +74,13 @@ def _neighbours(sentences: Sequence[Sentence], named: list[int]) -> Iterator[int
     yield from (at for _, at in sorted(following))
     yield from in_replies
     yield from (at - 1 for at in named if at and not sentences[at].dates and sentences[at - 1].dates)
+
+
+def strays(sentences: Sequence[Sentence], passage: Sequence[Sentence]) -> list[Sentence]:
+    """The first dated sentence after the passage whose "it" may reach back to it, with no record named between."""
+    later = sentences[sentences.index(passage[-1]) + 1 :]
+    unlinked = takewhile(lambda each: not is_linked(each), later)
+    return [each for each in unlinked if each.dates and _POINTS_BACK.search(each.text) and may_report(each)][:1]
 
 
 def is_linked(sentence: Sentence) -> bool:
