@@ -86,6 +86,11 @@ class Comparison(Fact, frozen=True, kw_only=True):
     revised: int = 0  # Items left out because the runs were asked different versions of them.
     clusters: int | None = None  # Where items share them; the interval and the test then count these.
 
+    @property
+    def in_one_run(self) -> int:
+        """`unpaired` also counts a revised item, once for each run."""
+        return max(0, self.unpaired - 2 * self.revised)
+
 
 class GraderScore(Fact, frozen=True, kw_only=True):
     grader: str

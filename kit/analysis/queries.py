@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from kit import display
 from kit.analysis.comparisons import ArmPair, compare_arms, compare_runs
+from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, labels_of
 from kit.analysis.measures import Comparison
@@ -157,6 +158,9 @@ def _scored(project: Project, names: list[str], grader: str | None, tell: Tell) 
     scored = score_runs(project, names, grader)
     for warning in (warning for run in scored.values() for warning in run.warnings):
         tell(warning)
+    ours = (run for run in scored.values() if not isinstance(run.graders[run.headline], RecordedGrader))
+    if doubted := [f"{run.run.id}: {note}" for run in ours for note in run.rate().notes]:
+        tell(doubted[0] + f" `kit score` has such a note on {len(doubted) - 1:,} more." * bool(doubted[1:]))
     for note in corrections_note(scored.values(), project.task.unit):
         tell(note)
     return scored

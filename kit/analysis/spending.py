@@ -60,8 +60,7 @@ def spend_of(
     seconds = math.fsum(times) if times else None
 
     judged = [answer.judge_usage for answer in metered if answer.judge_usage]
-    planned = sum(run.fewer_repeats.get(item, run.repeats) for item in run.planned) if run.fewer_repeats else 0
-    right = passed * (planned / len(run.planned) if planned else run.repeats)
+    right = _right_answers(run, passed)
     prices = [_recorded_price(metered, answers, right)] if any(answer.cost is not None for answer in metered) else []
     for card in cards if answers else ():
         if card.per_hour is not None and seconds is not None and not counted and not imported:
@@ -102,6 +101,21 @@ def spend_of(
         judge_input_tokens=known_total(usage.input_tokens for usage in judged),
         judge_output_tokens=known_total(usage.output_tokens for usage in judged),
     )
+
+
+def at_score(spend: Spend, run: Run, passed: float) -> Spend:
+    """The same spending, with the cost of a right answer worked out for another score of the run, in items."""
+    right = _right_answers(run, passed)
+    return replace(spend, prices=tuple(replace(one, per_right=_per(one.total, right)) for one in spend.prices))
+
+
+def _right_answers(run: Run, passed: float) -> float:
+    planned = sum(run.fewer_repeats.get(item, run.repeats) for item in run.planned) if run.fewer_repeats else 0
+    return passed * (planned / len(run.planned) if planned else run.repeats)
+
+
+def _per(total: float, right: float) -> float | None:
+    return round(total / right, PLACES) if right else None
 
 
 def known_total(counts: Iterable[int | None]) -> int | None:
@@ -162,7 +176,7 @@ def _price(
         at_least=at_least,
         total=round(total, PLACES),
         per_item=round(total / answers, PLACES),
-        per_right=round(total / right, PLACES) if right else None,
+        per_right=_per(total, right),
         output_share=None if output_share is None else round(output_share, PLACES),
         off_peak_per_item=None if off_peak is None else round(off_peak / answers, PLACES),
     )

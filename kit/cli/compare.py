@@ -47,7 +47,8 @@ def command(root: Path, a: str, b: str, as_arms: bool, grader: str | None, as_js
 def _print(found: SideBySide, a: str, b: str, unit: str) -> None:
     pair = found.overall
     print_line(wrapped(comparison_sentence(pair, a, b, unit)))
-    print_line(f"Paired on {display.count(pair.items, unit)}; {display.number(pair.unpaired)} in one run only.")
+    alone = f"; {display.number(pair.in_one_run)} in one run only" * bool(pair.in_one_run)
+    print_line(f"Paired on {display.count(pair.items, unit)}{alone}.")
     if found.family > 1:
         print_line(f"As on the site, p is adjusted for the {found.family:,} pairs of arms that are ranked together.")
     if found.of_one_arm:

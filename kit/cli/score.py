@@ -6,11 +6,13 @@ import click
 from msgspec.structs import asdict
 
 from kit import display
+from kit.analysis.judges.checking import checks_of
 from kit.analysis.measures import Score
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import grade_runs, lacking_grader, score_runs
 from kit.cli.output import grader_option, json_option, print_json, print_line, print_table, warn
 from kit.project import Project, load_project
+from kit.sentences.judges import corrected_sentence
 from kit.sentences.keys import changes
 from kit.sentences.scores import turned_round
 
@@ -41,6 +43,9 @@ def command(root: Path, runs: tuple[str, ...], grader: str | None, as_json: bool
             notes.append(f"{name}: With {done}. Without corrections, {display.percent(run.uncorrected_rate().rate)}.")
         if as_json:
             print_json(_record(run, score))
+        else:
+            checks = (check for check in checks_of(run) if check.grader == run.headline and check.corrected is not None)
+            notes += [f"{name}: {corrected_sentence(check)}" for check in checks]
         counts = map(display.number, (score.passed, score.items, score.errors))
         shares = display.percent(score.rate), display.interval(score.low, score.high)
         rows.append([name, run.run.arm[:40], run.headline, *counts, *shares, display.percent(score.decided_rate)])

@@ -26,7 +26,9 @@ def headline(gate: Gate) -> str:
         return f"The gate compared nothing: {only}, and is the baseline for the next."
     compared, rest = len(gate.compared), len(runs) - len(gate.compared)
     held = f"none of {compared:,} runs is" if compared > 1 else f"{gate.compared[0].run} is not"
-    return f"The gate passes: {held} behind its baseline." + f" Another {rest:,} had no earlier one." * bool(rest)
+    return f"The gate passes: {held} behind its baseline." + f" Another {rest:,} had nothing to compare with." * bool(
+        rest
+    )
 
 
 def remarks(gate: Gate) -> list[str]:

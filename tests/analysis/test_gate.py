@@ -195,3 +195,11 @@ def test_a_fall_within_one_cluster_is_one_observation(tmp_path):
     edit_items(tmp_path, lambda item: {"cluster": int(item["id"][1:]) // 10})
     code, [line], _ = gate(tmp_path)
     assert (code, line["p"]) == (0, 1)
+
+
+def test_an_accepted_run_is_not_said_to_be_the_first(tmp_path):
+    for on in ("law", "art"):
+        for day in (1, 2):
+            add_night(tmp_path, f"{on}{day}", letters(10), on=on, day=day)
+    kit("-C", tmp_path, "gate", "--accept", "law2", "--reason", "Meant")
+    assert "Another 1 had nothing to compare with." in gate(tmp_path)[2]

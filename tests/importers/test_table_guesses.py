@@ -168,7 +168,13 @@ def test_what_cannot_be_known_is_refused(report, content, cause):
 )
 def test_a_score_near_zero_by_our_own_grader_is_doubted(report, reply, note):
     report.bring("t.jsonl", [{"id": n, "target": "Oslo", "output": reply} for n in range(2)])
-    assert note in report.kit("score").stdout
+    assert note in report.kit("score").stdout and note in report.kit("rank").stderr
+
+
+def test_a_revised_item_is_not_said_to_be_in_one_run_only(report):
+    for name, key in (("a", "x"), ("b", "y")):
+        report.bring(f"{name}.jsonl", [{"id": n, "input": n, "target": n or key, "output": n} for n in range(20)])
+    assert "Paired on 19 items.\n" in report.kit("compare", "a", "b").stdout
 
 
 def test_a_night_that_equals_an_earlier_one_is_not_dropped_in_silence(report):

@@ -130,3 +130,8 @@ def test_an_item_that_a_correction_dropped_spoils_neither_the_sheet_nor_the_draw
     assert label(tmp_path, labels_for(rows)).exit_code == 0
     found = check(tmp_path)
     assert (found["labelled"], found["sampled"], found["skipped"], found["stale"]) == (19, 19, 0, 0)
+
+
+def test_the_score_command_notes_what_people_gave(tmp_path):
+    label(judged_run(tmp_path, [1, 1, 1, 0]), {"q0": 1, "q1": 1, "q2": 0, "q3": 0})
+    assert "run: Corrected by people’s labels, the score is 50.0%" in kit("-C", tmp_path, "score").stdout

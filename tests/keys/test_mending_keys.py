@@ -8,6 +8,7 @@ from key_projects import imported, mend, scores, table
 from projects import json_lines, kit, quiz, snapshot, write_lines
 
 from kit import api
+from kit.analysis.scoring import score_runs
 
 KEYS = ["3", "6", "8", "10", "12"]  # The first should be 4.
 REPLIES = {"able": ["4", "6", "8", "10", "0"], "rote": ["3", "6", "0", "0", "0"]}
@@ -143,3 +144,16 @@ def test_a_key_that_would_crash_a_grader_is_refused(tmp_path):
     sheet = table(tmp_path / "mend.csv", [["item", "target", "reason"], ["q0", '{"parts": 2}', "There are two"]])
     with pytest.raises(api.InputError, match="csv:2: the task's graders cannot use this target"):
         api.mend_keys(project, sheet)
+
+
+@pytest.mark.parametrize(
+    ("correction", "cost"),
+    [(["q0", "drop", "Unclear"], 3), (["q3", "drop", "Unclear"], 1.5), (["q3", "no", "Misprint"], 4 / 3)],
+)
+def test_the_cost_of_a_right_answer_follows_the_corrected_score(tmp_path, correction, cost):
+    kit("init", tmp_path)
+    rows = [[f"q{n}", "yes", "yes" if n < 2 else "no", int(n < 2), 1] for n in range(4)]
+    api.import_logs(tmp_path, table(tmp_path / "m.csv", [["id", "target", "output", "score", "cost"], *rows]))
+    mend(tmp_path, correction)
+    (price,) = score_runs(api.load_project(tmp_path))["m"].columns.spend.prices
+    assert (price.total, price.per_right) == (4, pytest.approx(cost))

@@ -1,6 +1,7 @@
 """Applies a set's corrections to a graded run. Only the corrected items' answers are read again."""
 
 import dataclasses
+import math
 from array import array
 from bisect import bisect_left
 from collections import ChainMap, Counter
@@ -13,8 +14,10 @@ from msgspec.structs import asdict, replace
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.keys.regrader import Regrader
 from kit.analysis.scored_run import Columns, Corrected, ItemScores, ScoredRun, graded_items, mean_score
+from kit.analysis.spending import at_score
 from kit.sentences.keys import changes
 from kit.store.items import Item
+from kit.store.runs import Run
 
 _MOST_CHANGED_WORDS = 0.1
 
@@ -54,7 +57,18 @@ def with_corrected_keys(scored: ScoredRun, corrected: Mapping[str, Item]) -> Sco
     items = ChainMap(keyed, scored.items) if keyed else scored.items  # type: ignore[arg-type]
     stored = dataclasses.replace(scored.stored, run=replace(run, revised=revised))
     scored = dataclasses.replace(scored, stored=stored, items=items, corrected=done, warnings=warnings)
-    return _without(scored, dropped) if dropped else scored
+    return _repriced(_without(scored, dropped) if dropped else scored, run, done) if done else scored
+
+
+def _repriced(scored: ScoredRun, asked: Run, done: Corrected) -> ScoredRun:
+    """A right answer costs what an answer does, over the corrected score. So a drop alone makes it no dearer."""
+    if not scored.columns.spend.prices:
+        return scored
+    scores = scored.scores()
+    graded = len(scores | done.before[scored.headline])  # With the dropped items.
+    passed = math.fsum(filter(None, scores.values())) * graded / max(len(scores), 1)
+    spend = at_score(scored.columns.spend, asked, passed)
+    return dataclasses.replace(scored, columns=replace(scored.columns, spend=spend))
 
 
 def corrections_note(runs: Iterable[ScoredRun], unit: str) -> list[str]:
