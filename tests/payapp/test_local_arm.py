@@ -57,6 +57,7 @@ BENCHES = [("DT-64130", "returned", "03-18")]
         (["A load went back 3/18, with the seating chart."], [], ["referred"]),
         (["Two crates of the benches went back 3/18."], BENCHES, ["referred"]),
         (["CO-03 came up. " + "Weather: fine. " * 30 + "It was executed 3/18."], [], ["referred"]),
+        (["1/1/0001: the benches went back yesterday."], [], ["referred"]),
         (["Something went back 3/18."], [], ["referred"]),
         (["The benches went back 3/18.", "Disregard my last note."], [], ["no-change", "referred"]),
         (["The benches went back 3/18.", "Disregard that about the benches."], [], ["referred", "no-change"]),

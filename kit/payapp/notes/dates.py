@@ -72,6 +72,7 @@ _ENDS_A_PHRASE = re.compile(r"\s*(?:$|[^\w\s-]|-\s|(?:and|but|so|by|at|in|per|wh
 _FRACTION = re.compile(r"1/2|[12]/3|[13]/4|[1357]/8|(?:[13579]|1[135])/16")
 _ARTICLE = re.compile(r"\s+(?:the|a)\b", re.IGNORECASE)
 _CONTEXT = 16
+_YEARS = range(1000, 3000)  # Counting days from any other could run off the calendar.
 
 
 def find_dates(text: str, as_at: date) -> list[DateMention]:
@@ -171,4 +172,4 @@ def _real(candidates: Iterable[tuple[int, int, int]]) -> list[date]:
     for candidate in candidates:
         with suppress(ValueError):
             days.append(date(*candidate))
-    return days
+    return [day for day in days if day.year in _YEARS]

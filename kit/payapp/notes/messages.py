@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from itertools import groupby, pairwise
+from textwrap import wrap
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from kit.payapp.notes.dates import find_dates
 
 DESK = re.compile(r"\A\s*(?:(?:contracts|field engineering|materials) desk|project accounting)\s*:", re.IGNORECASE)
 
+_LONGEST_SENTENCE = 1_000  # Characters. The time to mark one grows as the square of its length.
 _BREAK = "\f"  # Between two messages.
 _FIELD = r"(?:From|Sent|Date|To|Cc|Bcc|Subject|Importance|Attachments?)\s?:"
 _ATTRIBUTION = r"\bOn (?:(?!\bon\b|[a-z]{5}\. ).){0,30}?\d(?:(?!\bon\b).){3,110}?\b(?:wrote|said|writes)\s?:"
@@ -122,7 +124,8 @@ def _sentences(text: str, as_at: date) -> tuple[str, ...]:
         if found[0][0] != "." or "\n" in found[0] or found.start() in ends or not _is_short_form(text, found.start())
     ]
     pieces = (" ".join(text[start:end].split()).strip(" |") for start, end in pairwise([0, *cuts, len(text)]))
-    return tuple(piece for piece in pieces if any(map(str.isalnum, piece)))
+    parts = (part for piece in pieces for part in wrap(piece, _LONGEST_SENTENCE, break_on_hyphens=False))
+    return tuple(part for part in parts if any(map(str.isalnum, part)))
 
 
 def _is_short_form(text: str, dot: int) -> bool:
