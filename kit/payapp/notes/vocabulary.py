@@ -95,6 +95,8 @@ def read_with_negations(question: Question) -> Reading:
     for start, end in pairwise(edges):
         clause = text[start:end]
         named = [mention.record for mention in find_records(clause)]
+        # "Ticket 884213" is found as DT-884213, and a user's log may print the number alone.
+        named += [record.partition("-")[2] for record in named]
         if named and not any(same_record(record, question.record) for record in named):
             continue
         found = _event_word(question, clause)
