@@ -57,13 +57,15 @@ def rows(path: Path, layout: Layout, encoding: str) -> Iterator[tuple[int, list[
         spaced = layout.delimiter != "\t" and f"{layout.delimiter} " in header_line
         ragged = False
         try:
-            for row in csv.reader(lines(), delimiter=layout.delimiter, strict=True, skipinitialspace=spaced):
-                cells = [cell.strip() for cell in row[:width]]
-                if any(cell.strip() for cell in row) and (cause := _damage(row, raw, layout, ragged)):
-                    raise InputError(cause, path, line)
-                if any(cells) and cells != layout.header:
+            for read in csv.reader(lines(), delimiter=layout.delimiter, strict=True, skipinitialspace=spaced):
+                row, cells = read, list(map(str.strip, read))
+                if (len(row) != width or len(raw) > 1) and any(cells):
+                    if cause := _damage(row, raw, layout, ragged):
+                        raise InputError(cause, path, line)
                     ragged |= len(row) < width
-                    yield line, row[:width] + [""] * (width - len(row))
+                    row, cells = row[:width] + [""] * (width - len(row)), cells[:width]
+                if any(cells) and cells != layout.header:
+                    yield line, row
                 line += len(raw)
                 raw.clear()
         except csv.Error as error:
