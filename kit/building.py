@@ -78,7 +78,7 @@ def _generate(project: Project, folder: Path, tell: Tell) -> tuple[int, tuple[st
     collecting = gc.isenabled()
     gc.disable()
     try:
-        answers = sum(len(stored.run.planned) * stored.run.repeats for stored in project.runs.values())
+        answers = sum(stored.run.planned_answers for stored in project.runs.values())
         progress = tell if answers >= _LONG_JOB else lambda message: None
         progress(f"grading {answers:,} answers")
         scored = score_runs(project)

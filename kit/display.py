@@ -77,6 +77,12 @@ def p_value(p: float | None) -> str:
     return "< 0.0001" if p < 0.0001 else "1" if p == 1 else f"{p:.4f}"
 
 
+def p_statement(p: float | None) -> str:
+    """As in "p = 0.0312" and "p < 0.0001"."""
+    shown = p_value(p)
+    return f"p {shown}" if shown.startswith("<") else f"p = {shown}"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return NOT_MEASURED

@@ -7,15 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kit.analysis.measures import PLACES, Comparison, Standing
-from kit.analysis.pairing import RunScores, pair_up, shared_items
+from kit.analysis.pairing import RunScores, pair_up
 from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.stats.levels import ALPHA, holm
 from kit.stats.paired import Difference, Pairs, four_counts, paired_difference
 from kit.stats.power import items_to_separate
 from kit.stats.weighting import Weighting
-
-__all__ = ["ArmPair", "compare_arms", "compare_runs", "shared_items"]
 
 
 class ArmPair(NamedTuple):

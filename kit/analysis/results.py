@@ -6,18 +6,20 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from kit.analysis.attack_summary import attack_facts
-from kit.analysis.comparisons import compare_runs, shared_items
+from kit.analysis.comparisons import compare_runs
 from kit.analysis.grader_summary import grader_facts
 from kit.analysis.judges.checking import checks_of
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, is_withheld, labels_of, noun_of
 from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
 from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
+from kit.analysis.pairing import shared_items
 from kit.analysis.places import Ranking
 from kit.analysis.ranking import Family, compare_on_cores, thinned
 from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
+from kit.display import some_of
 from kit.parallel import on_cores
 from kit.project import Project
 from kit.stats.descriptive import percentile
@@ -162,7 +164,7 @@ def _lead(
     if not (named := project.config.lead):
         return by_rule, why
     if named not in runs:
-        cause = f"the lead run {named!r} is not in runs/; there are: {', '.join(runs) or 'none'}"
+        cause = f"the lead run {named!r} is not in runs/; there are: {some_of(list(runs), 12) or 'none'}"
         raise project.config_error(cause, f'"{named}"')
     return runs[named], "report.toml names it" + (f", and {why}" if runs[named] is by_rule else "")
 

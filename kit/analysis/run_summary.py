@@ -51,7 +51,7 @@ def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: st
         selection=replace(run.selection, read=run.selection.read[:20]),
         source=run.source,
         repeats=run.repeats,
-        planned=len(run.planned) * run.repeats - sum(run.repeats - few for few in run.fewer_repeats.values()),
+        planned=run.planned_answers,
         layers=run.layers,
         clean=run.clean,
         supersedes=run.supersedes,

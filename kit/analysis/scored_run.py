@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -221,3 +221,10 @@ def graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
 def mean_score(tries: Column) -> float | None:
     given = [score for score in tries if score is not None]
     return math.fsum(given) / len(tries) if given else None
+
+
+def result_letters(item: str, runs: Sequence[ItemScores]) -> str:
+    """For each run: Passed, Failed, Missing, or a space where it did not plan the item."""
+    return "".join(
+        [" " if item not in run else "M" if run[item] is None else "P" if run[item] == 1 else "F" for run in runs]
+    )

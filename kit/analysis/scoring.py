@@ -89,7 +89,7 @@ def grade_runs(project: Project, runs: Sequence[StoredRun], grader: str | None =
 
     with redirect_stdout(sys.stderr):  # A grader may print, and standard output is for results.
         jobs = list(map(job, runs))
-        many = sum(len(stored.run.planned) * stored.run.repeats for stored in runs) >= WORTH_CORES
+        many = sum(stored.run.planned_answers for stored in runs) >= WORTH_CORES
         graded = on_cores(partial(_grade, project), jobs, worthwhile=many)
         joined = (_joined(project, job, *result) for job, result in zip(jobs, graded, strict=True))
         return {one.run.id: with_corrected_keys(one, corrected(one.run.set)) for one in joined}

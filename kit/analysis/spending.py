@@ -110,8 +110,7 @@ def at_score(spend: Spend, run: Run, passed: float) -> Spend:
 
 
 def _right_answers(run: Run, passed: float) -> float:
-    planned = sum(run.fewer_repeats.get(item, run.repeats) for item in run.planned) if run.fewer_repeats else 0
-    return passed * (planned / len(run.planned) if planned else run.repeats)
+    return passed * (run.planned_answers / len(run.planned))
 
 
 def _per(total: float, right: float) -> float | None:

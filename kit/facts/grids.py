@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scored_run import ScoredRun, result_letters
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import GridBlock, GridRow, ItemGrid
 from kit.store.items import ItemSet
@@ -20,9 +20,7 @@ def item_grid(item_set: ItemSet, runs: list[tuple[RunFacts, ScoredRun]]) -> Item
     columns: defaultdict[str | None, list[str]] = defaultdict(list)
     passed_by_none = 0
     for name, item in item_set.items.items():
-        column = "".join(
-            [" " if name not in run else "M" if run[name] is None else "P" if run[name] == 1 else "F" for run in scores]
-        )
+        column = result_letters(name, scores)
         if column.strip():
             columns[item.slices.get(label) if label else None].append(column)
             passed_by_none += "P" not in column

@@ -10,7 +10,7 @@ from kit.analysis.gate_lines import Gate, GateLine
 from kit.analysis.history import History, moment_of, rounds_of, setup_changes
 from kit.analysis.measures import PLACES, Fact, Rate
 from kit.analysis.rates import overall_rate
-from kit.analysis.scored_run import ItemScores, ScoredRun
+from kit.analysis.scored_run import ItemScores, ScoredRun, result_letters
 from kit.analysis.summaries import Results
 from kit.project import Project
 from kit.stats.weighting import Weighting
@@ -195,10 +195,7 @@ def _flipping(recent: list[ItemScores]) -> list[FlippingItem]:
     """A missing answer is no flip: it says nothing about the item."""
     found = []
     for name in recent[-1] if recent[2:] else ():
-        cells = "".join(
-            " " if name not in scores else "M" if scores[name] is None else "P" if scores[name] == 1 else "F"
-            for scores in recent
-        )
+        cells = result_letters(name, recent)
         graded = cells.replace("M", "").replace(" ", "")
         if (flips := graded.count("PF") + graded.count("FP")) > 1:
             found.append(FlippingItem(item=name, flips=flips, cells=cells))

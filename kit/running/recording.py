@@ -112,7 +112,7 @@ class _Recording:
         slots = open_slots(run, self.request.limit, replied)
         asking = Asking(reader, folder, len(slots), self.report, paid=self.arm.calls)
         asking.ask(turns(self.project.task, run, item_set, slots), self.request.jobs)
-        unanswered = len(run.planned) * run.repeats - len(replied) - asking.progress.done
+        unanswered = run.planned_answers - len(replied) - asking.progress.done
         unanswered += sum(asking.progress.missing.get(reason, 0) for reason in NO_REPLY)
         return Recorded(run, asking.progress, unanswered)
 

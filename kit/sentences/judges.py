@@ -87,8 +87,7 @@ def _length_words(errors: ErrorsByLength) -> str:
     kind = _ERRORS[errors.error]
     if errors.p is None:
         return f"The evidence on {kind} is too little to test."
-    p = display.p_value(errors.p)
-    test = f"(p {p if p.startswith('<') else '= ' + p})"
+    test = f"({display.p_statement(errors.p)})"
     if errors.longer is None:
         return f"Nothing shows that {kind} go with the reply’s length {test}."
     return f"{kind.capitalize()} go with {'longer' if errors.longer else 'shorter'} replies {test}."

@@ -47,8 +47,7 @@ def verdict_words(pair: Comparison | Margin) -> str:
 
 
 def comparison_sentence(pair: Comparison | Margin, a: str, b: str, unit: str) -> str:
-    p = display.p_value(pair.adjusted_p)
-    test = f"{'adjusted ' if pair.adjusted_p != pair.p else ''}p {p if p.startswith('<') else '= ' + p}"
+    test = f"{'adjusted ' if pair.adjusted_p != pair.p else ''}{display.p_statement(pair.adjusted_p)}"
     figures = f"(95% interval {display.gap_interval(pair.low, pair.high)}; {test})"
     if pair.standing is Standing.NOT_SEPARATED:
         gap = f"{a} and {b} are not separated: the gap is {display.points(pair.difference)} points {figures}."

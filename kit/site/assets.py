@@ -1,7 +1,11 @@
 """The stylesheet and the scripts, joined from their parts in `site_templates/`."""
 
+import base64
+import hashlib
 import re
 from importlib.resources import files
+
+from markupsafe import Markup
 
 _FIRST = ("frame.css", "text.css", "tables.css", "results.css", "charts.css")  # What the other parts refine.
 _LAST = "print.css"
@@ -26,3 +30,8 @@ def scripts() -> dict[str, str]:
         "site.js": templates.joinpath("site.js").read_text("utf-8"),
         "explore.js": "\n".join(templates.joinpath("explorer", name).read_text("utf-8") for name in _EXPLORER),
     }
+
+
+def inline(style: str) -> dict[str, str]:
+    """What a page that stands alone is given: its stylesheet, and the digest by which its policy allows it."""
+    return {"style": Markup(style), "allowed": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}

@@ -1,14 +1,12 @@
 """The board and the brief. Each has a limit of size, so it shows as much as fits and says what it leaves out."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Callable
 
 from markupsafe import Markup
 from msgspec import Struct
 
-from kit.site.assets import stylesheet
+from kit.site.assets import inline, stylesheet
 from kit.site.writer import Writer
 
 MOST_BYTES = 59_000  # With the stylesheet.
@@ -58,9 +56,7 @@ def _first_that_fits(render: Callable[[Detail], str], room: int) -> str:
 
 def write_brief(writer: Writer) -> None:
     """It is made of the board's parts, less their links: it is sent alone. Escaped text holds no tag."""
-    style = stylesheet()
     content = _LINK_TAG.sub("", writer.render("pages/brief.html", detail=_ON_TWO_PAGES))
-    allowed = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    page = writer.render("brief_frame.html", content=Markup(content), style=Markup(style), allowed=allowed)
+    page = writer.render("brief_frame.html", content=Markup(content), **inline(stylesheet()))
     writer.file(BRIEF, page.encode() + b"\n")
     writer.pages += 1

@@ -153,6 +153,10 @@ class Run(Record, frozen=True, kw_only=True):
     fewer_repeats: dict[str, Annotated[int, Meta(ge=1)]] = {}  # Items that were planned fewer than `repeats` times.
     revised: dict[str, Revision] = {}
 
+    @property
+    def planned_answers(self) -> int:
+        return len(self.planned) * self.repeats - sum(self.repeats - few for few in self.fewer_repeats.values())
+
 
 class RecordedGrade(Record, frozen=True, kw_only=True):
     """A grade that another tool gave. None is a missing grade, never 0."""
