@@ -109,9 +109,8 @@ class Lists:
         rows = []
         for names, frame in ((failed, self._rows.id(SLOT, SLOT, False)), (missing, self._rows.id(SLOT, SLOT, True))):
             start, middle, end = str(frame).split(SLOT)  # Rendered once, as there may be 100,000 such rows.
-            rows += [
-                f"{start}{escape(address(name, run.id) or '')}{middle}{escape(item_name(name))}{end}" for name in names
-            ]
+            cells = (map(escape, (address(name, run.id) or "", item_name(name))) for name in names)
+            rows += [f"{start}{link}{middle}{shown}{end}" for link, shown in cells]
         return "".join(rows)
 
     def write_pair(self, pair: Comparison) -> None:

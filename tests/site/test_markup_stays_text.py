@@ -10,6 +10,7 @@ from varied_project import varied
 from kit.facts import set_items
 from kit.site import item_pages
 from kit.site.audit.checks import audit_site
+from kit.site.markup import coloured
 
 # It would break out of text, of either kind of attribute, of <title>, and of our own marks in a page.
 MARKUP = "'\" evil=1 ></title><evil>%b<!--slot-->&lt;"
@@ -36,3 +37,8 @@ def test_no_field_becomes_markup_and_each_can_be_read(tmp_path, monkeypatch, lar
         read |= set(re.findall(rf"\(([a-z ]+)\){re.escape(MARKUP)}", text))
     assert fields - read == {"one rater", "another rater"}  # People's names are not published.
     assert audit_site(site)[1] == []
+
+
+@pytest.mark.parametrize("language", ["python", "html", "no-such-language", ""])
+def test_code_stays_text_whether_or_not_it_is_coloured(language):
+    assert LexborHTMLParser(f"<pre>{coloured(MARKUP, language)}</pre>").css_first("pre").text() == MARKUP
