@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from html import escape
 from typing import Any
 
 from jinja2 import Environment
@@ -42,9 +41,13 @@ def _encoded(html: str) -> bytes:
     return relative(str(html), ITEM_PAGE).encode()
 
 
-@lru_cache(maxsize=1_024)
 def _escaped(text: str) -> bytes:
-    return escape(text).encode()
+    """As `html.escape` does it, but bytes are searched faster than text is."""
+    tagless = text.encode().replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
+    return tagless.replace(b'"', b"&quot;").replace(b"'", b"&#x27;")
+
+
+_escaped_reading = lru_cache(maxsize=1_024)(_escaped)
 
 
 class Answers:
@@ -85,8 +88,8 @@ class Answers:
             if run == first_other:
                 frame = _encoded(macros.others(alone)) + frame
             earlier = _encoded(macros.strip(past[run], row, prefix)) if run in past else b""
-            body = _encoded(macros.attempts(run, result)) if reply is None else escape(reply).encode()
-            html = frame % (start, _escaped(read) if read else b"", earlier, body)
+            body = _encoded(macros.attempts(run, result)) if reply is None else _escaped(reply)
+            html = frame % (start, _escaped_reading(read) if read else b"", earlier, body)
             if reply is None:
                 yield from html.split(_BREAK)
             else:

@@ -34,7 +34,8 @@ class Piece(Struct, frozen=True):
 
 def is_plain(text: str) -> bool:
     """Whether it needs neither a fold nor a block of code. Most text does not, and takes a shorter way."""
-    return len(text) <= LONGEST_UNFOLDED and "```" not in text and "    " not in text and "\t" not in text
+    fenced = "`" in text and "```" in text  # One character is found many times faster.
+    return len(text) <= LONGEST_UNFOLDED and not fenced and "    " not in text and "\t" not in text
 
 
 def pieces(text: str, *, colour: bool) -> list[Piece]:
