@@ -1,4 +1,8 @@
-"""Trains the local reader and writes its weights: `python -m training.fit`."""
+"""Trains the local reader and writes its weights: `python -m training.fit`.
+
+The shipped weights had rounds 1 to 3 from the code of commit db9b6c5, which knew four labels and multiplied in 32
+bits. Rounds 4 to 6 went on from that commit's tuning.safetensors, as `--after 3 FILE` does.
+"""
 
 import random
 import time
