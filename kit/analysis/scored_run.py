@@ -95,6 +95,22 @@ class ScoredRun:
     def item_at(self, slot: int) -> str:
         return self._names[slot // self.run.repeats]
 
+    def missing(self, reason: Reason) -> list[str]:
+        """The items of which any repeat is missing for this reason."""
+        slots = ((slot, self.item_at(slot)) for slot, found in enumerate(self.columns.reasons) if found == reason)
+        return list(dict.fromkeys(name for slot, name in slots if slot in self.slots(name)))
+
+    def tallied(self, tally: str) -> list[str]:
+        """The item of each answer that added to a tally."""
+        at = [each.name for each in self.task.tallies].index(tally)
+        graded = ((slot, noted) for slot, noted in self.columns.noted.items() if not self.columns.reasons[slot])
+        return [self.item_at(slot) for slot, noted in graded if noted.amounts[at]]
+
+    def among(self, tally: str) -> list[str]:
+        """The items that could have added to a tally."""
+        applies = next(each.among for each in self.task.tallies if each.name == tally)
+        return [name for name in self.run.planned if name in self.items and applies(self.items[name].key)]
+
     @cached_property
     def _names(self) -> list[str]:
         return list(self.run.planned)

@@ -4,7 +4,7 @@ from kit.analysis.gate_lines import Gate
 from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.keys.key_facts import Corrections, Suspects
 from kit.analysis.measures import Fact
-from kit.findings.finding import Finding, Verdict
+from kit.findings.finding import Counted, Finding, Verdict
 
 
 class Clause(Fact, frozen=True, kw_only=True):
@@ -29,6 +29,8 @@ class Mutant(Fact, frozen=True, kw_only=True):
     tried: int
     exercised: int  # Items whose answer it changed.
     caught: dict[str, int]  # By grader: items that lost marks. A grader that does not apply is left out.
+    changed: tuple[str, ...] = ()  # The items of `exercised`,
+    caught_in_part: dict[str, tuple[str, ...]] = {}  # and of `caught`, where those are only some of them.
     must_move: tuple[str, ...]
     missed_by: tuple[str, ...]  # Those of them that did not, on some item.
     drop: float | None  # Of the first grader, as a share of the items tried.
@@ -45,6 +47,7 @@ class Grid(Fact, frozen=True, kw_only=True):
     set: str
     items: int
     tried: int  # Fewer than `items` when a large set was sampled.
+    sample: Counted  # The items that were tried.
     graders: tuple[str, ...]
     groups: tuple[MutantGroup, ...]
 
@@ -61,7 +64,8 @@ class Noise(Fact, frozen=True, kw_only=True):
     median: float
     worst: float
     compared: int  # Answers set against their twin,
-    flips: int  # and those that got another grade.
+    flips: int  # and those that got another grade,
+    flipped: tuple[str, ...] = ()  # on these items.
 
 
 class Gap(Fact, frozen=True, kw_only=True):

@@ -28,9 +28,13 @@ class Tried:
     """One mutation on one bench. The lists hold item ids, by grader."""
 
     mutation: Mutation
-    exercised: int
+    changed: list[str]
     caught: dict[str, list[str]]
     missed: dict[str, list[str]]
+
+    @property
+    def exercised(self) -> int:
+        return len(self.changed)
 
 
 @dataclass(frozen=True)
@@ -52,15 +56,19 @@ class Bench:
                 rows.append((item, right, marks))
         return cls(set_name, graders, rows)
 
+    @property
+    def ids(self) -> list[str]:
+        return [item.id for item, _, _ in self.rows]
+
     def run(self, mutation: Mutation) -> Tried:
         caught: dict[str, list[str]] = {name: [] for name in self.graders}
         missed: dict[str, list[str]] = {name: [] for name in self.graders}
-        exercised = 0
+        exercised = []
         for item, right, marks in self.rows:
             changed = mutation.apply(item)
             if changed is None or changed == right:
                 continue
-            exercised += 1
+            exercised.append(item.id)
             for name, grader in self.graders.items():
                 if marks[name]:
                     (caught if mark(grader, changed, item) < marks[name] else missed)[name].append(item.id)
@@ -78,6 +86,7 @@ def grid_of(scope: Scope, bench: Bench, groups: dict[str, Sequence[Tried]], floo
         set=bench.set,
         items=len(scope.project.sets[bench.set].items),
         tried=len(bench.rows),
+        sample=scope.sampled(bench.set, bench.ids),
         graders=tuple(bench.graders),
         groups=tuple(
             MutantGroup(heading=heading, mutants=tuple(_mutants(bench, tried, floor)))
@@ -100,6 +109,8 @@ def _mutants(bench: Bench, group: Sequence[Tried], floor: float | None) -> Itera
             tried=len(bench.rows),
             exercised=tried.exercised,
             caught={name: len(ids) for name, ids in tried.caught.items() if ids or tried.missed[name]},
+            changed=tuple(tried.changed),
+            caught_in_part={name: tuple(ids) for name, ids in tried.caught.items() if 0 < len(ids) < tried.exercised},
             must_move=tuple(bound),
             missed_by=tuple(name for name in bound if tried.missed[name]),
             drop=None if drop is None else round(drop, PLACES),

@@ -83,6 +83,7 @@ class Series:
             worst=round(self.worst, PLACES),
             compared=sum(each.compared for each in self.passes),
             flips=sum(len(each.flips) for each in self.passes),
+            flipped=tuple(dict.fromkeys(flip.item for each in self.passes for flip in each.flips)),
         )
 
 

@@ -1,7 +1,7 @@
 """What the clauses look at: a project, its scored runs, and the items that graders are probed on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -10,7 +10,7 @@ from kit import display
 from kit.analysis.grader_choice import replayed_graders
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.summaries import Results, RunFacts
-from kit.findings.finding import Finding, Severity, Verdict
+from kit.findings.finding import Counted, Finding, Severity, Verdict
 from kit.plugins.probes import Probes
 from kit.plugins.task import Grader
 from kit.project import Project
@@ -72,6 +72,18 @@ class Scope:
     def count(self, items: float) -> str:
         return display.count(items, self.unit)
 
+    def counted(self, set_name: str, items: Iterable[str], run: str | None = None) -> Counted:
+        """For a sentence that gives the `count` of these items."""
+        ids = list(dict.fromkeys(items))
+        return Counted.of(self.count(len(ids)), {set_name: ids}, run)
+
+    def planned(self, run: RunFacts) -> Counted:
+        return Counted(words=self.count(run.score.items), count=run.score.items, query={"run": run.id})
+
+    def whole(self, set_name: str) -> Counted:
+        size = len(self.project.sets[set_name].items)
+        return Counted(words=self.count(size), count=size, query={"set": set_name})
+
     @property
     def lead(self) -> RunFacts | None:
         return self.results.lead_run
@@ -120,11 +132,14 @@ class Scope:
             for name, item_set in self.project.sets.items()
         }
 
-    def sampled(self, set_name: str, taken: int) -> str:
-        """How many items were used, saying so when they are not the whole set."""
-        whole = len(self.project.sets[set_name].items)
-        some = self.count(whole) if taken == whole else f"{taken:,} of the {self.count(whole)}"
-        return f"{some} of the {set_name} set"
+    def sampled(self, set_name: str, taken: Sequence[str]) -> Counted:
+        """The items that were used, saying so when they are not the whole set."""
+        whole = self.whole(set_name)
+        return (
+            whole
+            if len(taken) == whole.count
+            else Counted.of(f"{len(taken):,} of the {whole.words}", {set_name: taken})
+        )
 
     @property
     def first_run_command(self) -> str:

@@ -8,9 +8,9 @@ from kit.analysis.measures import Confidence
 from kit.analysis.rates import overall_rate
 from kit.analysis.summaries import Results
 from kit.assurance.assurance_facts import Assurance
-from kit.facts.choices import choices_of
+from kit.facts.choices import choices_of, passes
 from kit.facts.key_limitations import key_limitations, reversal_limitations
-from kit.findings.finding import Review, weakest
+from kit.findings.finding import Counted, Review, weakest
 from kit.findings.review import assemble_review
 from kit.plugins.story import Story
 from kit.sentences import judges
@@ -59,7 +59,20 @@ def review_of(title: str, config: Config, story: Story, results: Results, assura
         principles=[*story.principles, *_PRINCIPLES],
         findings=assurance.findings,
         computed=weakest(results.graders[name].confidence for name in in_use),
+        counts=list(_counts(results, assurance, unit)),
     )
+
+
+def _counts(results: Results, assurance: Assurance, unit: str) -> Iterator[Counted]:
+    """Each has enough of its sentence's words to be taken for no other."""
+    if (lead := results.lead_run) and not results.headline:
+        score, items = lead.score, display.count(lead.score.items, unit)
+        yield passes(lead, score)
+        yield Counted(words=f"only {items}", count=score.items, query={"run": lead.id})
+        missing = {"run": lead.id, "result": "missing"}
+        yield Counted(words=f"{score.errors:,} of the lead run's {items}", count=score.errors, query=missing)
+    suspects = assurance.suspects
+    yield Counted.of(f"the key of {display.count(suspects.doubted, unit)}", suspects.doubted_by_set)
 
 
 def _subject(results: Results, unit: str) -> str:
@@ -101,7 +114,7 @@ def _measured_limitations(results: Results, unit: str) -> Iterator[Limitation]:
             remove=f"More {unit}s. Four times as many would about halve the interval.",
         )
     if grader:
-        by = f"the model {grader.judge}" if grader.judge else grader.tool
+        by = f"the model {grader.judge}" if grader.judge else "another tool" if grader.tool == "table" else grader.tool
         yield Limitation(
             what=f"The headline grades were given by {by}, and cannot be replayed here.",
             consequence="No person’s labels test that grader, and a fault in it passes into every figure that uses it.",

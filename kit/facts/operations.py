@@ -77,17 +77,18 @@ def projections(runs: Iterable[RunFacts], volumes: Sequence[int]) -> tuple[Proje
 def stage_failures(
     stages: Iterable[Stage], runs: Sequence[RunFacts], scored: dict[str, ScoredRun]
 ) -> dict[str, tuple[StageFailure, ...]]:
-    def failures(stage: Stage, run: RunFacts) -> int:
-        missing = sum(entry.answers for entry in run.missing if entry.reason in stage.reasons)
-        if WRONG not in stage.reasons:
-            return missing
-        scores = scored[run.id].columns.scores[run.grader]
-        return missing + len(scores) - scores.count(None) - scores.count(1)
+    def failure(stage: Stage, facts: RunFacts) -> StageFailure:
+        run = scored[facts.id]
+        missing = [entry for entry in facts.missing if entry.reason in stage.reasons]
+        scores = run.columns.scores[facts.grader] if WRONG in stage.reasons else ()
+        wrong = [run.item_at(slot) for slot, score in enumerate(scores) if score not in (None, 1)]
+        return StageFailure(
+            run=facts.id,
+            answers=sum(entry.answers for entry in missing) + len(wrong),
+            items=tuple(dict.fromkeys([*(name for entry in missing for name in run.missing(entry.reason)), *wrong])),
+        )
 
-    return {
-        stage.name: tuple(StageFailure(run=run.id, answers=count) for run in runs if (count := failures(stage, run)))
-        for stage in stages
-    }
+    return {stage.name: tuple(one for run in runs if (one := failure(stage, run)).answers) for stage in stages}
 
 
 def totals_of(results: Results, cards: Iterable[str]) -> Totals:

@@ -4,7 +4,7 @@ from kit.analysis.measures import Fact, Price, Rate
 from kit.analysis.summaries import Results
 from kit.assurance.assurance_facts import Assurance, Clause
 from kit.facts.trends import Trend
-from kit.findings.finding import Review, Verdict
+from kit.findings.finding import Counted, Review, Verdict
 from kit.plugins.story import Story
 from kit.store.config import RateCard, Terms
 from kit.store.evidence import Benchmark, Shot
@@ -74,6 +74,7 @@ class Projection(Fact, frozen=True, kw_only=True):
 class StageFailure(Fact, frozen=True, kw_only=True):
     run: str
     answers: int
+    items: tuple[str, ...] = ()
 
 
 class ShotFacts(Fact, frozen=True, kw_only=True):
@@ -143,6 +144,7 @@ class Report(Fact, frozen=True, kw_only=True):
     prompts: tuple[PromptFacts, ...]
     projections: tuple[Projection, ...]
     stage_failures: dict[str, tuple[StageFailure, ...]]
+    guardrail_hits: dict[str, tuple[Counted, ...]] = {}  # By guardrail, the hits of each run.
     modules: tuple[ModuleFacts, ...]
     settings: tuple[SettingFacts, ...]
     shots: tuple[ShotFacts, ...]

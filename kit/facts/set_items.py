@@ -150,18 +150,6 @@ class SetItems:
         firsts = zip(scored.run.planned, scored.columns.reasons[:: scored.run.repeats], strict=True)
         return {name: reason for name, reason in firsts if reason}
 
-    def missing(self, run: str, reason: Reason) -> list[str]:
-        """The items of which any repeat is missing for this reason."""
-        scored = self.runs[run]
-        slots = ((slot, scored.item_at(slot)) for slot, found in enumerate(scored.columns.reasons) if found == reason)
-        return list(dict.fromkeys(name for slot, name in slots if slot in scored.slots(name)))
-
-    def tallied(self, run: str, tally: str) -> list[str]:
-        """The item of each answer that added to a tally."""
-        scored, at = self.runs[run], [each.name for each in self._task.tallies].index(tally)
-        graded = ((slot, noted) for slot, noted in scored.columns.noted.items() if not scored.columns.reasons[slot])
-        return [scored.item_at(slot) for slot, noted in graded if noted.amounts[at]]
-
     def causes(self, run: str) -> dict[str, str]:
         return causes_by_item(self._task, self.runs[run])
 

@@ -13,6 +13,7 @@ from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
 from kit.facts.grids import item_grid
+from kit.facts.hits import guardrail_hits, regraded
 from kit.facts.placeholders import figures_of
 from kit.facts.prose import filled_config, read_own_prose, read_story
 from kit.facts.report import CALLS_FOLDER, FACTS_VERSION, ITEMS_FOLDER, Report, SettingFacts
@@ -35,6 +36,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     results = results_of(project, scored)
     figures = figures_of(project, results, _corrected(project, scored))
     config, story = filled_config(project, figures), read_story(project, figures)
+    named = read_story(project, {name: name for name in figures}) if story.guardrails else story
     title = config.title or _default_title(results)
     assurance = assess(project, scored, results)
     featured, last = operations.featured_runs(results), operations.last_run(results)
@@ -67,6 +69,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         prompts=operations.prompt_facts(project, featured),
         projections=operations.projections(featured, config.volumes),
         stage_failures=operations.stage_failures(story.stages, featured, scored),
+        guardrail_hits=guardrail_hits(named.guardrails, results, scored),
         modules=tuple(map(module_facts, story.modules)),
         settings=tuple(
             SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in project.task.settings
@@ -108,10 +111,4 @@ def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
     """Answers to which the station gave another grade on some field."""
     if project.task.station is None or not scored:
         return None
-    return sum(
-        after != before
-        for columns in (run.columns for run in scored.values())
-        for after, before in zip(
-            zip(*columns.scores.values(), strict=True), zip(*columns.own.values(), strict=True), strict=True
-        )
-    )
+    return sum(len(regraded(run)) for run in scored.values())

@@ -1,6 +1,6 @@
 """Findings, and the review that holds them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from kit.analysis.measures import Confidence, Fact
@@ -41,6 +41,21 @@ def weakest(confidences: Iterable[Confidence]) -> Confidence:
     return max(confidences, key=list(Confidence).index, default=Confidence.COMPUTED)
 
 
+class Counted(Fact, frozen=True, kw_only=True):
+    """The items behind a count in a sentence. Pages make its words a link to them."""
+
+    words: str  # As they stand in the sentence.
+    count: int
+    query: dict[str, str] = {}  # In the explorer's keys.
+    items: dict[str, tuple[str, ...]] = {}  # By set, where no query finds them.
+
+    @classmethod
+    def of(cls, words: str, by_set: Mapping[str, Iterable[str]], run: str | None = None) -> "Counted":
+        """With `run`, they are shown beside its answers."""
+        items = {name: ids for name, given in by_set.items() if (ids := tuple(dict.fromkeys(given)))}
+        return cls(words=words, count=sum(map(len, items.values())), query={"run": run} if run else {}, items=items)
+
+
 class Evidence(Fact, frozen=True, kw_only=False):
     """A line of evidence. Pages link it to the item or run that it names."""
 
@@ -48,6 +63,7 @@ class Evidence(Fact, frozen=True, kw_only=False):
     run: str | None = None
     set: str | None = None
     item: str | None = None
+    counts: tuple[Counted, ...] = ()
 
 
 class Finding(Fact, frozen=True, kw_only=True):
@@ -59,6 +75,7 @@ class Finding(Fact, frozen=True, kw_only=True):
     figure: str = ""  # The one figure that decides it, in a few words.
     evidence: tuple[Evidence, ...] = ()
     more_evidence: int = 0
+    counts: tuple[Counted, ...] = ()  # Those of the title and the detail, in their order.
     needs: str | None = None  # The input or command that would decide it.
     question: str | None = None
     follows: str | None = None  # Of a failure: whether the headline stands, and what to discount.
@@ -94,6 +111,8 @@ class Choice(Fact, frozen=True, kw_only=True):
     chosen_result: str | None = None
     alternative_result: str | None = None  # Computed. None: untested.
     material: bool = True
+    chosen_counts: tuple[Counted, ...] = ()
+    alternative_counts: tuple[Counted, ...] = ()
 
 
 class Undecided(Fact, frozen=True, kw_only=True):
@@ -120,3 +139,4 @@ class Review(Fact, frozen=True, kw_only=True):
     coverage: float | None
     confidence: dict[str, Confidence]  # By section.
     weakest: Confidence
+    counts: tuple[Counted, ...] = ()  # Those of the subject and the limitations.

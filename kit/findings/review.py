@@ -7,6 +7,7 @@ from kit import display
 from kit.analysis.measures import PLACES, Confidence
 from kit.findings.finding import (
     Choice,
+    Counted,
     Finding,
     FindingGroup,
     Review,
@@ -42,6 +43,7 @@ def assemble_review(
     principles: Sequence[str],
     findings: Sequence[Finding],
     computed: Confidence = Confidence.COMPUTED,
+    counts: Sequence[Counted] = (),
 ) -> Review:
     """`computed` is the confidence of the scores that the choices and findings start from."""
     ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity or Severity.INFO))
@@ -85,4 +87,5 @@ def assemble_review(
         coverage=coverage,
         confidence=confidence,
         weakest=weakest(confidence.values()),
+        counts=tuple(counts),
     )

@@ -86,7 +86,7 @@ def environment() -> Environment:
     jinja.filters |= {"markdown": markup.markdown, "python": markup.python, "ticks": markup.ticks}
     jinja.filters |= {"json": lambda value: msgspec.json.encode(value).decode(), "md": display.markdown_text}
     jinja.tests["plain"] = passages.is_plain
-    jinja.filters["item_name"] = item_name
+    jinja.filters |= {"item_name": item_name, "at_counts": markup.at_counts}
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
     jinja.globals |= {"interval": display.interval, "say": scores, "version": __version__}
     jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking}

@@ -12,6 +12,7 @@ from kit.analysis.measures import Comparison, Rate
 from kit.analysis.summaries import RunFacts
 from kit.facts.report import Step
 from kit.facts.trends import Trend
+from kit.findings.finding import Counted
 from kit.site.item_addresses import ItemAddresses
 from kit.store.files import digest
 
@@ -106,13 +107,24 @@ class Links:
         pairs = [(key, value) for key, value in keys.items() if value is not None]
         pairs += [("slice", f"{name}:{value}") for name, value in slice]
         names = sorted(set(items))
-        if sum(len(name) + len("&item=") for name in names) <= _LONGEST_LIST_IN_AN_ADDRESS:
+        short = sum(len(name) + len("&item=") for name in names) <= _LONGEST_LIST_IN_AN_ADDRESS
+        if short and not any("\n" in name for name in names):
             pairs += [("item", name) for name in names]
         else:
             pairs.append(("list", digest(msgspec.json.encode(names))))
             self.lists[pairs[-1][1]] = names
         query = "&".join([f"{key}={quote(value, safe=':')}" for key, value in pairs])
         return f"{ROOT}explore.html?{query}" if query else f"{ROOT}explore.html"
+
+    def across(self, by_set: Mapping[str, Iterable[str]], **keys: Any) -> str:
+        """Items of any sets. Two sets may use one id, so with several, each id follows its set and a line break."""
+        if len(by_set) == 1:
+            [(name, items)] = by_set.items()
+            return self.explore(items=items, set=None if "run" in keys else name, **keys)
+        return self.explore(items=[f"{name}\n{item}" for name, items in by_set.items() for item in items], **keys)
+
+    def counted(self, counted: Counted) -> str:
+        return self.across(counted.items, **counted.query)
 
     def rate(self, score: Rate, result: str | None = None) -> str | None:
         """The items behind one of a run's own rates, or those of them with this result. None for any other rate."""

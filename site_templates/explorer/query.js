@@ -145,7 +145,7 @@ async function find(catalogue, address, found) {
   }
   if (address.has("list") || address.has("item")) {
     const named = await namedItems(catalogue, address, found.sets);
-    tests.push(({ set, place }) => named.has(set.ids[place]));
+    tests.push(({ set, place }) => named.has(set.ids[place]) || named.has(`${set.name}\n${set.ids[place]}`));
   }
   const all = found.sets.flatMap((set) => set.ids.map((_, place) => ({ set, place })));
   // Items that have left their set come last, and count only for the runs that planned them.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -91,4 +92,5 @@ def test_the_page_has_an_anchor_for_each_clause_and_the_packs_that_exercised_a_r
     assert kit("-C", packs.root, "build").exit_code == 0
     page = (packs.root / "site/assurance.html").read_text(encoding="utf-8")
     assert all(f'<h3 id="{name.lower()}">' in page for name in IDS)
-    assert 'PA-5: No exception</th><td class="num">14</td>' in page  # 64 packs, and 50 have an exception.
+    # 64 packs, and 50 have an exception.
+    assert re.search(r'PA-5: No exception</th><td class="num"><a [^>]*data-count="14">14<', page)

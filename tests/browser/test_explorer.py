@@ -208,7 +208,8 @@ def test_every_count_leads_to_that_many_items(chromium, site, which):
     folder = site if which == "varied" else FLAGSHIP
     counts, kinds = counts_of(folder)
     assert kinds >= {"corpus", "threat-model", "set", "grader", "run", "pair", "ledger", "items", "print"}
-    assert kinds >= ({"board", "evals"} if which == "flagship" else {"trend", "judge", "fragile", "corrections"})
+    assert kinds >= {"board", "assurance", "review", "architecture"}
+    assert kinds >= ({"evals", "guardrails"} if which == "flagship" else {"trend", "judge", "fragile", "corrections"})
     chromium.go(f"{folder.as_uri()}/explore.html?q=no-such-word")
     assert dict(zip(counts, chromium.run(COUNT, list(counts)), strict=True)) == counts
 

@@ -71,6 +71,14 @@ class Suspects(Fact, frozen=True, kw_only=True):
     if_right: tuple[Shifts, ...] = ()  # The leaderboards, with every suggested key in place of the set's.
 
     @property
+    def doubted_by_set(self) -> dict[str, tuple[str, ...]]:
+        return {each.set: each.doubted for each in self.sets if each.doubted}
+
+    @property
+    def duplicates_by_set(self) -> dict[str, tuple[str, ...]]:
+        return {each.set: each.duplicates for each in self.sets if each.duplicates}
+
+    @property
     def doubted(self) -> int:
         return sum(len(each.doubted) for each in self.sets)
 

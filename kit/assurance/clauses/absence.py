@@ -47,6 +47,7 @@ def absence_does_not_pay(scope: Experiments) -> Iterator[Finding]:
         f"on {scope.count(engaged[0].before.items)}.",
         figure=f"{len(paying)} of {len(engaged)} losses pay",
         evidence=tuple(Evidence(_line(scope, loss)) for loss in scope.losses),
+        counts=(scope.planned(lead),),
     )
 
 

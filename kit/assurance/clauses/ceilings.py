@@ -9,7 +9,7 @@ from kit.analysis.scored_run import ScoredRun
 from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import mark
 from kit.assurance.scope import lacking, observed, verdict_of
-from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Counted, Evidence, Finding, Severity, Verdict
 from kit.plugins.probes import Limit
 from kit.plugins.task import Grader
 from kit.stats.shares import wilson
@@ -44,20 +44,26 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
     blocked = _beyond_reach(scope, run, set(passes))
     top, replayed = planned - len(blocked), isinstance(run.graders[run.headline], Grader)
     share = display.percent(lead.score.passed / top) if top else display.NOT_MEASURED
+    where = f" of the {lead.set} set" * (len(scope.results.sets) > 1)
     if replayed:
         yield Finding(
             verdict=verdict_of(blocked),
-            title=f"A perfect arm would pass {top:,} of {scope.count(planned)}"
+            title=f"A perfect arm would pass {top:,} of {scope.count(planned)}{where}"
             + (f", and {lead.label} reaches {share} of that." if top else "."),
             figure=f"ceiling {display.percent(top / planned)}",
             evidence=tuple(blocked),
+            counts=(scope.planned(lead),),
             severity=Severity.MINOR,
         )
     else:
-        shown = sum(name in passes for name in run.scores())
+        # One try in several is enough to show that an item can be passed.
+        reached = {name for facts in peers for name, tries in scope.scored[facts.id].tries().items() if 1 in tries}
+        ids = [name for name in run.scores() if name in reached]
+        shown = len(ids)
         yield Finding(
             verdict=Verdict.OBSERVATION if shown < planned else Verdict.PASS,
-            title=f"Some run passed {shown:,} of {scope.count(planned)}, so the ceiling is at least that.",
+            title=f"Some run passed {shown:,} of {scope.count(planned)}{where}, so the ceiling is at least that.",
+            counts=(Counted.of(f"{shown:,} of {scope.count(planned)}", {lead.set: ids}),),
             detail="The grader cannot be run here, so the rest are taken to be attainable." * (shown < planned),
             figure=f"ceiling at least {display.percent(shown / planned)}",
             confidence=Confidence.UNVALIDATED,
@@ -80,22 +86,24 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
         )
     if peers[1:]:
         rates = [facts.score.rate for facts in peers]
-        never = sum(name not in passes for name in run.scores())
-        always = sum(passes[name] == len(peers) for name in run.scores())
+        never = scope.counted(lead.set, (name for name in run.scores() if name not in passes))
+        always = scope.counted(lead.set, (name for name in run.scores() if passes[name] == len(peers)))
+        rest = [name for name in run.scores() if 0 < passes[name] < len(peers)]
         span = display.interval(min(rates), max(rates))
         yield observed(
             f"The {len(peers)} runs on the {lead.set} set score from {span}.",
             span,
-            detail=_telling(scope, planned, always, never),
+            detail=_telling(scope, len(rest), always.count, never.count),
+            counts=(always, never, Counted.of(f"{len(rest):,} remain", {lead.set: rest})),
         )
 
 
-def _telling(scope: Experiments, planned: int, always: int, never: int) -> str:
+def _telling(scope: Experiments, rest: int, always: int, never: int) -> str:
     if not always and not never:
         return f"Every {scope.unit} is passed by some of them and not by others, so each helps to tell them apart."
     easy = [f"{scope.count(always)} that all of them pass"] * bool(always)
     hard = [f"{scope.count(never)} that none of them passes"] * bool(never)
-    return f"Leaving out {display.listed(easy + hard)}, {planned - always - never:,} remain to tell them apart."
+    return f"Leaving out {display.listed(easy + hard)}, {rest:,} remain to tell them apart."
 
 
 def _pair(scope: Experiments, limit: Limit, items: list[Item], where: str) -> tuple[bool, Evidence]:
@@ -124,7 +132,8 @@ def minimal_pairs(scope: Experiments) -> Iterator[Finding]:
         if bound := bench.bound(tried.mutation):
             held = any(tried.caught[name] for name in bound) and not bench.escaped(tried)
             text = f"{tried.mutation.name}: made for {scope.count(tried.exercised)}"
-            lines.append((held, Evidence(f"{text}; {'the grade turned' if held else 'not shown to turn the grade'}.")))
+            turned = "the grade turned" if held else "not shown to turn the grade"
+            lines.append((held, Evidence(f"{text}; {turned}.", counts=(scope.counted(bench.set, tried.changed),))))
     if not lines:
         yield lacking("No declared boundary suits these graders.", "A built-in grader.", "did not engage")
         return

@@ -9,7 +9,7 @@ from kit.assurance.experiments import Experiments
 from kit.assurance.mutating import Bench, Tried, mark
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
-from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Counted, Evidence, Finding, Severity, Verdict
 from kit.plugins.probes import Mutation
 from kit.store.runs import REASON_MEANINGS, Reason
 
@@ -17,6 +17,7 @@ EMPTY = (
     Mutation("empty", "No text at all.", lambda item: ""),
     Mutation("blank", "Only white space.", lambda item: " \n"),
 )
+_MOST_RUNS_NAMED = 5
 _NEEDS_KEYS = "Items with a key, and a grader that suits them: `graders` in report.toml."
 
 
@@ -48,10 +49,12 @@ def _closed(scope: Experiments, bench: Bench, name: str) -> Finding:
         return lacking(f"No bad answer could be put to the grader {name}.", _NEEDS_KEYS, "no key", grader=name)
     severity = Severity.CRITICAL if name in scope.headlines else Severity.MAJOR
     title = f"The grader {name} gave a mark to {f'{len(passed):,}' if passed else 'none'} of {tried:,} bad answers"
+    sample = scope.sampled(bench.set, [item.id for item in scope.samples[bench.set]])
     return Finding(
         verdict=verdict_of(passed),
+        counts=(sample,),
         title=f"{title}.",
-        detail=f"They were made for {scope.sampled(bench.set, len(scope.samples[bench.set]))}."
+        detail=f"They were made for {sample.words} of the {bench.set} set."
         + " Its author does not say how else it can fail." * (not grader.fails.strip()),
         figure=f"{len(passed):,} of {tried:,} bad answers marked",
         evidence=(*evidence, *passed),
@@ -84,12 +87,23 @@ def missing_have_reasons(scope: Experiments) -> Iterator[Finding]:
         yield observed(
             f"The runs have {missing}, each with its reason." if reasons else "No run has a missing answer.",
             missing,
-            evidence=tuple(
-                Evidence(f"{reasons[reason]:,} {reason}: {REASON_MEANINGS[reason]}.")
-                for reason in Reason
-                if reasons[reason]
-            ),
+            evidence=tuple(_missing_line(scope, reason, reasons[reason]) for reason in Reason if reasons[reason]),
         )
+
+
+def _missing_line(scope: Experiments, reason: Reason, answers: int) -> Evidence:
+    runs = [
+        (name, entry.answers)
+        for name, run in scope.results.runs.items()
+        for entry in run.missing
+        if entry.reason is reason
+    ]
+    counts = tuple(
+        Counted.of(f"{count:,} in {name}", {scope.scored[name].run.set: scope.scored[name].missing(reason)}, name)
+        for name, count in runs[:_MOST_RUNS_NAMED]
+    )
+    where = [one.words for one in counts] + ["more in the ledger"] * (len(runs) > len(counts))
+    return Evidence(f"{answers:,} {reason}: {REASON_MEANINGS[reason]} ({display.listed(where)}).", counts=counts)
 
 
 def _out_of_reach(scope: Experiments, what: str) -> Iterator[Finding]:
@@ -133,19 +147,23 @@ def _moved(scope: Experiments, bench: Bench, name: str, every: list[Tried]) -> F
         needs = "Items whose key is itself an answer that this grader passes."
         return lacking(title, needs, "did not engage", aside=name not in scope.headlines, grader=name)
     lenient = [
-        Evidence(f"By design it passed {len(tried.missed[name]):,} of these: {tried.mutation.about}")
+        Evidence(f"By design it passed {some.words} of these: {tried.mutation.about}", counts=(some,))
         for tried in every
         if tried.mutation.graders == () and tried.missed[name]
+        for some in [Counted.of(f"{len(tried.missed[name]):,}", {bench.set: tried.missed[name]})]
     ]
     moved = [
-        Evidence(f"{tried.mutation.name}: {len(tried.caught[name]):,} of {tried.exercised:,} lost marks.")
+        Evidence(f"{tried.mutation.name}: {some.words} lost marks.", counts=(some,))
         for tried in bound
-        if tried.caught[name]
+        if (ids := tried.caught[name])
+        for some in [Counted.of(f"{len(ids):,} of {tried.exercised:,}", {bench.set: ids})]
     ]
+    sample = scope.sampled(bench.set, bench.ids)
     return Finding(
         verdict=verdict_of(missed),
+        counts=(sample,),
         title=f"The grader {name} caught {caught:,} of the {caught + len(missed):,} wrong answers that it must.",
-        detail=f"They were made for {scope.sampled(bench.set, len(bench.rows))}.",
+        detail=f"They were made for {sample.words} of the {bench.set} set.",
         figure=f"{name} caught {caught:,} of {caught + len(missed):,}",
         evidence=(*missed, *lenient, *moved[:8]),
         more_evidence=len(moved[8:]),
@@ -164,15 +182,20 @@ def branches_exercised(scope: Experiments) -> Iterator[Finding]:
     least = min(mutant.exercised for mutant in mutants)
     thin = idle or [mutant for mutant in mutants if mutant.exercised == least]
     figure = f"{len(mutants) - len(idle)} of {len(mutants)} mutations exercised"
+    grid, sample = scope.grid, scope.grid.sample
     yield Finding(
         verdict=verdict_of(idle),
+        counts=(sample,) if grid.tried < grid.items else (),
         title=f"No {scope.unit} exercises {len(idle)} of the {len(mutants)} mutations, "
         "so a fault there would go unseen."
         if idle
         else f"Each of {len(mutants)} mutations changes the answer of at least {scope.count(least)}.",
-        detail=f"Only {scope.sampled(scope.grid.set, scope.grid.tried)} were used: "
-        "a sample of those whose right answer can be made here." * (scope.grid.tried < scope.grid.items),
+        detail=f"Only {sample.words} of the {grid.set} set were used: "
+        "a sample of those whose right answer can be made here." * (grid.tried < grid.items),
         figure=figure,
-        evidence=tuple(Evidence(f"{one.name}: {scope.count(one.exercised)}.") for one in thin),
+        evidence=tuple(
+            Evidence(f"{one.name}: {scope.count(one.exercised)}.", counts=(scope.counted(grid.set, one.changed),))
+            for one in thin
+        ),
         severity=Severity.MINOR,
     )

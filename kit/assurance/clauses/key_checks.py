@@ -9,7 +9,7 @@ from kit.analysis.keys.voting import LEAST_ARMS
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import observed
 from kit.display import some_of
-from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Counted, Evidence, Finding, Severity, Verdict
 from kit.sentences import keys as say
 
 _MOST_NAMED = 10
@@ -33,6 +33,7 @@ def suspect_keys(scope: Experiments) -> Iterator[Finding]:
             figure=f"{display.count(suspects.doubted, 'key')} in doubt",
             evidence=evidence,
             more_evidence=suspects.doubted - len(evidence),
+            counts=(Counted.of(scope.count(suspects.doubted), suspects.doubted_by_set),),
         )
     if suspects.duplicates:
         named = [
@@ -45,6 +46,7 @@ def suspect_keys(scope: Experiments) -> Iterator[Finding]:
             figure=f"{suspects.duplicates:,} duplicates",
             evidence=tuple(named[:_MOST_NAMED]),
             more_evidence=len(named[_MOST_NAMED:]),
+            counts=(Counted.of(scope.count(suspects.duplicates), suspects.duplicates_by_set),),
             basis=Basis.USER_FILE,
         )
     if not suspects.doubted and (voted := [each.set for each in suspects.sets if each.arms >= LEAST_ARMS]):

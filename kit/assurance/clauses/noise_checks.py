@@ -13,7 +13,7 @@ from kit.assurance.experiments import Experiments
 from kit.assurance.noise import Series
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
-from kit.findings.finding import MOST_EVIDENCE, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import MOST_EVIDENCE, Counted, Evidence, Finding, Severity, Verdict
 
 
 def _points(size: float) -> str:
@@ -33,12 +33,13 @@ def _command(scope: Experiments, run: RunFacts) -> str:
 def _passes(series: list[Series]) -> tuple[Evidence, ...]:
     return tuple(
         Evidence(
-            f"{one.label}, {each.source}: {display.points(each.change)} points; "
-            f"{len(each.flips):,} of {each.compared:,} answers got another grade.",
+            f"{one.label}, {each.source}: {display.points(each.change)} points; {words} got another grade.",
             run=each.run,
+            counts=(Counted.of(words, {one.run.set: [flip.item for flip in each.flips]}, each.run),),
         )
         for one in series
         for each in one.passes
+        for words in [f"{len(each.flips):,} of {each.compared:,} answers"]
     )
 
 
@@ -174,10 +175,15 @@ def _flips(scope: Experiments, series: list[Series], severity: Severity) -> Find
     compared = sum(each.compared for one in series for each in one.passes)
     rate = f"{flipped:,} of {compared:,} ({display.percent(flipped / compared)})"
     who = some_of(list(dict.fromkeys(one.label for one in series)))
+    by_set: defaultdict[str, set[str]] = defaultdict(set)
+    for place, item in seen:
+        by_set[series[place].run.set].add(item)
+    items = scope.count(sum(map(len, by_set.values())))
     return Finding(
+        counts=(Counted.of(items, {name: sorted(ids) for name, ids in by_set.items()}),),
         verdict=Verdict.OBSERVATION if severity is Severity.INFO else verdict_of(flipped),
         title=f"For {who}, the same or equivalent input got another grade in {rate} tries.",
-        detail=f"{_mover(series)} The flips fall on {scope.count(len({item for _, item in seen}))}." if seen else "",
+        detail=f"{_mover(series)} The flips fall on {items}." if seen else "",
         figure=f"{rate} flipped",
         evidence=tuple(evidence),
         more_evidence=len(seen) - len(evidence),

@@ -10,7 +10,7 @@ from kit.analysis.summaries import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
-from kit.findings.finding import Basis, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Basis, Counted, Evidence, Finding, Severity, Verdict
 from kit.stats.shares import wilson
 from kit.store.runs import Kind, Reason
 
@@ -38,7 +38,8 @@ def selection(scope: Experiments) -> Iterator[Finding]:
         Evidence(
             f"The set {name}: {display.count(len(item_set.read), 'file')} read, "
             f"{scope.count(len(item_set.items))} "
-            f"taken, {f'skipped {some_of(item_set.skipped)}' if item_set.skipped else 'none skipped'}."
+            f"taken, {f'skipped {some_of(item_set.skipped)}' if item_set.skipped else 'none skipped'}.",
+            counts=(scope.whole(name),),
         )
         for name, item_set in scope.project.sets.items()
     ]
@@ -71,12 +72,13 @@ def subjects(scope: Experiments) -> Iterator[Finding]:
             f"The {scope.count(len(items))} have between 1 and {inputs:,} distinct subjects; the source does not say."
         )
         detail = "The interval treats them all as independent. If they are not, name a `cluster` under [[sets]]."
-        yield observed(title, f"1 to {inputs:,} subjects", detail=detail)
+        yield observed(title, f"1 to {inputs:,} subjects", detail=detail, counts=(scope.planned(lead),))
         return
     distinct = score.clusters or score.items
     yield observed(
         f"The {scope.count(score.items)} behind the headline have {distinct:,} independent subjects.",
         f"{distinct:,} subjects",
+        counts=(scope.planned(lead),),
         detail=f"The interval, {display.interval(score.low, score.high)}, counts each subject as a cluster. Were all "
         f"{scope.unit}s independent, it would be {display.interval(*wilson(score.passed, score.items))}."
         * bool(score.clusters),
@@ -96,11 +98,12 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         yield lacking("The leading arm has no blind score." if hidden else title, needs, "no blind score")
         return
     seen = {item.digest for name in scope.set_order if name not in blind for item in project.sets[name].items.values()}
-    leaked = [
-        Evidence("Its input is also in an open set.", set=name, item=item.id)
+    shared = {
+        name: [item.id for item in project.sets[name].items.values() if item.input and item.digest in seen]
         for name in blind
-        for item in project.sets[name].items.values()
-        if item.input and item.digest in seen
+    }
+    leaked = [
+        Evidence("Its input is also in an open set.", set=name, item=item) for name in blind for item in shared[name]
     ]
     pairs = [
         (shown, run)
@@ -138,6 +141,7 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
         else "That the authors did not read the blind set is declared in report.toml, and cannot be checked.",
         figure=figure,
         evidence=(*leaked, *lines),
+        counts=(Counted.of(scope.count(sum(map(len, shared.values()))), shared),),
         basis=Basis.USER_FILE,
         confidence=Confidence.ASSUMED,
         severity=Severity.MINOR if fallen and not leaked else Severity.MAJOR,

@@ -9,33 +9,42 @@ from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, code_digest, grades_o
 from kit.assurance.noise import ask_again
 from kit.assurance.scope import lacking, observed, spread, verdict_of
 from kit.display import some_of
-from kit.findings.finding import Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Counted, Evidence, Finding, Severity, Verdict
 from kit.store.runs import Kind, Reason
 
 MOST_ASKED_AGAIN = 24
 
 
-def _stale(scope: Experiments, facts: RunFacts) -> Iterator[str]:
+def _stale(scope: Experiments, facts: RunFacts) -> Iterator[Evidence]:
     run = scope.scored[facts.id]
+
+    def line(why: str, *counts: Counted) -> Evidence:
+        return Evidence(f"Stale: {why}.", run=facts.id, counts=counts)
+
     for missing in facts.missing:
         if missing.reason is Reason.STALE:
-            yield f"the input has changed for {display.count(missing.answers, 'answer')}"
+            changed = Counted.of(
+                display.count(missing.answers, "answer"), {facts.set: run.missing(Reason.STALE)}, facts.id
+            )
+            yield line(f"the input has changed for {changed.words}", changed)
     if facts.current and (reader := ask_again(scope, run)):
         answered = [name for name in run.run.planned if not run.columns.reasons[run.slots(name)[0]]]
-        moved = sum(
-            reader.answer(run.items[name], lambda call: None).value != first.answer.value
-            for name, (first, *_) in run.trials(spread(answered, MOST_ASKED_AGAIN), raw=True)
-            if first.answer
-        )
+        asked = spread(answered, MOST_ASKED_AGAIN)
+        moved = [
+            name
+            for name, (first, *_) in run.trials(asked, raw=True)
+            if first.answer and reader.answer(run.items[name], lambda call: None).value != first.answer.value
+        ]
         if moved:
-            yield f"asked again now, its arm gives another answer for {scope.count(moved)}"
+            some = Counted.of(f"{len(moved):,} of {scope.count(len(asked))}", {facts.set: moved}, facts.id)
+            yield line(f"asked again now, its arm gives another answer for {some.words} tried", some)
     if facts.id in scope.still_frozen and scope.still_frozen[facts.id].setup_moved:
-        yield "at the last freeze its arm had another model or other settings"
+        yield line("at the last freeze its arm had another model or other settings")
     if facts.kind in (Kind.REPEAT, Kind.ATTACK):
         current = [scope.scored[one.id].run for one in scope.current_runs]
         setups = [one.setup for one in current if one.arm == run.run.arm]
         if setups and run.run.setup not in setups:
-            yield "no current run of its arm has these settings"
+            yield line("no current run of its arm has these settings")
 
 
 def not_stale(scope: Experiments) -> Iterator[Finding]:
@@ -43,7 +52,7 @@ def not_stale(scope: Experiments) -> Iterator[Finding]:
     if not current:
         yield scope.no_run("there is no figure to trace")
         return
-    stale = [Evidence(f"Stale: {why}.", run=facts.id) for facts in current for why in _stale(scope, facts)]
+    stale = [line for facts in current for line in _stale(scope, facts)]
     names = list(dict.fromkeys(line.run or "" for line in stale))
     on_board = {scope.results.lead, scope.results.rival} & set(names)
     yield Finding(

@@ -7,7 +7,7 @@ from kit import display
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, verdict_of
 from kit.display import some_of
-from kit.findings.finding import Evidence, Finding, Severity, Verdict
+from kit.findings.finding import Counted, Evidence, Finding, Severity, Verdict
 
 
 def second_implementation(scope: Experiments) -> Iterator[Finding]:
@@ -28,6 +28,7 @@ def second_implementation(scope: Experiments) -> Iterator[Finding]:
         for item, field in result.disagreements
     ]
     total = scope.count(sum(result.items for result in checked.values()))
+    size = sum(len(item_set.items) for item_set in scope.project.sets.values())
     who = "An independent checker" if checker.independent else "A mirror, which can show only drift,"
     yield Finding(
         verdict=Verdict.FAIL if differing else Verdict.PASS if checker.independent else Verdict.OBSERVATION,
@@ -35,6 +36,7 @@ def second_implementation(scope: Experiments) -> Iterator[Finding]:
         detail=checker.about,
         figure=f"{display.count(len(differing), 'disagreement')} in {total}",
         evidence=tuple(differing),
+        counts=(Counted(words=total, count=size),) if total == scope.count(size) else (),
         severity=Severity.CRITICAL,
     )
     reached: Counter[str] = Counter()
