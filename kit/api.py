@@ -6,7 +6,7 @@ from typing import Any
 
 from kit import running
 from kit.analysis.gate import accept
-from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_facts import Gate, GateLine
 from kit.analysis.grader_choice import as_grader
 from kit.analysis.history import History, histories_of
 from kit.analysis.judges.judge_facts import JudgeCheck
@@ -15,8 +15,8 @@ from kit.analysis.keys.fragile_facts import Failure, Fragility
 from kit.analysis.keys.key_facts import Suspect
 from kit.analysis.keys.queries import doubts_of, fragile_grades
 from kit.analysis.measures import Comparison, Rate, Score
-from kit.analysis.places import Place
 from kit.analysis.queries import SideBySide, rankings_of, side_by_side
+from kit.analysis.ranking_facts import Place
 from kit.analysis.scoring import score_runs
 from kit.assurance.gating import run_gate
 from kit.building import Built, build

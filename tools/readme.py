@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from kit import display
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.facts.report import REPORT_FILE, Report
 from kit.sentences.scores import comparison_sentence
 from kit.store.files import read_json

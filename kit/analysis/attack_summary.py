@@ -1,8 +1,8 @@
 """What an attack run shows, family by family."""
 
 from kit.analysis.grading import Trial
+from kit.analysis.result_facts import AttackFacts, FamilyResult
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import AttackFacts, FamilyResult
 from kit.plugins.task import Task
 
 

@@ -23,7 +23,7 @@ ScoresOf = Callable[[str, str | None], RunScores]
 
 
 @dataclass(frozen=True)
-class Check:
+class BaselineCheck:
     """A run against its baseline. What the run left out is paired too, as missing."""
 
     run: RunScores
@@ -54,7 +54,7 @@ class Walk:
     """Where an arm's histories ended."""
 
     baselines: dict[str, str]  # Of every run but a first one. An accepted run is its own.
-    checks: dict[History, Check]  # Of current runs that have another as their baseline.
+    checks: dict[History, BaselineCheck]  # Of current runs that have another as their baseline.
     following: dict[History, str]  # The baseline of the next run.
     red_runs: list[str]  # Those that were behind on their own night.
     red_rounds: list[str]  # The last run of each round after which the arm was.
@@ -72,7 +72,7 @@ def is_behind(gap: Difference | None, adjusted_p: float) -> bool:
     return gap is not None and gap.mean < 0 and adjusted_p < ALPHA
 
 
-def check_against(scores_of: ScoresOf, run: str, baseline: str) -> Check:
+def check_against(scores_of: ScoresOf, run: str, baseline: str) -> BaselineCheck:
     before = scores_of(baseline, None)
     now = scores_of(run, before.grader)
     if now.grader != before.grader:
@@ -86,7 +86,7 @@ def check_against(scores_of: ScoresOf, run: str, baseline: str) -> Check:
         scores, clusters = now.scores | dict.fromkeys(absent), {**before.clusters, **now.clusters}
         now = replace(now, run=whole, scores=scores, clusters=clusters)
     paired = pair_up(now, before)
-    return Check(now, before, paired, paired_difference([paired.planned]) if paired.items else None, left_out)
+    return BaselineCheck(now, before, paired, paired_difference([paired.planned]) if paired.items else None, left_out)
 
 
 def walk(histories: Sequence[History], scores_of: ScoresOf, chosen: Mapping[str, str], weighting: Weighting) -> Walk:
@@ -118,7 +118,7 @@ def _note_red(done: Walk, runs: Mapping[History, Run], weighting: Weighting) -> 
         done.red_rounds.append(list(runs.values())[-1].id)
 
 
-def _clearly_ahead(checks: dict[History, Check], weighting: Weighting, level: float) -> Iterator[History]:
+def _clearly_ahead(checks: dict[History, BaselineCheck], weighting: Weighting, level: float) -> Iterator[History]:
     """Those that are so by themselves, and where the round is so overall, all that show no fall."""
     whole = {history: check.gap for history, check in checks.items() if check.gap and not check.left_out}
     overall = _over((checks[history] for history in whole), weighting)
@@ -129,6 +129,6 @@ def _clearly_ahead(checks: dict[History, Check], weighting: Weighting, level: fl
             yield history
 
 
-def _over(checks: Iterable[Check], weighting: Weighting) -> Difference | None:
+def _over(checks: Iterable[BaselineCheck], weighting: Weighting) -> Difference | None:
     sets = [check.paired.planned for check in checks if check.gap]
     return paired_difference(sets, weighting) if sets else None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kit import display
 from kit.analysis.baselines import walk
-from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_facts import Gate, GateLine
 from kit.analysis.gate_verdicts import GateRules, arm_lines
 from kit.analysis.history import History, histories_of
 from kit.analysis.keys.corrected_run import corrections_note

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kit import display
-from kit.analysis.baselines import Check, ScoresOf, Walk
-from kit.analysis.gate_lines import GateLine, GateVerdict
+from kit.analysis.baselines import BaselineCheck, ScoresOf, Walk
+from kit.analysis.gate_facts import GateLine, GateVerdict
 from kit.analysis.history import History, rounds_of, setup_changes
 from kit.analysis.measures import PLACES
 from kit.stats.levels import ALPHA
@@ -87,7 +87,7 @@ def _tested(line: GateLine, gap: Difference, adjusted_p: float, level: float, ru
     )
 
 
-def _with_items(line: GateLine, check: Check, unit: str) -> GateLine:
+def _with_items(line: GateLine, check: BaselineCheck, unit: str) -> GateLine:
     now, before = check.run.scores, check.baseline.scores
     changes = [(name, round((now[name] or 0) - (before[name] or 0), PLACES)) for name in check.paired.items]
     line = replace(
@@ -103,7 +103,7 @@ def _with_items(line: GateLine, check: Check, unit: str) -> GateLine:
     return line
 
 
-def _faults(check: Check, unit: str) -> Iterator[str]:
+def _faults(check: BaselineCheck, unit: str) -> Iterator[str]:
     if not check.gap:
         yield f"It shares no {unit} with its baseline, {check.baseline.run.id}, so the two cannot be compared."
     elif check.left_out:
@@ -112,7 +112,7 @@ def _faults(check: Check, unit: str) -> Iterator[str]:
         yield f"It has no answer to {display.count(check.unanswered, unit)} that its baseline answered."
 
 
-def _notes(check: Check, unit: str) -> Iterator[str]:
+def _notes(check: BaselineCheck, unit: str) -> Iterator[str]:
     now, before = check.run, check.baseline
     if changed := [name for name in setup_changes(before.run, now.run) if name != "corpus"]:
         yield f"Changed since the baseline: {display.listed(changed)}."

@@ -78,7 +78,7 @@ def _suits(grader: Grader, keys: list[Any]) -> bool:
         return all(map(grader.applies, keys))
 
 
-def in_order(
+def ordered_graders(
     config: Config,
     run: Run,
     recorded: Mapping[str, Sequence[float | None]],

@@ -7,8 +7,8 @@ from typing import Any
 
 from kit.analysis.grader_choice import AnyGrader, RecordedGrader
 from kit.analysis.measures import PLACES, Confidence
+from kit.analysis.result_facts import GraderExample, GraderFacts
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import GraderExample, GraderFacts
 from kit.excerpts import as_text, cut
 from kit.project import Project
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec.structs import replace
 
 from kit.analysis.measures import PLACES, Spend
-from kit.analysis.places import Outlay, Place, Ranking
-from kit.analysis.summaries import RunFacts
+from kit.analysis.ranking_facts import Outlay, Place, Ranking
+from kit.analysis.result_facts import RunFacts
 
 
 def with_outlays(ranking: Ranking, runs: Mapping[str, RunFacts]) -> Ranking:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, pairwise
 
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.store.runs import Kind
 
 Pair = tuple[str, str]

@@ -13,8 +13,8 @@ from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, labels_of
 from kit.analysis.measures import Comparison
-from kit.analysis.places import Place, Ranking
-from kit.analysis.ranking import Family
+from kit.analysis.ranking import PairFamily
+from kit.analysis.ranking_facts import Place, Ranking
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import score_runs
 from kit.errors import InputError
@@ -136,7 +136,9 @@ def _two_arms(project: Project, columns: list[Column], a: str, b: str, grader: s
     return SideBySide(compare_arms([ArmPair(a, b, both)], family.weighting)[0], sets, 1)
 
 
-def _graded_family(project: Project, columns: list[Column], scored: dict[str, ScoredRun], grader: str | None) -> Family:
+def _graded_family(
+    project: Project, columns: list[Column], scored: dict[str, ScoredRun], grader: str | None
+) -> PairFamily:
     """Adds the family's other runs to `scored`. One that lacks the grader is left out of the family."""
     wanted = [name for name in _current(columns) if name not in scored]
     for batch in [[name] for name in wanted] if grader else filter(None, [wanted]):
@@ -149,9 +151,9 @@ def _graded_family(project: Project, columns: list[Column], scored: dict[str, Sc
     return _family(project, [with_fields(one, runs=runs) for one, runs in zip(columns, graded, strict=True)], scored)
 
 
-def _family(project: Project, columns: Sequence[Column], scored: dict[str, ScoredRun]) -> Family:
+def _family(project: Project, columns: Sequence[Column], scored: dict[str, ScoredRun]) -> PairFamily:
     rates = {name: scored[name].rate() for name in _current(columns)}
-    return Family(columns, scored, rates, Weighting(project.config.overall))
+    return PairFamily(columns, scored, rates, Weighting(project.config.overall))
 
 
 def _scored(project: Project, names: list[str], grader: str | None, tell: Tell) -> dict[str, ScoredRun]:

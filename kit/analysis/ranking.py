@@ -14,7 +14,7 @@ from kit.analysis.comparisons import ArmPair, compare_arms
 from kit.analysis.lineup import Column
 from kit.analysis.measures import PLACES, Comparison, Rate, Standing
 from kit.analysis.pairing import share_an_item
-from kit.analysis.places import Margin, Place, Ranking
+from kit.analysis.ranking_facts import Margin, Place, Ranking
 from kit.analysis.rates import overall_rate
 from kit.analysis.scored_run import ScoredRun
 from kit.parallel import on_cores
@@ -27,7 +27,7 @@ LEAST_PART = 0.5
 
 
 @dataclass(frozen=True)
-class Family:
+class PairFamily:
     """Every pair of arms that have a run in each of these columns. Holm's adjustment is over them, and no others."""
 
     columns: Sequence[Column]
@@ -142,7 +142,7 @@ class Family:
         )
 
 
-def compare_on_cores(families: Sequence[Family]) -> None:
+def compare_on_cores(families: Sequence[PairFamily]) -> None:
     """Works out each family's comparisons now. Fifty arms on sixty sets make 73,500 of them."""
     many = sum(len(family.runs) ** 2 * len(family.columns) for family in families) >= _WORTH_CORES
     for family, found in zip(families, on_cores(attrgetter("comparisons"), families, worthwhile=many), strict=True):

@@ -14,11 +14,11 @@ from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
 from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
 from kit.analysis.pairing import shared_items
-from kit.analysis.places import Ranking
-from kit.analysis.ranking import Family, compare_on_cores, thinned
+from kit.analysis.ranking import PairFamily, compare_on_cores, thinned
+from kit.analysis.ranking_facts import Ranking
+from kit.analysis.result_facts import Fit, Results, RunFacts, SetFacts
 from kit.analysis.run_summary import run_facts
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Fit, Results, RunFacts, SetFacts
 from kit.display import some_of
 from kit.parallel import on_cores
 from kit.project import Project
@@ -36,8 +36,8 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     labels, groups = labels_of(project, columns), groups_of(project, columns)
     runs = _run_facts(project, scored, columns, labels)
     rates, weighting = {name: run.score for name, run in runs.items()}, Weighting(project.config.overall)
-    families = [Family([column], scored, rates, weighting) for column in columns]
-    pooled = [Family(group, scored, rates, weighting) for group in groups if group[1:]]
+    families = [PairFamily([column], scored, rates, weighting) for column in columns]
+    pooled = [PairFamily(group, scored, rates, weighting) for group in groups if group[1:]]
     compare_on_cores([*pooled, *families])
     published = _published([family.ranking(labels) for family in (*families, *pooled)], runs)
     rankings, overalls = {each.columns[0]: each for each in published[: len(families)]}, published[len(families) :]
@@ -128,7 +128,7 @@ def _published(rankings: list[Ranking], runs: Mapping[str, RunFacts]) -> list[Ra
     ]
 
 
-def _compared(pairs: list[Pair], families: list[Family], scored: dict[str, ScoredRun]) -> tuple[Comparison, ...]:
+def _compared(pairs: list[Pair], families: list[PairFamily], scored: dict[str, ScoredRun]) -> tuple[Comparison, ...]:
     """Two current runs of one column take their family's verdict. Any other pair is tested alone."""
     family_of = {run.id: family for family in families for run in family.columns[0].runs.values()}
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.measures import PLACES, GraderScore, MissingAnswers, SliceScore, TallyTotal
 from kit.analysis.rates import rate_of
+from kit.analysis.result_facts import Breach, Cause, RunFacts
 from kit.analysis.scored_run import ItemScores, ScoredRun
 from kit.analysis.source_totals import why_totals_differ
 from kit.analysis.stream import Noted
-from kit.analysis.summaries import Breach, Cause, RunFacts
 from kit.excerpts import cut
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Tally, Task, Unread

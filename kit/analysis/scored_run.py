@@ -15,7 +15,7 @@ from kit.analysis.grading import Trial, after_station
 from kit.analysis.measures import PLACES, Rate, Score, Spend
 from kit.analysis.rates import rate_of
 from kit.analysis.source_notes import mismatch_notes, source_notes
-from kit.analysis.stream import NO_RECORD, Column, Noted
+from kit.analysis.stream import NO_RECORD, Noted, ScoreColumn
 from kit.plugins.task import Grader, Task, Unread
 from kit.stats.tries import any_and_all
 from kit.store.items import Item
@@ -31,8 +31,8 @@ ItemScores = dict[str, float | None]
 class Columns(Struct, frozen=True, kw_only=True):
     """Each list has a slot for every item and repeat. `ScoredRun.slots` says which are an item's."""
 
-    scores: dict[str, Column]  # By grader, after the station. The first is the headline.
-    own: dict[str, Column]  # Before the station.
+    scores: dict[str, ScoreColumn]  # By grader, after the station. The first is the headline.
+    own: dict[str, ScoreColumn]  # Before the station.
     reasons: list[Reason | None]  # Why the headline grader has no grade.
     reader: str | None  # The grader that made the readings.
     readings: list[str | Unread | None]
@@ -126,7 +126,7 @@ class ScoredRun:
     def _headline_scores(self) -> ItemScores:
         return item_scores(self.run, self.columns.scores[self.headline], self.graders[self.headline])
 
-    def tries(self, grader: str | None = None) -> dict[str, Column]:
+    def tries(self, grader: str | None = None) -> dict[str, ScoreColumn]:
         """Each item's scores, by repeat."""
         name = grader or self.headline
         return _tries(self.run, self.columns.scores[name], self.graders[name])
@@ -142,7 +142,7 @@ class ScoredRun:
             rate = replace(rate, lower_is_better=True, source_mean=recorded.unshare(rate.decided_rate))
         return replace(rate, notes=tuple(source_notes(self.run, recorded, lambda: self.tries(name))))
 
-    def _replayed(self) -> dict[str, Column]:
+    def _replayed(self) -> dict[str, ScoreColumn]:
         return {name: self.columns.scores[name] for name, grader in self.graders.items() if isinstance(grader, Grader)}
 
     def uncorrected_rate(self) -> Rate:
@@ -204,7 +204,7 @@ class ScoredRun:
             for answer, reason in zip(answers, reasons, strict=True)
         ]
 
-        def across(by_grader: dict[str, Column]) -> list[tuple[float | None, ...]]:
+        def across(by_grader: dict[str, ScoreColumn]) -> list[tuple[float | None, ...]]:
             return list(zip(*[map(column.__getitem__, slots) for column in by_grader.values()], strict=True))
 
         given = across(columns.scores)
@@ -215,7 +215,7 @@ class ScoredRun:
         return next(self.trials([item]))[1][0]
 
 
-def item_scores(run: Run, column: Column, grader: AnyGrader) -> ItemScores:
+def item_scores(run: Run, column: ScoreColumn, grader: AnyGrader) -> ItemScores:
     if run.repeats > 1:
         return {name: mean_score(tries) for name, tries in _tries(run, column, grader).items()}
     scores = dict(zip(run.planned, column, strict=True))
@@ -223,7 +223,7 @@ def item_scores(run: Run, column: Column, grader: AnyGrader) -> ItemScores:
     return {name: scores[name] for name in only if name in scores} if only else scores
 
 
-def _tries(run: Run, column: Column, grader: AnyGrader) -> dict[str, Column]:
+def _tries(run: Run, column: ScoreColumn, grader: AnyGrader) -> dict[str, ScoreColumn]:
     firsts = zip(run.planned, range(0, len(column), run.repeats), strict=True)
     tries = {name: column[first : first + run.fewer_repeats.get(name, run.repeats)] for name, first in firsts}
     only = graded_items(grader)
@@ -234,7 +234,7 @@ def graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
     return grader.source.items if isinstance(grader, RecordedGrader) else None
 
 
-def mean_score(tries: Column) -> float | None:
+def mean_score(tries: ScoreColumn) -> float | None:
     given = [score for score in tries if score is not None]
     return math.fsum(given) / len(tries) if given else None
 

@@ -11,13 +11,13 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from kit.analysis.grader_choice import AnyGrader, RecordedGrader, in_order, named_apart, replayed_graders
+from kit.analysis.grader_choice import AnyGrader, RecordedGrader, named_apart, ordered_graders, replayed_graders
 from kit.analysis.grading import credit
-from kit.analysis.headline import led_by_form
+from kit.analysis.headline_grader import led_by_form
 from kit.analysis.keys.corrected_run import with_corrected_keys
 from kit.analysis.scored_run import Columns, ScoredRun, item_scores
 from kit.analysis.spending import Metered, spend_of
-from kit.analysis.stream import NO_RECORD, Column, Streamed, grade_stream
+from kit.analysis.stream import NO_RECORD, ScoreColumn, Streamed, grade_stream
 from kit.errors import InputError
 from kit.parallel import on_cores
 from kit.plugins.task import Grader
@@ -115,7 +115,7 @@ def _grade(project: Project, job: _Job) -> tuple[dict[str, RecordedGrader], Colu
     readers = [name for name in (job.wanted, *job.replayed) if name in job.replayed and job.replayed[name].read]
     reader = next(iter(readers), None)
     streamed = grade_stream(project.task, job.stored, held, job.replayed, job.replayed.get(reader or ""))
-    graders, left_out = in_order(project.config, run, streamed.recorded, job.replayed, job.wanted)
+    graders, left_out = ordered_graders(project.config, run, streamed.recorded, job.replayed, job.wanted)
     recorded = {name: grader for name, grader in graders.items() if isinstance(grader, RecordedGrader)}
     shares = {name: _shares(grader, streamed.recorded[name]) for name, grader in recorded.items()}
     scores = {
@@ -148,12 +148,12 @@ def _grade(project: Project, job: _Job) -> tuple[dict[str, RecordedGrader], Colu
     return recorded, columns, left_out, streamed.warnings
 
 
-def _shares(grader: RecordedGrader, given: Column) -> Column:
+def _shares(grader: RecordedGrader, given: ScoreColumn) -> ScoreColumn:
     shares = {score: grader.share(score) for score in set(given)}
     return list(map(shares.__getitem__, given))
 
 
-def _reasons(stored: StoredRun, streamed: Streamed, scores: Column, headline: AnyGrader) -> list[Reason | None]:
+def _reasons(stored: StoredRun, streamed: Streamed, scores: ScoreColumn, headline: AnyGrader) -> list[Reason | None]:
     """Why each slot has no headline grade. One that was never meant to have any has no reason either."""
     run = stored.run
     reasons = [

@@ -20,7 +20,7 @@ from kit.store.runs import Answer, Reason
 NO_RECORD = -1
 _LONGEST_BARE = 100_000
 
-Column = list[float | None]
+ScoreColumn = list[float | None]
 
 
 class Noted(Struct, frozen=True, gc=False):
@@ -38,9 +38,9 @@ class Streamed(Struct, frozen=True):
     fingerprints: "array[int]"  # Equal for equal replies.
     bare: bytearray  # 1 where the answer is a reply, with nothing beside it to read.
     reasons: list[Reason | None]  # The answer's own, or that it is absent or stale.
-    recorded: dict[str, Column]  # As the source gave them.
-    replayed: dict[str, Column]
-    own: dict[str, Column]  # Before the station. Empty where the task has none.
+    recorded: dict[str, ScoreColumn]  # As the source gave them.
+    replayed: dict[str, ScoreColumn]
+    own: dict[str, ScoreColumn]  # Before the station. Empty where the task has none.
     readings: list[str | Unread | None]
     noted: dict[int, Noted]
     metered: dict[int, Metered]
@@ -54,7 +54,7 @@ def grade_stream(
     run = stored.run
     slots = len(run.planned) * run.repeats
 
-    def columns(names: Sequence[str]) -> dict[str, Column]:
+    def columns(names: Sequence[str]) -> dict[str, ScoreColumn]:
         return {name: [None] * slots for name in names}
 
     out = Streamed(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results
 from kit.assurance.assurance_facts import Assurance, Clause
 from kit.assurance.clauses.table import CLAUSES, FURTHER, TERMS, ClauseSpec
 from kit.assurance.experiments import Experiments

@@ -1,6 +1,6 @@
 """Facts about the measurement itself: the clauses' results, and the monitoring board."""
 
-from kit.analysis.gate_lines import Gate
+from kit.analysis.gate_facts import Gate
 from kit.analysis.keys.fragile_facts import Fragility
 from kit.analysis.keys.key_facts import Corrections, Suspects
 from kit.analysis.measures import Fact

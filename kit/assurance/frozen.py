@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results
 from kit.errors import InputError
 from kit.plugins.discovery import blamed
 from kit.plugins.probes import Route

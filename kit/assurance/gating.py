@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import astuple, replace
 
 from kit.analysis.gate import gate_of
-from kit.analysis.gate_lines import Gate
+from kit.analysis.gate_facts import Gate
 from kit.analysis.results import results_of
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.scoring import score_runs

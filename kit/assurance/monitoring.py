@@ -8,7 +8,7 @@ import msgspec
 
 from kit import display
 from kit.analysis.gate import gate_of
-from kit.analysis.gate_lines import Gate
+from kit.analysis.gate_facts import Gate
 from kit.analysis.history import SETUP, History, histories_of, setup_changes
 from kit.analysis.measures import PLACES
 from kit.assurance.assurance_facts import Band, Deviation, Guard, HistoryBlock, HistoryRow, Monitoring

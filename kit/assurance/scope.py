@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from kit import display
 from kit.analysis.grader_choice import replayed_graders
+from kit.analysis.result_facts import Results, RunFacts
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results, RunFacts
 from kit.findings.finding import Counted, Finding, Severity, Verdict
 from kit.plugins.probes import Probes
 from kit.plugins.task import Grader

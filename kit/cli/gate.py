@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from kit.analysis.gate import accept
-from kit.analysis.gate_lines import Gate
+from kit.analysis.gate_facts import Gate
 from kit.assurance.gating import run_gate
 from kit.cli.output import json_option, print_json, print_line, print_table, tell, warn, wrapped
 from kit.privacy import publishable

@@ -6,8 +6,8 @@ import click
 from msgspec.structs import replace
 
 from kit import display
-from kit.analysis.places import Ranking
 from kit.analysis.queries import rankings_of
+from kit.analysis.ranking_facts import Ranking
 from kit.cli.output import (
     grader_option,
     json_option,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from kit import display
 from kit.analysis.measures import Rate
-from kit.analysis.summaries import Results, RunFacts
+from kit.analysis.result_facts import Results, RunFacts
 from kit.findings.finding import Choice, Counted
 from kit.stats.levels import ALPHA, Z
 from kit.stats.paired import unpaired_p

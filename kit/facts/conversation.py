@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kit.excerpts import without_images
-from kit.facts.rows import ToolUse, Turn
+from kit.facts.item_facts import ToolUse, Turn
 from kit.store.runs import Message, ToolCall
 
 

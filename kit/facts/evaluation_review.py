@@ -6,7 +6,7 @@ from itertools import islice
 from kit import display
 from kit.analysis.measures import Confidence
 from kit.analysis.rates import overall_rate
-from kit.analysis.summaries import Results
+from kit.analysis.result_facts import Results
 from kit.assurance.assurance_facts import Assurance
 from kit.facts.choices import choices_of, passes
 from kit.facts.key_limitations import key_limitations, reversal_limitations

@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 
+from kit.analysis.result_facts import RunFacts
 from kit.analysis.scored_run import ScoredRun, result_letters
-from kit.analysis.summaries import RunFacts
 from kit.facts.report import GridBlock, GridRow, ItemGrid
 from kit.store.items import ItemSet
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from kit.analysis.result_facts import Results, RunFacts
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results, RunFacts
 from kit.findings.finding import Counted
 from kit.plugins.story import Guardrail
 from kit.store.runs import Reason

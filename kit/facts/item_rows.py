@@ -15,7 +15,7 @@ from kit.analysis.measures import PLACES
 from kit.analysis.scored_run import ScoredRun, mean_score
 from kit.excerpts import as_text, cut, without_images
 from kit.facts.conversation import conversation
-from kit.facts.rows import Attempt, ItemResult, ItemRow, Line, OwnAnswer
+from kit.facts.item_facts import Attempt, ItemResult, ItemRow, Line, OwnAnswer
 from kit.plugins.discovery import blamed
 from kit.plugins.task import Remark, Task, Unread
 from kit.store.files import read_lines_at

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.analysis.summaries import Results
+from kit.analysis.result_facts import Results
 from kit.assurance.assurance_facts import Assurance
 from kit.sentences import keys as say
 from kit.store.config import Limitation

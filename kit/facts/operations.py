@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 
 from kit.analysis.measures import PLACES
+from kit.analysis.result_facts import Results, RunFacts
 from kit.analysis.scored_run import ScoredRun
 from kit.analysis.spending import RECORDED, known_total
-from kit.analysis.summaries import Results, RunFacts
 from kit.facts.report import CardTotal, PartSize, Projection, PromptFacts, StageFailure, Totals
 from kit.plugins.story import Stage
 from kit.project import Project

@@ -9,7 +9,7 @@ import msgspec
 
 from kit import display
 from kit.analysis.measures import TallyTotal
-from kit.analysis.summaries import Results, RunFacts
+from kit.analysis.result_facts import Results, RunFacts
 from kit.errors import InputError
 from kit.project import Project
 from kit.store.config import line_of

@@ -1,7 +1,7 @@
 """`build/report.json`: every fact but those about single items and calls."""
 
 from kit.analysis.measures import Fact, Price, Rate
-from kit.analysis.summaries import Results
+from kit.analysis.result_facts import Results
 from kit.assurance.assurance_facts import Assurance, Clause
 from kit.facts.trends import Trend
 from kit.findings.finding import Counted, Review, Verdict

@@ -13,14 +13,14 @@ from kit.store.files import json_lines
 _MOST_INDENTED_BYTES = 3_000_000
 _MOST_KEPT_SHARE = 20  # In a report that is too large, a list moves out if it takes a twentieth of the limit.
 
-Place = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 
 def write_report(report: Report, folder: Path) -> None:
     """In one that is too large the longest lists are left empty, and their entries are lines of another file."""
     data = msgspec.json.encode(report)
     if len(data) > parts.MOST_FILE_BYTES:
-        moved: list[tuple[Place, Any]] = []
+        moved: list[tuple[JsonPath, Any]] = []
         data = msgspec.json.encode(_without_long_lists(report, (), moved))
         parts.write_parts(folder / LONG_LISTS_FILE, json_lines(_entries(moved)))
     elif len(data) <= _MOST_INDENTED_BYTES:
@@ -28,7 +28,7 @@ def write_report(report: Report, folder: Path) -> None:
     (folder / REPORT_FILE).write_bytes(data + b"\n")
 
 
-def _without_long_lists(value: Any, place: Place, moved: list[tuple[Place, Any]]) -> Any:
+def _without_long_lists(value: Any, place: JsonPath, moved: list[tuple[JsonPath, Any]]) -> Any:
     if isinstance(value, msgspec.Struct):
         fields = msgspec.structs.asdict(value).items()
         return {name: _without_long_lists(field, (*place, name), moved) for name, field in fields}
@@ -38,7 +38,7 @@ def _without_long_lists(value: Any, place: Place, moved: list[tuple[Place, Any]]
     return value
 
 
-def _entries(moved: list[tuple[Place, Any]]) -> Iterator[dict[str, Any]]:
+def _entries(moved: list[tuple[JsonPath, Any]]) -> Iterator[dict[str, Any]]:
     for place, entries in moved:
         for key, value in entries.items() if isinstance(entries, dict) else enumerate(entries):
             yield {"at": (*place, key), "value": value}

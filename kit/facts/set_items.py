@@ -13,12 +13,12 @@ from msgspec import Struct
 from kit.analysis.history import histories_of
 from kit.analysis.measures import PLACES
 from kit.analysis.pairing import shared_items
+from kit.analysis.result_facts import Results, SetFacts
 from kit.analysis.run_summary import causes_by_item, items_by_outcome
 from kit.analysis.scored_run import ItemScores, ScoredRun
-from kit.analysis.summaries import Results, SetFacts
 from kit.excerpts import without_images
+from kit.facts.item_facts import ItemResult, ItemRow
 from kit.facts.item_rows import RunResults, Texts, item_row
-from kit.facts.rows import ItemResult, ItemRow
 from kit.project import Project
 from kit.store.files import digest
 from kit.store.run_files import ANSWERS_FILE

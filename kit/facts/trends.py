@@ -6,12 +6,12 @@ from itertools import groupby, pairwise, takewhile
 from msgspec.structs import replace
 
 from kit.analysis.gate import histories_by_arm
-from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_facts import Gate, GateLine
 from kit.analysis.history import History, moment_of, rounds_of, setup_changes
 from kit.analysis.measures import PLACES, Fact, Rate
 from kit.analysis.rates import overall_rate
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import ItemScores, ScoredRun, result_letters
-from kit.analysis.summaries import Results
 from kit.project import Project
 from kit.stats.weighting import Weighting
 from kit.store.acceptances import Acceptance

@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kit import display
+from kit.analysis.result_facts import Results
 from kit.analysis.results import results_of
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results
 from kit.assurance.assess import assess
 from kit.facts import operations
 from kit.facts.evaluation_review import review_of
@@ -34,7 +34,7 @@ _PROSE_PAGES = ("board", *(step.slug for step in STEPS))
 
 def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     results = results_of(project, scored)
-    figures = figures_of(project, results, _corrected(project, scored))
+    figures = figures_of(project, results, _changed_by_station(project, scored))
     config, story = filled_config(project, figures), read_story(project, figures)
     named = read_story(project, {name: name for name in figures}) if story.guardrails else story
     title = config.title or _default_title(results)
@@ -107,7 +107,7 @@ def _file(folder: Path, kind: str, name: str) -> Path:
     return folder / kind / name
 
 
-def _corrected(project: Project, scored: dict[str, ScoredRun]) -> int | None:
+def _changed_by_station(project: Project, scored: dict[str, ScoredRun]) -> int | None:
     """Answers to which the station gave another grade on some field."""
     if project.task.station is None or not scored:
         return None

@@ -9,15 +9,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from kit.errors import InputError
+from kit.importers.arm_folders import named_by_folders
 from kit.importers.draft import Intake, Options
 from kit.importers.earlier_runs import Held
-from kit.importers.folders import named_by_folders
 from kit.importers.gathering import gather
-from kit.importers.growing import GrowingSet
-from kit.importers.headers import headers
+from kit.importers.growing_set import GrowingSet
 from kit.importers.naming import is_unsafe_on_windows
 from kit.importers.opening import checked_encoding
 from kit.importers.placing import Placed, place_by_id, place_questions
+from kit.importers.run_headers import headers
 from kit.importers.tables import cells
 from kit.importers.tables.names import ROLES
 from kit.project import PROSE_FOLDER, Project, load_project

@@ -10,11 +10,11 @@ from kit.errors import InputError
 from kit.importers import spools
 from kit.importers.draft import UNNAMED_SET
 from kit.importers.gathering import Logged
-from kit.importers.growing import GrowingSet, Overlap
+from kit.importers.growing_set import GrowingSet, Overlap
 from kit.importers.naming import Names, shared_name, slug
 from kit.importers.tables.hints import flag
 from kit.project import PROSE_FOLDER, Project
-from kit.qa.items import ITEMS_FILE, read_questions
+from kit.qa.items import ITEMS_FILE, questions_in
 from kit.store.files import digest
 from kit.store.runs import Revision, Run
 
@@ -111,7 +111,7 @@ class _Corpus:
             tools[run.set].add(run.source.tool if run.source else "")
         for name in project.set_configs:
             file = project.corpus_dir / name / ITEMS_FILE
-            home = self._add(GrowingSet(name, read_questions(file) if file.exists() else {}, True, tools[name]))
+            home = self._add(GrowingSet(name, questions_in(file) if file.exists() else {}, True, tools[name]))
             home.corrected = {each.item: each.target for each in project.corrections if each.set == name}
             self._index(home, home.questions)
 

@@ -23,7 +23,7 @@ class Question(Struct, frozen=True, kw_only=True, omit_defaults=True):
     cluster: str | int | None = None
 
 
-def read_questions(path: Path) -> dict[str, Question]:
+def questions_in(path: Path) -> dict[str, Question]:
     questions: dict[str, Question] = {}
     lines: dict[str, int] = {}
     for number, question in read_lines(path, Question):
@@ -36,7 +36,7 @@ def read_questions(path: Path) -> dict[str, Question]:
 
 def read_set(folder: Path) -> ItemSet:
     path = folder / ITEMS_FILE
-    questions = read_questions(path)
+    questions = questions_in(path)
     sliced = _slice_names(list(questions.values()))
     items = {
         name: Item(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kit import display
-from kit.analysis.gate_lines import Gate, GateLine, GateVerdict
+from kit.analysis.gate_facts import Gate, GateLine, GateVerdict
 from kit.stats.levels import ALPHA
 
 HEADINGS = "Arm", "Set", "Run", "Baseline", "Verdict", "Points (95% interval)", "p", "Newly failed", "Newly passed"

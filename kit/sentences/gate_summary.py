@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from kit import display
-from kit.analysis.gate_lines import Gate, GateLine
+from kit.analysis.gate_facts import Gate, GateLine
 from kit.project import Project
 from kit.sentences import gate as gate_sentences
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kit import display
 from kit.analysis.judges.judge_facts import Cell, ErrorsByLength, JudgeCheck, Leaning
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 
 _ERRORS = {Cell.FALSE_PASS: "false passes", Cell.FALSE_FAIL: "false fails"}
 _LEANINGS = {Leaning.LENIENT: "scores higher than the raters do", Leaning.STRICT: "scores lower than the raters do"}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from kit import display
 from kit.analysis.measures import Standing
-from kit.analysis.places import Place, Ranking
-from kit.analysis.summaries import RunFacts
+from kit.analysis.ranking_facts import Place, Ranking
+from kit.analysis.result_facts import RunFacts
 from kit.display import some_of
 from kit.stats.weighting import Weighting
 

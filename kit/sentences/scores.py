@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kit import display
 from kit.analysis.measures import Comparison, Rate, Standing
-from kit.analysis.places import Margin
+from kit.analysis.ranking_facts import Margin
 from kit.stats.power import TINY_GAP
 
 TESTED_ALONE = "These are not two current runs of one table, so the pair is tested alone, and ranks nothing."

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from kit.analysis.measures import Comparison
-from kit.analysis.summaries import Results
+from kit.analysis.result_facts import Results
 from kit.csv_text import as_csv, cell
 from kit.facts.report import ITEMS_FOLDER, LONG_LISTS_FILE, REPORT_FILE
 from kit.facts.set_items import SetItems

@@ -88,8 +88,8 @@ def environment() -> Environment:
     jinja.tests["plain"] = passages.is_plain
     jinja.filters |= {"item_name": item_name, "at_counts": markup.at_counts}
     jinja.filters |= {"figures": lambda heading: f"#{heading}"}
-    jinja.globals |= {"interval": display.interval, "say": scores, "version": __version__}
-    jinja.globals |= {"gap_interval": display.gap_interval, "standings": ranking}
+    jinja.globals |= {"interval": display.interval, "score_says": scores, "version": __version__}
+    jinja.globals |= {"gap_interval": display.gap_interval, "rank_says": ranking}
     jinja.globals |= {"geometry": axes, "leaderboard": leaderboard}
     jinja.globals["chart"] = jinja.get_template("charts.html").module
     jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": lines}

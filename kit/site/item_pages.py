@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kit.facts.rows import ItemRow
+from kit.facts.item_facts import ItemRow
 from kit.facts.set_items import SetItems
 from kit.site.answers import ITEM_PAGE, Answers, item_name
 from kit.site.item_addresses import BEFORE_THE_ANSWERS, PageStart, anchor_prefix

@@ -8,8 +8,8 @@ from statistics import fmean
 from msgspec import Struct
 
 from kit import display
-from kit.analysis.places import Margin, Outlay, Place, Ranking
-from kit.analysis.summaries import Results
+from kit.analysis.ranking_facts import Margin, Outlay, Place, Ranking
+from kit.analysis.result_facts import Results
 from kit.facts.report import Report
 from kit.facts.trends import Trend
 from kit.findings.finding import Verdict

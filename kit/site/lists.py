@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from kit import display
 from kit.analysis.measures import Comparison
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.facts.set_items import SetItems
 from kit.site.answers import item_name
 from kit.site.paging import SLOT

@@ -19,7 +19,7 @@ from kit.site.item_pages import Chapter, chapters_of, each_item_is_alone, write_
 from kit.site.lists import Lists
 from kit.site.page_table import PAGES
 from kit.site.paging import batches
-from kit.site.printing import as_chapter
+from kit.site.print_page import as_chapter
 from kit.site.urls import ROOT
 from kit.site.writer import Writer
 from kit.store.evidence import SHOTS_FOLDER

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from markupsafe import Markup, escape
 from msgspec import Struct
 
-from kit.facts.rows import Turn
+from kit.facts.item_facts import Turn
 from kit.site.markup import coloured
 from kit.store.files import digest
 from kit.store.parts import MOST_FILE_BYTES

@@ -9,7 +9,7 @@ import msgspec
 
 from kit.analysis.judges.judge_facts import JudgeCheck
 from kit.analysis.measures import Comparison, Rate
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.facts.report import Step
 from kit.facts.trends import Trend
 from kit.findings.finding import Counted

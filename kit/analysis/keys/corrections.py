@@ -6,8 +6,8 @@ from typing import Any
 
 from kit.analysis.keys.key_facts import Change, CorrectionFacts, Corrections, Rescored
 from kit.analysis.keys.shifts import shifts_of
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import Corrected, ScoredRun
-from kit.analysis.summaries import Results
 from kit.excerpts import as_text, cut
 from kit.project import Project
 from kit.store.items import Item, KeyChange

@@ -1,8 +1,8 @@
 """Splits a run's failures into wrong answers and those that could not be read."""
 
 from kit.analysis.keys.fragile_facts import Failure, FailureCount, Failures
+from kit.analysis.result_facts import RunFacts
 from kit.analysis.run_summary import missing_cause, unread_cause
-from kit.analysis.summaries import RunFacts
 from kit.plugins.task import Unread
 from kit.store.runs import Reason
 

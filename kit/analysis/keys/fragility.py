@@ -10,10 +10,10 @@ from kit.analysis.keys.fitness import other_graders
 from kit.analysis.keys.fragile_facts import ArmScore, Fitness, Fragility, GraderRanking, Rankings, Regraded, Swap
 from kit.analysis.lineup import Column, columns_of
 from kit.analysis.measures import PLACES, Comparison, Standing
-from kit.analysis.places import Margin, Place, Ranking
-from kit.analysis.ranking import Family
+from kit.analysis.ranking import PairFamily
+from kit.analysis.ranking_facts import Margin, Place, Ranking
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results
 from kit.project import Project
 
 MOST_SWAPS = 10
@@ -82,7 +82,7 @@ class _UnderEachGrader:
     def _having(self, grader: str, arms: dict[str, ArmScore]) -> dict[str, ArmScore]:
         return {run: each for run, each in arms.items() if self._columns[1:] or grader in self._scored[run].graders}
 
-    def _family(self, grader: str | None) -> Family:
+    def _family(self, grader: str | None) -> PairFamily:
         """As `kit rank --grader` has it. In an overall ranking, a set that the grader does not suit keeps its own."""
         columns = []
         scored: dict[str, ScoredRun] = {}
@@ -93,13 +93,13 @@ class _UnderEachGrader:
             columns.append(dataclasses.replace(column, runs={arm: run.run for arm, run in runs.items()}))
             scored |= {run.run.id: run for run in runs.values()}
         rates = {name: self._results.runs[name].grades[run.headline].final for name, run in scored.items()}
-        return Family(columns, scored, rates, self._ranking.weighting)
+        return PairFamily(columns, scored, rates, self._ranking.weighting)
 
     @cached_property
-    def _headline(self) -> Family:
+    def _headline(self) -> PairFamily:
         return self._family(None)
 
-    def _swaps(self, grader: str, family: Family) -> Iterator[Swap]:
+    def _swaps(self, grader: str, family: PairFamily) -> Iterator[Swap]:
         moved = cache(lambda at, gained: self._moved(self._places[at], family, gained=gained))
         for (first, a), (second, b) in combinations(enumerate(self._places), 2):
             arms = self._scored[a.run].run.arm, self._scored[b.run].run.arm
@@ -124,7 +124,7 @@ class _UnderEachGrader:
                     causes=(*moved(first, False), *moved(second, True)),
                 )
 
-    def _moved(self, place: Place, family: Family, *, gained: bool) -> list[Regraded]:
+    def _moved(self, place: Place, family: PairFamily, *, gained: bool) -> list[Regraded]:
         found = []
         for run in filter(None, place.runs):
             low, high = self._scored[run].scores(), family.scored[run].scores()

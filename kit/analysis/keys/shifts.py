@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from kit.analysis.keys.key_facts import Shift, Shifts
 from kit.analysis.measures import PLACES, Rate
-from kit.analysis.places import Ranking
-from kit.analysis.summaries import Results
+from kit.analysis.ranking_facts import Ranking
+from kit.analysis.result_facts import Results
 
 
 def leaderboards(results: Results) -> list[Ranking]:

@@ -15,8 +15,8 @@ from kit.analysis.keys.voting import LEAST_ARMS, Ballot, Inverted, Outvoted
 from kit.analysis.lineup import columns_of
 from kit.analysis.measures import PLACES, Rate
 from kit.analysis.rates import rate_of
+from kit.analysis.result_facts import Results
 from kit.analysis.scored_run import ScoredRun
-from kit.analysis.summaries import Results
 from kit.excerpts import as_text
 from kit.project import Project
 from kit.store.items import Item

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kit import display
 from kit.analysis.measures import Rate
-from kit.analysis.summaries import Results, RunFacts
+from kit.analysis.result_facts import Results, RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import verdict_of
 from kit.findings.finding import Evidence, Finding, Severity

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from kit import display
 from kit.analysis.measures import Standing
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.assurance.assurance_facts import Gap
 from kit.assurance.experiments import Experiments
 from kit.assurance.noise import Series

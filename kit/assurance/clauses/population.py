@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from kit import display
 from kit.analysis.measures import Confidence
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.analysis.summaries import RunFacts
+from kit.analysis.result_facts import RunFacts
 from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import FREEZE_COMMAND, NO_GRADE, code_digest, grades_of
 from kit.assurance.noise import ask_again

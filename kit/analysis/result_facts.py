@@ -14,7 +14,7 @@ from kit.analysis.measures import (
     Spend,
     TallyTotal,
 )
-from kit.analysis.places import Ranking
+from kit.analysis.ranking_facts import Ranking
 from kit.store.runs import Kind, Reason, Selection, Setup, Source
 
 
