@@ -50,15 +50,15 @@ def _compare(
     gap = _gap(planned, weighting)
     decided = gap if answered == planned else _gap(answered, weighting) if answered else None
     both, only_a, only_b, neither = four_counts([one.by_item for one in sets]) or (None,) * 4
-    clusters = sum(sum(pairs.values()) for pairs in planned)
+    clusters = sum([sum(pairs.values()) for pairs in planned])
     comparison = Comparison(
         id=f"{a}/against/{b}",
         a=a,
         b=b,
-        grader_a=", ".join(dict.fromkeys(run.grader for run, _ in runs)),
-        grader_b=", ".join(dict.fromkeys(run.grader for _, run in runs)),
+        grader_a=", ".join({run.grader: None for run, _ in runs}),
+        grader_b=", ".join({run.grader: None for _, run in runs}),
         items=gap.items,
-        unpaired=sum(one.unpaired for one in sets),
+        unpaired=sum([one.unpaired for one in sets]),
         both=both,
         only_a=only_a,
         only_b=only_b,
@@ -75,7 +75,7 @@ def _compare(
         rests_on_missing=False,
         interval_disagrees=False,
         items_needed=None,
-        revised=sum(one.revised for one in sets),
+        revised=sum([one.revised for one in sets]),
         clusters=clusters if clusters < gap.items else None,
     )
     return comparison, gap

@@ -57,7 +57,7 @@ class Standing(StrEnum):
     NOT_SEPARATED = "not separated"
 
 
-class Comparison(Fact, frozen=True, kw_only=True):
+class Comparison(Fact, frozen=True):  # Not `kw_only`, which makes it slow to send from a worker.
     """Run A against run B on the items that both planned. The four counts are None for fractional scores."""
 
     id: str

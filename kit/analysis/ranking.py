@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -59,7 +59,8 @@ class PairFamily:
         first, second = (self.runs[arm][0].run.id if len(self.columns) == 1 else arm for arm in (a, b))
         return replace(found if a < b else _turned(found), id=f"{first}/against/{second}", a=first, b=second)
 
-    def ranking(self, labels: Mapping[str, str]) -> Ranking:
+    def ranking(self, labels: Mapping[str, str], *, thin: bool = False) -> Ranking:
+        """If `thin`, it holds only the first's and neighbours' margins. No verdict or rank changes."""
         ranked = self._ranked()
         beaten_by: Counter[str] = Counter()
         beats: Counter[str] = Counter()
@@ -79,6 +80,7 @@ class PairFamily:
         margins = {
             f"{first}/{second}": _margin(found) if a.arm < b.arm else _margin(found).turned()
             for (first, a), (second, b) in combinations(enumerate(lines), 2)
+            if not thin or first in (0, second - 1)
             if (found := self.comparisons.get((min(a.arm, b.arm), max(a.arm, b.arm))))
         }
         return Ranking(
@@ -86,7 +88,7 @@ class PairFamily:
             sets=tuple(column.set for column in self.columns),
             weighting=self.weighting,
             places=tuple(lines),
-            pairs=len(margins),
+            pairs=len(self.comparisons),
             margins=margins,
         )
 
@@ -147,12 +149,6 @@ def compare_on_cores(families: Sequence[PairFamily]) -> None:
     many = sum(len(family.runs) ** 2 * len(family.columns) for family in families) >= _WORTH_CORES
     for family, found in zip(families, on_cores(attrgetter("comparisons"), families, worthwhile=many), strict=True):
         vars(family)["comparisons"] = found
-
-
-def thinned(ranking: Ranking, keep: Callable[[int, int], bool]) -> Ranking:
-    """With only the margins between the places that `keep` picks. No verdict or rank changes."""
-    margins = {key: margin for key, margin in ranking.margins.items() if keep(*map(int, key.split("/")))}
-    return replace(ranking, margins=margins)
 
 
 def _margin(pair: Comparison) -> Margin:

@@ -14,7 +14,7 @@ from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
 from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
 from kit.analysis.pairing import shared_items
-from kit.analysis.ranking import PairFamily, compare_on_cores, thinned
+from kit.analysis.ranking import PairFamily, compare_on_cores
 from kit.analysis.ranking_facts import Ranking
 from kit.analysis.result_facts import Fit, Results, RunFacts, SetFacts
 from kit.analysis.run_summary import run_facts
@@ -39,7 +39,7 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     families = [PairFamily([column], scored, rates, weighting) for column in columns]
     pooled = [PairFamily(group, scored, rates, weighting) for group in groups if group[1:]]
     compare_on_cores([*pooled, *families])
-    published = _published([family.ranking(labels) for family in (*families, *pooled)], runs)
+    published = _published([*families, *pooled], labels, runs)
     rankings, overalls = {each.columns[0]: each for each in published[: len(families)]}, published[len(families) :]
 
     ranked: dict[str, list[RunFacts]] = {name: [] for name in project.sets}
@@ -117,11 +117,12 @@ def _run_facts(
     return dict(zip(scored, found, strict=True))
 
 
-def _published(rankings: list[Ranking], runs: Mapping[str, RunFacts]) -> list[Ranking]:
-    """With their costs, with no name that is withheld, and small enough for one file."""
-    arms = {place.arm for ranking in rankings for place in ranking.places}
-    if len(arms) > _MOST_ARMS_FOR_ALL_MARGINS or sum(ranking.pairs for ranking in rankings) > _MOST_MARGINS:
-        rankings = [thinned(ranking, lambda first, second: first in (0, second - 1)) for ranking in rankings]
+def _published(families: list[PairFamily], labels: Mapping[str, str], runs: Mapping[str, RunFacts]) -> list[Ranking]:
+    """Their rankings, with costs, with no name that is withheld, and small enough for one file."""
+    arms = {arm for family in families for arm in family.runs}
+    margins = sum(len(family.comparisons) for family in families)
+    thin = len(arms) > _MOST_ARMS_FOR_ALL_MARGINS or margins > _MOST_MARGINS
+    rankings = [family.ranking(labels, thin=thin) for family in families]
     return [
         with_outlays(replace(each, places=tuple(replace(one, arm=runs[one.run].arm) for one in each.places)), runs)
         for each in rankings

@@ -1,5 +1,6 @@
 """Runs every clause over a project."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -13,16 +14,23 @@ from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
 from kit.findings.rules import run_rules
+from kit.parallel import in_advance
 from kit.plugins.discovery import blamed
 from kit.project import Project
 
+_WORTH_A_CORE = 20_000  # Answers. The vote on the keys then takes about as long as all the rest.
 _PRECEDENCE = (Verdict.FAIL, Verdict.NOT_EVALUATED, Verdict.REFERRED, Verdict.PASS, Verdict.OBSERVATION)
 
 
 def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> Assurance:
     """Reads `runs/_evidence/frozen.json` if it is there, and writes nothing."""
-    with blamed(f"a probe of the task {project.task.name!r} crashed"):
-        return _assess(Experiments(project, scored, results, read_frozen(project)))
+    scope = Experiments(project, scored, results, read_frozen(project))
+    many = sum(len(run.columns.reasons) for run in scored.values()) >= _WORTH_A_CORE
+    with (
+        blamed(f"a probe of the task {project.task.name!r} crashed"),
+        in_advance(lambda: scope.suspects, worthwhile=many) as vote,
+    ):
+        return _assess(dataclasses.replace(scope, vote=vote))
 
 
 def _assess(scope: Experiments) -> Assurance:

@@ -1,5 +1,6 @@
 """The experiments that several clauses share. Each is made once, when first asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,7 @@ from kit.store.items import Item
 @dataclass(frozen=True)
 class Experiments(Scope):
     frozen: Frozen | None
+    vote: Callable[[], Suspects] | None = None  # Gives `suspects`, where the work on them has been started.
 
     @cached_property
     def benches(self) -> list[Bench]:
@@ -66,6 +68,8 @@ class Experiments(Scope):
 
     @cached_property
     def suspects(self) -> Suspects:
+        if self.vote:
+            return self.vote()
         return Doubts(self.project, self.scored, self.results.noun).facts(self.results)
 
     @cached_property

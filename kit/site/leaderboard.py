@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
 from statistics import fmean
 
 from msgspec import Struct
@@ -141,11 +140,11 @@ def meetings(results: Results) -> Iterator[list[Meeting]]:
     on_the_board = results.lead_run and results.ranking_of(results.lead_run)
     columns = sorted(results.rankings.values(), key=lambda one: results.held_out and one is not on_the_board)
     for ranking in (*results.overalls, *columns):
-        for a, b in combinations(ranking.places, 2):
-            if margin := ranking.margin(a, b):
-                met = found.setdefault(frozenset((a.arm, b.arm)), [])
-                turn = met and met[0].a.arm != a.arm
-                met.append(Meeting(ranking, b, a, margin.turned()) if turn else Meeting(ranking, a, b, margin))
+        for key, margin in ranking.margins.items():
+            a, b = (ranking.places[int(at)] for at in key.split("/"))
+            met = found.setdefault(frozenset((a.arm, b.arm)), [])
+            turn = met and met[0].a.arm != a.arm
+            met.append(Meeting(ranking, b, a, margin.turned()) if turn else Meeting(ranking, a, b, margin))
     yield from found.values()
 
 

@@ -1,7 +1,7 @@
 """The difference between two runs on the same items, with its 95% interval and its p, on one set or several."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def paired_difference(sets: Sequence[Pairs], weighting: Weighting = Weighting.IT
     """Every set has at least one pair."""
     sizes = [sum(size * count for (_, _, size), count in pairs.items()) for pairs in sets]
     per_item = [weight / size for weight, size in zip(weighting.of(sizes), sizes, strict=True)]
-    terms: Counter[float] = Counter()
+    terms: defaultdict[float, int] = defaultdict(int)
     weight_squares = 0.0
     for pairs, weight in zip(sets, per_item, strict=True):
         for (a, b, size), count in pairs.items():
@@ -49,10 +49,13 @@ def paired_difference(sets: Sequence[Pairs], weighting: Weighting = Weighting.IT
 
 def four_counts(sets: Sequence[Pairs]) -> tuple[int, int, int, int] | None:
     """Both passed, only A, only B, neither. None unless every item stands alone, and passes or fails."""
-    cells = (1, 1, 1), (1, 0, 1), (0, 1, 1), (0, 0, 1)
-    if any(cell not in cells for pairs in sets for cell in pairs):
-        return None
-    both, only_a, only_b, neither = (sum(pairs.get(cell, 0) for pairs in sets) for cell in cells)
+    counts = {(1.0, 1.0, 1): 0, (1.0, 0.0, 1): 0, (0.0, 1.0, 1): 0, (0.0, 0.0, 1): 0}
+    for pairs in sets:
+        for cell, count in pairs.items():
+            if cell not in counts:
+                return None
+            counts[cell] += count
+    both, only_a, only_b, neither = counts.values()
     return both, only_a, only_b, neither
 
 
