@@ -1,5 +1,7 @@
 """The `kit` command."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -86,4 +88,5 @@ def main(ctx: click.Context, root: Path) -> None:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    atexit.register(gc.freeze)  # Or Python walks every object several times on its way out.
     ctx.obj = root

@@ -1,24 +1,25 @@
 """Reads the files and folders that the user named."""
 
-import gc
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kit.errors import InputError
 from kit.importers.detection import format_of, installed_formats, known
-from kit.importers.draft import Draft, Intake, Origin, file_digest
+from kit.importers.draft import Draft, Intake, Options, Origin, file_digest
 from kit.importers.workers import read_on_cores
+from kit.parallel import on_cores
 from kit.plugins.discovery import blamed
-from kit.plugins.format import Format, OtherKindError
+from kit.plugins.format import Candidate, Format, OtherKindError
 from kit.store.files import digest
 
 _OWN_FOLDERS = ("corpus", "runs", "build", "site")
 LEAST_BYTES_FOR_CORES = 4_000_000
+LEAST_FILES_FOR_CORES = 200
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class _Log:
 def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     gathered, formats = Gathered(), installed_formats()
     # A format may print, and standard output is for results.
-    with redirect_stdout(sys.stderr), _rare_collections():
+    with redirect_stdout(sys.stderr):
         logs = list(_logs(paths, project, intake, formats, gathered.unopened))
         large = sum(log.path.stat().st_size for log in logs) >= LEAST_BYTES_FOR_CORES
         for log, found in zip(logs, read_on_cores(_taken, logs, intake, _drafts, worthwhile=large), strict=True):
@@ -59,17 +60,6 @@ def gather(paths: Sequence[Path], project: Path, intake: Intake) -> Gathered:
     if not gathered.runs:
         raise InputError(f"no log to import; {known(formats)}", ", ".join(map(str, paths)) or None)
     return gathered
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """The collector would walk a file's rows again and again while they are read, and find nothing."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, 50, 50)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _logs(
@@ -83,11 +73,14 @@ def _logs(
         if named and not given.is_file():
             raise InputError("not a plain file" if given.exists() else "no such file or folder", given)
         base = given.parent if named else given
-        for path in [given] if named else list(_files(given, own, unopened)):
+        files = [given] if named else list(_files(given, own, unopened))
+        for path, detected in zip(files, _detected(files, intake.options, formats), strict=True):
             if (whole := path.resolve()) in done:
                 continue
             try:
-                kind, file = format_of(path, intake.options, formats)
+                if isinstance(detected, Exception):
+                    raise detected
+                kind, file = formats[detected[0]], detected[1]
                 with blamed(f"the format {kind.name!r} could not read {path}"):
                     for log in kind.logs(file, intake):
                         if (resolved := whole if log == path else log.resolve(strict=True)) not in done:
@@ -97,6 +90,21 @@ def _logs(
                 if named:
                     raise
                 yield _Log(path, error, _shown(path, base), named)
+
+
+def _detected(
+    files: list[Path], options: Options, formats: Sequence[Format]
+) -> list[tuple[int, Candidate] | InputError | OSError]:
+    """Each file's format, by its place. A fault is only returned, since the file may prove to be part of another."""
+
+    def detect(path: Path) -> tuple[int, Candidate] | InputError | OSError:
+        try:
+            kind, file = format_of(path, options, formats)
+        except (InputError, OSError) as error:
+            return error
+        return formats.index(kind), file
+
+    return list(on_cores(detect, files, worthwhile=len(files) >= LEAST_FILES_FOR_CORES))
 
 
 def _taken(log: _Log, intake: Intake) -> list[Logged]:

@@ -1,5 +1,6 @@
 """An import from start to end. All is written to a staging folder first, so a failure changes nothing."""
 
+import gc
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ from kit.errors import InputError
 from kit.importers.arm_folders import named_by_folders
 from kit.importers.draft import Intake, Options
 from kit.importers.earlier_runs import Held
-from kit.importers.gathering import gather
+from kit.importers.gathering import LEAST_FILES_FOR_CORES, gather
 from kit.importers.growing_set import GrowingSet
 from kit.importers.naming import is_unsafe_on_windows
 from kit.importers.opening import checked_encoding
@@ -20,6 +21,7 @@ from kit.importers.placing import Placed, place_by_id, place_questions
 from kit.importers.run_headers import headers
 from kit.importers.tables import cells
 from kit.importers.tables.names import ROLES
+from kit.parallel import on_cores
 from kit.project import PROSE_FOLDER, Project, load_project
 from kit.qa.items import ITEMS_FILE, read_set
 from kit.store.files import refuse_link, write_lines
@@ -56,7 +58,7 @@ def import_logs(
     project = load_project(project.root if isinstance(project, Project) else project)
     options = _checked(project, options or Options())
     given = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    with _staging(project.root) as staging:
+    with _staging(project.root) as staging, _rare_collections():
         gathered = gather(given, project.root, Intake(staging, options, tell))
         if options.model and len({each.origin.arm for each in gathered.runs if each.origin.setup.model}) > 1:
             raise InputError("--model gives one name, and these logs hold several models or prompts; leave it out")
@@ -82,11 +84,10 @@ def import_logs(
         else:
             placed, grown = place_by_id(project, fresh, options.set), []
         moves = [_stage_set(home, project, staging) for home in grown]
-        for each, run in zip(placed, headers(project, placed, stored, gathered, options), strict=True):
-            folder = staging / "runs" / run.id
-            write_header(folder, run)
-            each.logged.draft.spool.rename(folder / ANSWERS_FILE)
-            moves.append((folder, project.runs_dir / run.id))
+        runs = list(zip(placed, headers(project, placed, stored, gathered, options), strict=True))
+        folders = on_cores(lambda both: _stage_run(*both, staging), runs, worthwhile=len(runs) >= LEAST_FILES_FOR_CORES)
+        moves += [(folder, project.runs_dir / folder.name) for folder in folders]
+        for each, run in runs:
             results[run.id] = _result(run, new=True)
             for note in _notes(each, run, project, options):
                 tell(f"{run.id}: {note}")
@@ -129,6 +130,17 @@ def _staging(root: Path) -> Iterator[Path]:
             yield stage
         finally:
             shutil.rmtree(stage)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The collector would walk the rows and the runs again and again, and find nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 50, 50)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _result(run: Run, *, new: bool) -> Imported:
@@ -186,6 +198,13 @@ def _stage_set(home: GrowingSet, project: Project, staging: Path) -> tuple[Path,
     staged.parent.mkdir(parents=True)
     write_lines(staged, home.lines(project.corpus_dir))
     return (staged, place) if place.parent.exists() else (staged.parent, place.parent)
+
+
+def _stage_run(placed: Placed, run: Run, staging: Path) -> Path:
+    folder = staging / "runs" / run.id
+    write_header(folder, run)
+    placed.logged.draft.spool.rename(folder / ANSWERS_FILE)
+    return folder
 
 
 def _move_in(moves: list[tuple[Path, Path]], staging: Path) -> None:

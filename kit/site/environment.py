@@ -1,8 +1,10 @@
 """The Jinja environment: everything is escaped, and an undefined name fails the build."""
 
 from collections.abc import Callable, MutableMapping
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from types import MethodType
 from typing import Any
 
 import msgspec
@@ -37,12 +39,15 @@ _FORMATS = (
 
 class _Context(Context):
     def call(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
-        """Jinja asks each function afresh what to pass it. For a macro the answer is known, and asking is slow."""
-        if type(function) is not Macro:
+        """Jinja asks each function afresh what to pass it, which is slow. For a macro or a method that is known."""
+        if type(function) is Macro:
+            arguments = (self.eval_ctx, *arguments)
+        elif type(function) is not MethodType:
             return super().call(function, *arguments, **named)
-        named.pop("_loop_vars", None)
-        named.pop("_block_vars", None)
-        return function(self.eval_ctx, *arguments, **named)
+        if named:
+            named.pop("_loop_vars", None)
+            named.pop("_block_vars", None)
+        return function(*arguments, **named)
 
 
 class _Environment(Environment):
@@ -91,7 +96,10 @@ def environment() -> Environment:
     jinja.globals |= {"interval": display.interval, "score_says": scores, "version": __version__}
     jinja.globals |= {"gap_interval": display.gap_interval, "rank_says": ranking}
     jinja.globals |= {"geometry": axes, "leaderboard": leaderboard}
-    jinja.globals["chart"] = jinja.get_template("charts.html").module
+    chart: Any = jinja.get_template("charts.html").module
+    # With thousands of runs, the same marks are drawn again and again.
+    chart.interval, chart.scale, chart.rate_axis = map(lru_cache(4_096), (chart.interval, chart.scale, chart.rate_axis))
+    jinja.globals["chart"] = chart
     jinja.globals |= {"gate_says": gate, "judge_says": judges, "line_chart": lines}
     jinja.globals |= {"key_says": keys, "key_charts": key_charts}
     return jinja
