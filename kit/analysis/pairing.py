@@ -10,8 +10,6 @@ from kit.analysis.scored_run import ItemScores, ScoredRun, graded_items
 from kit.stats.paired import Pairs
 from kit.store.runs import Reason, Run
 
-_CELLS = (1.0, 1.0, 1), (1.0, 0.0, 1), (0.0, 1.0, 1), (0.0, 0.0, 1)
-
 
 @dataclass(frozen=True)
 class RunScores:
@@ -83,8 +81,8 @@ def _same_plan(a: Run, b: Run) -> bool:
 
 def _four_cells(ours: int, theirs: int, items: int) -> Pairs:
     both, a, b = (ours & theirs).bit_count(), ours.bit_count(), theirs.bit_count()
-    counts = both, a - both, b - both, items - a - b + both
-    return {cell: count for cell, count in zip(_CELLS, counts, strict=True) if count}
+    cells = {(1.0, 1.0, 1): both, (1.0, 0.0, 1): a - both, (0.0, 1.0, 1): b - both, (0.0, 0.0, 1): items - a - b + both}
+    return cells if all(cells.values()) else {cell: count for cell, count in cells.items() if count}
 
 
 def _item_by_item(a: RunScores, b: RunScores) -> Paired:

@@ -26,6 +26,7 @@ DEEPEST = 200
 TOO_LARGE = f"a record is larger than the limit of {LARGEST_RECORD >> 20} MB"
 TOO_DEEP = f"JSON is nested deeper than the limit of {DEEPEST} levels"
 
+_FIRST_WINDOW = 2**13  # Telling a file's format may take no more than its first record.
 _WINDOW = 2**18
 _LARGEST_WINDOW = 2**25
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -147,7 +148,8 @@ class JsonStream:
         held = len(self._window) - self._at
         if held > LARGEST_RECORD:
             raise InputError(TOO_LARGE, self._file, self.line)
-        more = self._text.read(min(max(_WINDOW, held), _LARGEST_WINDOW, LARGEST_RECORD + 1 - held))
+        most = _LARGEST_WINDOW if self._window else _FIRST_WINDOW
+        more = self._text.read(min(max(_WINDOW, held), most, LARGEST_RECORD + 1 - held))
         if more:
             self._window, self._at = self._window[self._at :] + more, 0
         return bool(more)

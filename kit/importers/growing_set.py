@@ -59,6 +59,10 @@ class GrowingSet:
     def __post_init__(self) -> None:
         self._stored_ids = set(self.questions)
 
+    def holds(self, asked: Asked) -> bool:
+        """Whether it has each question exactly as it was asked, as for most runs. That is quick to tell."""
+        return asked.items() <= self.questions.items()
+
     def overlap(self, asked: Asked) -> Overlap:
         found, held = Overlap(), self.questions.get
         for item, new in asked.items():

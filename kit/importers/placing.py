@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 
 from kit.errors import InputError
 from kit.importers import spools
@@ -127,10 +128,12 @@ class _Corpus:
             if overlap.clash:
                 cause = f"the id {overlap.clash!r} has another input or target in the set {wanted!r}"
                 raise InputError(f"{cause}; name another set, or leave out --set", run.draft.file)
+        nothing_new = home.holds(asked)
         if run.origin.tool == "table":
-            home.compare_fields(asked)
+            if not nothing_new:
+                home.compare_fields(asked)
             home.answer_fields |= run.draft.varying_fields
-        revised = home.take(asked, overlap)
+        revised = {} if nothing_new else home.take(asked, overlap)
         if overlap.shared < len(asked):
             self._index(home, asked)
         home.tools.add(run.origin.tool)
@@ -151,7 +154,7 @@ class _Corpus:
         """A set fits when few ids clash, and it holds much of the same or is this tool's of that name."""
         base = slug(run.origin.dataset) or UNNAMED_SET
         asked = run.draft.questions
-        seen = len(asked) - list(asked.values()).count(None)
+        seen = len(asked) - sum([question is None for question in asked.values()])
         fits: list[tuple[int, bool, int, GrowingSet, Overlap, str | None]] = []
         note = None
         for home in dict.fromkeys(self._candidates(run, base)):
@@ -177,7 +180,7 @@ class _Corpus:
         if not run.origin.own_set:
             inputs = [question.input for question in run.draft.questions.values() if question]
             yield from self._holding[""] if any(inputs) else self.sets
-            yield from (home for text in inputs if text in self._holding for home in self._holding[text])
+            yield from chain.from_iterable(filter(None, map(self._holding.get, inputs)))
 
     def _has_inputs(self, home: GrowingSet, run: Logged) -> bool:
         inputs = [question.input for question in run.draft.questions.values() if question and question.input]

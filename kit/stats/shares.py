@@ -5,6 +5,7 @@ Each is Wilson's interval, at the number of independent items that the evidence 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kit.stats.levels import Z
@@ -24,6 +25,7 @@ class Share(NamedTuple):
         return wilson(self.mean * self.effective_items, self.effective_items)
 
 
+@lru_cache(maxsize=4_096)  # Each pair of runs asks for the intervals of both.
 def wilson(passed: float, total: float) -> tuple[float, float]:
     """Wilson's score interval for a rate."""
     rate = passed / total

@@ -1,7 +1,7 @@
 """The paired test: if two runs were alike, each difference between them would as likely have had the other sign."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -34,7 +34,7 @@ def sign_flip_p(differences: Mapping[float, int]) -> float:
     largest = max(map(abs, differences), default=0.0)
     if largest < 1e-12:
         return 1.0
-    sizes: Counter[int] = Counter()
+    sizes: defaultdict[int, int] = defaultdict(int)
     total = 0
     for difference, count in differences.items():
         # A multiple of 720,720 keeps halves, thirds and so on to sixteenths whole.
@@ -46,7 +46,7 @@ def sign_flip_p(differences: Mapping[float, int]) -> float:
         more = abs(total) // size
         return mcnemar((count + more) // 2, (count - more) // 2)
     sums, variance = _exact_sums(sizes)
-    reached = abs(total) - sizes.total()  # Less what rounding may have added.
+    reached = abs(total) - sum(sizes.values())  # Less what rounding may have added.
     if not variance:
         return min(1.0, 2 * math.fsum(chance for value, chance in sums.items() if value >= reached))
     # The rest moves in jumps of at least twice its smallest term; half a jump corrects for continuity.
@@ -54,7 +54,7 @@ def sign_flip_p(differences: Mapping[float, int]) -> float:
     return min(1.0, math.fsum(chance * math.erfc((edge - value) / scale) for value, chance in sums.items()))
 
 
-def _exact_sums(sizes: Counter[int]) -> tuple[dict[int, float], int]:
+def _exact_sums(sizes: Mapping[int, int]) -> tuple[dict[int, float], int]:
     """The chance of each sum of the largest terms under random signs, and the variance of the terms left over."""
     variance = sum(size * size * count for size, count in sizes.items())
     sums = {0: 1.0}

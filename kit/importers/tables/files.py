@@ -76,7 +76,8 @@ def most_rows(path: Path) -> int:
     with open_bytes(path) as file:
         if file.read(4) == parquet.START:
             return sys.maxsize
-        return 1 + sum(max(each.count(b"\n"), each.count(b"\r")) for each in iter(partial(file.read, 2**20), b""))
+        chunks = iter(partial(file.read, 2**16), b"")
+        return 1 + sum(max(each.count(b"\n"), each.count(b"\r") if b"\r" in each else 0) for each in chunks)
 
 
 def stem(path: Path) -> str:
