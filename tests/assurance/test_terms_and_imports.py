@@ -59,6 +59,17 @@ def test_one_reply_to_everything_blocks(quiz):
     assert quiz.failures("I-2")[0].blocking
 
 
+@pytest.mark.parametrize(("last", "referred"), [("wrong 19", True), ("another", False)])
+def test_two_arms_with_the_same_mistakes_may_be_one(quiz, last, referred):
+    replies = [f"wrong {n}" for n in range(20)]
+    quiz.add_log("a", [0] * 20, replies)
+    quiz.add_log("b", [0] * 20, [*replies[:-1], last])
+    quiz.add_log("c", [1] * 20)
+    quiz.add_log("d", [1] * 20)  # The same as c, but only by being right.
+    titles = [finding.title for finding in quiz.clause("I-2") if finding.verdict == "REFERRED"]
+    assert titles == ["a and b gave the same reply to each of 20 items, mistakes included."] * referred
+
+
 def test_replayed_and_recorded_grades_that_differ_are_listed(quiz):
     quiz.add_log("a", [1] * 20, ["It is word0"] + [f"word{n}" for n in range(1, 20)])
     exact, contains = quiz.clause("I-3")

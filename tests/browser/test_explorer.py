@@ -8,6 +8,7 @@ from pathlib import Path
 from shutil import which
 
 import pytest
+from leaderboards import results
 from projects import built
 from selectolax.lexbor import LexborHTMLParser
 from tabs import ChromiumTab, firefox_tab, served, until
@@ -211,6 +212,15 @@ def test_every_count_leads_to_that_many_items(chromium, site, which):
     assert kinds >= {"board", "assurance", "review", "architecture"}
     assert kinds >= ({"evals", "guardrails"} if which == "flagship" else {"trend", "judge", "fragile", "corrections"})
     chromium.go(f"{folder.as_uri()}/explore.html?q=no-such-word")
+    assert dict(zip(counts, chromium.run(COUNT, list(counts)), strict=True)) == counts
+
+
+def test_a_count_over_sets_that_share_ids_leads_to_that_many_items(chromium, tmp_path):
+    sets = {"sums": {"top": "errrrr", "low": "wwwwrr"}, "maps": {"top": "reerrr", "low": "wwwwww"}}
+    site = built(results(tmp_path, sets))
+    counts, _ = counts_of(site)
+    assert [count for query, count in counts.items() if query.startswith("list=")] == [3]
+    chromium.go(f"{site.as_uri()}/explore.html?q=no-such-word")
     assert dict(zip(counts, chromium.run(COUNT, list(counts)), strict=True)) == counts
 
 

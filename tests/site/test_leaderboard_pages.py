@@ -152,3 +152,16 @@ def test_the_ranking_of_public_results_has_their_known_figures(tmp_path):
     passed = {arm: round(line["pooled"] * 1_500) for arm, line in ranked(tmp_path, "--grader", "exact").items()}
     assert list(passed.values())[:2] == [1_183, 1_169]
     assert list(passed.items())[-1] == ("openai_gpt-4-1106-preview", 1_051)
+
+
+def test_among_several_sets_counts_are_links_and_the_review_names_the_set_of_each(tmp_path):
+    sets = {"sums": {"top": "errrrr", "low": "wwwwrr"}, "maps": {"top": "reerrr", "low": "wwwwww"}}
+    site = built(results(tmp_path, sets))
+
+    def counts(page):
+        return {text(link): int(link.attributes["data-count"]) for link in tree(site / page).css("a[data-count]")}
+
+    assert counts("index.html").items() >= {"12 items": 12, "3": 3}.items()
+    assert counts("review.html").items() >= {"1 in sums-top": 1, "2 in maps-top": 2, "4 of 6": 4}.items()
+    assert "top passes 4 of 6 on the maps set" in text(tree(site / "review.html").body)
+    assert counts("02-architecture.html")

@@ -1,5 +1,6 @@
 """I-1 to I-4: what another tool's log says, against what is in it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,8 +13,10 @@ from kit.analysis.stream import NO_RECORD
 from kit.assurance.experiments import Experiments
 from kit.assurance.scope import lacking, observed, verdict_of
 from kit.display import some_of
-from kit.findings.finding import MOST_EVIDENCE, Basis, Evidence, Finding, Severity, Verdict
+from kit.findings.finding import MOST_EVIDENCE, Basis, Counted, Evidence, Finding, Severity, Verdict
 from kit.store.runs import Reason
+
+_LEAST_SHARED_MISTAKES = 20  # Two good models may agree on every reply of an easy set.
 
 
 def _imported(scope: Experiments) -> list[ScoredRun]:
@@ -87,6 +90,45 @@ def replies_vary(scope: Experiments) -> Iterator[Finding]:
         evidence=tuple(same),
         basis=Basis.USER_FILE,
         severity=Severity.MAJOR if serious else Severity.MINOR,
+    )
+
+
+def copies(scope: Experiments) -> list[list[tuple[ScoredRun, ScoredRun]]]:
+    """For each two arms that make the same mistakes, their runs that have the same reply to every item."""
+    first: dict[tuple[str, int], ScoredRun] = {}
+    by_arms = defaultdict(list)
+    for run in (scope.scored[facts.id] for facts in scope.current_runs):
+        if run.run.source and run.run.source.has_replies:
+            other = first.setdefault((run.run.set, sum(run.columns.fingerprints)), run)
+            if other.run.arm != run.run.arm and _replies(other) == _replies(run):
+                by_arms[frozenset((other.run.arm, run.run.arm))].append((other, run))
+    return [
+        pairs
+        for pairs in by_arms.values()
+        if sum(run.columns.scores[run.headline].count(0) for run, _ in pairs) >= _LEAST_SHARED_MISTAKES
+    ]
+
+
+def _replies(run: ScoredRun) -> set[tuple[str, int]]:
+    return {(run.item_at(slot), reply) for slot, reply in enumerate(run.columns.fingerprints)}
+
+
+def copied_replies(scope: Experiments) -> Iterator[Finding]:
+    found = copies(scope)
+    a, b = (scope.results.runs[run.run.id].label for run in found[0][0])
+    items = {run.run.set: run.run.planned for run, _ in found[0]}
+    same = Counted.of(scope.count(sum(map(len, items.values()))), items)
+    more = f" So did {display.count(len(found) - 1, 'more pair')}." * (len(found) > 1)
+    yield Finding(
+        verdict=Verdict.REFERRED,
+        title=f"{a} and {b} gave the same reply to each of {same.words}, mistakes included.{more}",
+        question="Were they run apart, or is one a copy of the other under another name?",
+        figure=f"{display.count(len(found), 'pair')} with the same replies",
+        evidence=tuple(
+            Evidence(f"Its replies are those of {other.run.id}.", run.run.id) for pairs in found for other, run in pairs
+        ),
+        counts=(same,),
+        basis=Basis.USER_FILE,
     )
 
 

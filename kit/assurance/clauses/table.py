@@ -254,9 +254,12 @@ FURTHER = (
     ClauseSpec(
         "I-2",
         "Are the replies real?",
-        "One reply to every question is usually an error message.",
+        "One reply to every question is usually an error message, and two arms with the same replies a copy.",
         "The runs that are named may have measured an error message, and not a model.",
-        (RuleSpec("", import_checks.replies_vary, when=_imported),),
+        (
+            RuleSpec("", import_checks.replies_vary, when=_imported),
+            RuleSpec("copies", import_checks.copied_replies, MINOR, when=import_checks.copies),
+        ),
     ),
     ClauseSpec(
         "I-3",
