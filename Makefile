@@ -11,7 +11,7 @@ site: .venv/.base  ## Build the report, and rewrite the README's figures from it
 test: lint  ## Everything that CI runs
 	sh tools/ensure_browser.sh $(BIN)/python
 	$(BIN)/kit build --check
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -1,11 +1,13 @@
 """The committed site, as Chromium shows it."""
 
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from projects import built
 
 from kit.site.audit.checks import audit_site
 from kit.site.audit.rendered import audit_rendered, sample_pages
@@ -26,7 +28,13 @@ def kinds(audited):
 def test_the_site_passes_its_audit_in_light_and_dark_and_at_320_px(browser, audited, kinds):
     assert audited[1] == []
     assert {"index.html", "review.html", "print.html", "09-scenarios.html"} <= set(kinds)
-    assert audit_rendered(browser, f"{SITE.as_uri()}/", kinds) == []
+    assert audit_rendered(browser, f"{SITE.as_uri()}/", [name for name in kinds if name != "print.html"]) == []
+
+
+def test_the_print_page_passes_its_audit(browser, tmp_path):
+    """That of a small project: the flagship's repeats the pages above, and axe takes a minute over it."""
+    site = built(shutil.copytree(SITE.parent / "tests" / "released" / "questions", tmp_path / "questions"))
+    assert audit_rendered(browser, f"{site.as_uri()}/", ["print.html"]) == []
 
 
 def test_every_kind_of_page_loads_whole_under_a_sub_path_with_scripts_off(browser, kinds):
@@ -57,7 +65,7 @@ def test_scripts_add_a_filter_sorting_and_the_volume_control(browser):
         page.get_by_role("searchbox").fill("date trap")
         assert page.locator("tbody tr:visible").count() == 5
         page.get_by_role("searchbox").fill("")
-        page.get_by_role("button", name="Pack").dblclick()
+        page.get_by_role("button", name="Pack", exact=True).dblclick()
         assert page.locator("tbody th").first.inner_text() == "SPA-1064"
         page.goto((SITE / "09-scenarios.html").as_uri())
         page.get_by_label("Your volume").fill("100000")
