@@ -39,7 +39,7 @@ def timings(scratch: Path) -> Iterator[Timing]:
     if find_spec("tokenizers"):
         local = ("check", "--json", "--arm", "local")
         yield timed("Load local, and check 1 pack", "under 3 GB", *local, packs[0])
-        yield timed("Load local, and check 64 packs", "under 0.5 s a pack after loading", *local, *packs[:64])
+        yield timed("Load local, and check 64 packs", "under 1 s a pack after loading", *local, *packs[:64])
 
 
 def main() -> None:

@@ -30,8 +30,12 @@ def figures(report: Report) -> str:
     if results.lead and results.rival:
         lead, rival = results.runs[results.lead], results.runs[results.rival]
         sentence = comparison_sentence(results.comparisons[0], f"`{lead.arm}`", f"`{rival.arm}`", report.unit)
-        cleared = lead.tallies[0]
-        sentence += f" It cleared {cleared.total} of the {cleared.among} packs that have an exception."
+        tallies = {tally.name: tally for tally in lead.tallies}
+        cleared, referred, silent = (tallies[name] for name in ("false_clearances", "referrals", "silent_errors"))
+        sentence += (
+            f" It found no exception in {cleared.total} of the {cleared.among} packs that have one."
+            f" It referred {referred.total} packs to a person, and was wrong with nothing referred on {silent.total}."
+        )
         lines += ["", textwrap.fill(f"On the {lead.set} set, {sentence}", 110)]
     return "\n".join(lines) + "\n"
 
