@@ -62,18 +62,20 @@ def histories_of(runs: Iterable[Run]) -> list[History]:
 
 
 def rounds_of(histories: Sequence[History]) -> list[dict[History, Run]]:
-    """One arm's runs, night by night. A round ends where a set is run again, or after half a day with no run."""
+    """One arm's runs, night by night. A round ends at a set run again, at other weights, or after half a day's pause."""
     homes = {run.id: history for history in histories for run in history.runs}
     waiting = {history: iter(history.runs) for history in histories}
     rounds: list[dict[History, Run]] = []
-    before = None
+    before, weights = None, None
     for place in in_order(run for one in histories for run in one.runs):
         history = homes[place.id]
         run = next(waiting[history])  # Each history keeps its own order, which other arms' dates may have settled.
         moment = moment_of(run)
-        if not rounds or history in rounds[-1] or (moment and before and moment - before > _LONGEST_PAUSE):
+        paused = moment and before and moment - before > _LONGEST_PAUSE
+        retrained = weights and run.setup.weights not in (None, weights)
+        if not rounds or history in rounds[-1] or paused or retrained:
             rounds.append({})
-        rounds[-1][history], before = run, moment
+        rounds[-1][history], before, weights = run, moment, run.setup.weights
     return rounds
 
 

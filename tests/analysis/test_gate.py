@@ -4,10 +4,13 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from nights import add_night, edit_items, gate, letters, nights
 from projects import kit
 
 from kit import api
+from kit.analysis.history import histories_of, rounds_of
+from kit.store.runs import Setup
 
 SAMPLES = Path(__file__).parent / "samples" / "nights"
 
@@ -203,3 +206,14 @@ def test_an_accepted_run_is_not_said_to_be_the_first(tmp_path):
             add_night(tmp_path, f"{on}{day}", letters(10), on=on, day=day)
     kit("-C", tmp_path, "gate", "--accept", "law2", "--reason", "Meant")
     assert "Another 1 had nothing to compare with." in gate(tmp_path)[2]
+
+
+def test_other_weights_start_a_new_round():
+    recorded = api.load_project(Path(__file__).parents[1] / "released" / "packs").run("modal").run
+    sets = [("open", "old"), ("hard", "new"), ("open", "new")]
+    runs = [
+        replace(recorded, id=f"{name}-{weights}", set=name, sequence=at, setup=Setup(weights=weights))
+        for at, (name, weights) in enumerate(sets)
+    ]
+    rounds = [[run.id for run in one.values()] for one in rounds_of(histories_of(runs))]
+    assert rounds == [["open-old"], ["hard-new", "open-new"]]

@@ -10,6 +10,8 @@ import pytest
 from projects import built, json_lines, kit, snapshot, words
 
 from kit import api
+from kit.payapp.checking import check_pack
+from kit.payapp.task import TASK
 
 HERE = Path(__file__).parent
 SURFACE = json.loads((HERE / "surface.json").read_text("utf-8"))
@@ -156,6 +158,11 @@ def test_the_corpus_generator_keeps_its_import_path_and_its_packs(tmp_path):
     counts = generate(tmp_path)
     assert (counts["open"], counts["blind"]) == (64, 128)
     assert (tmp_path / "open" / PACK.name).read_bytes() == PACK.read_bytes()
+
+
+def test_a_pack_is_still_checked_from_its_text():
+    reader = TASK.arms["modal"].open(HERE, None)
+    assert check_pack(PACK.read_text("utf-8"), PACK.name, reader).result["supportable_to_date"]
 
 
 def test_the_app_keeps_its_routes_and_fields():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
+from kit.analysis.history import histories_of
 from kit.errors import InputError
 from kit.facts.shots import shots_folder
 from kit.payapp.app.project_packs import ProjectPacks
@@ -28,7 +29,8 @@ _MARGIN = 20
 def record_shots(project: Project) -> Shots:
     if project.task.name != "payapp":
         raise InputError("the app checks pay applications, and this project's task is another", project.config_path)
-    scenes = choose_scenes(project, [stored.run.id for stored in ProjectPacks.load(project.root).runs])
+    histories = histories_of(stored.run for stored in ProjectPacks.load(project.root).runs)
+    scenes = choose_scenes(project, [history.current.id for history in histories])
     with open_chromium(project.root) as browser:
         return take_shots(project, scenes, browser)
 
