@@ -62,7 +62,7 @@ def histories_of(runs: Iterable[Run]) -> list[History]:
 
 
 def rounds_of(histories: Sequence[History]) -> list[dict[History, Run]]:
-    """One arm's runs, night by night. A round ends at a set run again, at other weights, or after half a day's pause."""
+    """One arm's runs, night by night. A round ends at a set run again, at other weights, or after half a day."""
     homes = {run.id: history for history in histories for run in history.runs}
     waiting = {history: iter(history.runs) for history in histories}
     rounds: list[dict[History, Run]] = []
