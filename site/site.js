@@ -1,7 +1,8 @@
-// Adds sorting, filtering and the volume control. Every page reads without it.
+// Adds sorting, filtering, the volume control and downloads from disk. Every page reads without it.
 "use strict";
 
 function sortKey(cell) {
+  if (cell.dataset.sort) return Number(cell.dataset.sort);
   const text = cell.textContent.trim();
   const figure = cell.classList.contains("num") ? parseFloat(text.replace(/[$,]/g, "").replace("\u2212", "-")) : NaN;
   return Number.isNaN(figure) ? text : figure;
@@ -26,11 +27,12 @@ for (const table of document.querySelectorAll("table[data-list]")) {
       body.append(...[...body.rows].sort((a, b) => sign * compare(sortKey(a.cells[column]), sortKey(b.cells[column]))));
     });
   });
-  if (body.rows.length < 12) continue;
+  // On one page of several, a filter would seem to search them all. The explorer does.
+  if (body.rows.length < 12 || document.querySelector(".pager")) continue;
   const label = Object.assign(document.createElement("label"), { className: "control" });
   const box = Object.assign(document.createElement("input"), { type: "search" });
   const count = document.createElement("output");
-  label.append("Filter the rows on this page", box, count);
+  label.append("Keep the rows that show", box, count);
   table.parentNode.before(label);
   box.addEventListener("input", () => {
     const words = box.value.toLowerCase().split(/\s+/);
@@ -43,6 +45,11 @@ for (const table of document.querySelectorAll("table[data-list]")) {
     count.value = `${shown} of ${body.rows.length}`;
   });
 }
+
+const widths = new ResizeObserver((changes) => {
+  for (const { target } of changes) requestAnimationFrame(() => target.classList.toggle("wider", target.scrollWidth > target.clientWidth + 1));
+});
+document.querySelectorAll(".scroll").forEach((frame) => widths.observe(frame));
 
 function duration(seconds) {
   const units = [[86400, "days", 2], [3600, "h", 1.5], [60, "min", 1.5], [1, "s", 1], [0.001, "ms", 0]];
@@ -67,3 +74,33 @@ for (const volume of document.querySelectorAll("input[data-volume]")) {
   volume.addEventListener("input", show);
   show();
 }
+
+function saveFile(name, parts, type) {
+  const href = URL.createObjectURL(new Blob(parts, { type: `${type};charset=utf-8` }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// From a page on disk, a browser ignores `download` and shows the file in the tab.
+for (const link of location.protocol === "file:" ? document.querySelectorAll("a[download^=review]") : []) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const onload = () => saveFile(link.download, [window.reviewFiles[link.download]], link.type);
+    document.head.append(Object.assign(document.createElement("script"), { src: new URL("review-files.js", link.href), onload }));
+  });
+}
+
+// A link to an answer unfolds it.
+function openTarget() {
+  const answer = document.querySelector(".answer:target");
+  answer?.querySelectorAll(":scope > details, :scope > .stage > details").forEach((fold) => { fold.open = true; });
+}
+window.addEventListener("hashchange", openTarget);
+window.addEventListener("load", openTarget);
+
+// Paper cannot be unfolded.
+window.addEventListener("beforeprint", () => {
+  const folded = [...document.querySelectorAll("details:not([open])")];
+  folded.forEach((fold) => { fold.open = true; });
+  window.addEventListener("afterprint", () => folded.forEach((fold) => { fold.open = false; }), { once: true });
+});

@@ -1,0 +1,519 @@
+// The explorer's data. Each file is a script that calls `kitData`, because a page opened from disk may not fetch.
+"use strict";
+
+const UNPLANNED = -1;
+const entries = new Map();
+const files = new Map();
+
+window.kitData = (pairs) => pairs.forEach(([key, value]) => entries.set(key, value));
+
+// Something that the reader can act on, as opposed to a fault in this script.
+class Refusal extends Error {}
+
+function loadFile(name) {
+  if (!files.has(name)) {
+    files.set(name, new Promise((resolve, reject) => {
+      const script = Object.assign(document.createElement("script"), { src: `explore/${name}.js`, onload: resolve });
+      script.onerror = () => {
+        files.delete(name);
+        reject(new Refusal(`The file explore/${name}.js did not load. Copy the whole site, with its folders.`));
+      };
+      document.head.append(script);
+    }));
+  }
+  return files.get(name);
+}
+
+async function entry(file, key) {
+  await loadFile(file);
+  return entries.get(key);
+}
+
+// The last of `list`, which is sorted, that does not come after what is wanted.
+function lastUpTo(list, comesAfter) {
+  let [low, high] = [0, list.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (comesAfter(list[middle])) high = middle - 1;
+    else low = middle;
+  }
+  return list[low];
+}
+
+// Upper case, since lowering a Greek sigma depends on the letters around it.
+const fold = (text) => text.normalize().toUpperCase();
+
+// A few strings an item, kept in stretches that load one by one.
+class Texts {
+  constructor(key, stretches) {
+    this.key = key;
+    this.stretches = stretches.map(([start, file]) => ({ start, file }));
+  }
+
+  stretchOf(place) {
+    return lastUpTo(this.stretches, ({ start }) => start > place);
+  }
+
+  async load(places) {
+    const wanted = this.stretches.length ? new Set(places.map((place) => this.stretchOf(place))) : [];
+    await Promise.all([...wanted].map(async (stretch) => {
+      stretch.texts = await entry(stretch.file, `${this.key}/${stretch.start}`);
+      stretch.folded ??= [];
+    }));
+  }
+
+  at(place) {
+    const stretch = this.stretchOf(place);
+    return stretch ? stretch.texts[place - stretch.start] : [];
+  }
+
+  folded(place) {
+    const stretch = this.stretchOf(place);
+    return stretch ? (stretch.folded[place - stretch.start] ??= fold(this.at(place).join("\n"))) : "";
+  }
+}
+
+class ItemSet {
+  constructor(listing) {
+    Object.assign(this, listing);
+    this.text = new Texts(`text/${this.name}`, listing.text);
+  }
+
+  async load() {
+    Object.assign(this, await entry(this.file, `set/${this.name}`));
+    this.places ??= new Map(this.ids.map((id, place) => [id, place]));
+  }
+
+  slicesOf(place) {
+    return this.slices.filter(({ codes }) => codes[place] >= 0).map(({ name, values, codes }) => [name, values[codes[place]]]);
+  }
+
+  // The address of an item, or of one run's answer to it. kit/site/item_addresses.py does the same for the pages.
+  address(place, run) {
+    const order = run ? run.order : -1;
+    const [, , path] = lastUpTo(this.pages, ([first, firstRun]) => first > place || (first === place && firstRun > order));
+    if (this.alone) return run ? `${path}#answer-${run.id}` : path;
+    return run ? `${path}#${place + 1}-${run.id}` : `${path}#item-${place + 1}`;
+  }
+}
+
+class Run {
+  constructor(listing, sets) {
+    Object.assign(this, listing, { set: sets.get(listing.set) });
+    this.text = new Texts(`replies/${this.id}`, listing.text);
+  }
+
+  async load() {
+    const [columns] = await Promise.all([entry(this.file, `run/${this.id}`), this.set.load()]);
+    Object.assign(this, { grades: new Map(columns.grades), own: new Map(columns.own), causes: columns.causes });
+    this.versions = new Map(columns.versions);
+  }
+
+  // Whether both runs were asked an item in one version, as kit/analysis/pairing.py decides it.
+  askedAlike(other, id) {
+    if (other.set !== this.set) return true;
+    const [[input, revision], [theirInput, theirRevision]] = [this, other].map((run) => run.versions.get(id) ?? [-1, 0]);
+    return revision === theirRevision && (input === theirInput || !input || !theirInput);
+  }
+
+  get headline() {
+    return this.grades.keys().next().value;
+  }
+}
+
+async function loadCatalogue() {
+  const index = await entry("index", "index");
+  const sets = new Map(index.sets.map((listing) => [listing.name, new ItemSet(listing)]));
+  return { ...index, sets, runs: new Map(index.runs.map((listing) => [listing.id, new Run(listing, sets)])) };
+}
+
+// From an address to the items that it keeps. docs/explorer.md lists the keys.
+
+const RESULTS = new Map([
+  ["passed", (score) => score === 1],
+  ["failed", (score) => score !== null && score < 1],
+  ["missing", (score) => score === null],
+  ["not-passed", (score) => score !== 1],
+  ["graded", (score) => score !== null],
+]);
+const CHANGES = new Map([
+  ["differ", (a, b) => a !== b],
+  ["better", (a, b) => a > b],
+  ["worse", (a, b) => a < b],
+  ["same", (a, b) => a === b],
+  ["any", () => true],
+]);
+const PASSED_BY = new Map([
+  ["none", (passes, arms) => arms > 0 && passes === 0],
+  ["all", (passes, arms) => arms > 0 && passes === arms],
+]);
+const STAGES = new Map([["own", "own"], ["final", "grades"]]);
+const NEEDS = {
+  result: "run", grader: "run", cause: "run", stage: "run", against: "run",
+  change: "against", against_result: "against", against_grader: "against",
+};
+const MANY = ["slice", "item"];
+const KEYS = ["q", "set", "run", "passed_by", "list", "page", ...MANY, ...Object.keys(NEEDS)];
+
+function choose(known, name, what) {
+  if (known.has(name)) return known.get(name);
+  const names = [...known.keys()];
+  const others = names.slice(0, 12).join(", ") + (names.length > 12 ? `, and ${names.length - 12} more` : "");
+  throw new Refusal(`There is no such ${what}: “${name}”. ${names.length ? `There are: ${others}.` : "There are none."}`);
+}
+
+function checkKeys(address) {
+  for (const [key, value] of address) {
+    if (key.startsWith("utm_")) continue; // Added by mail and chat programs to a shared link.
+    choose(new Map(KEYS.map((known) => [known])), key, "key for the address");
+    if (NEEDS[key] && !address.has(NEEDS[key])) {
+      throw new Refusal(`“${key}=${value}” needs ${NEEDS[key] === "run" ? "a run" : "a second run"}. Choose one.`);
+    }
+    if (!MANY.includes(key) && address.getAll(key).length > 1) throw new Refusal(`The address gives “${key}” twice. Give it once.`);
+  }
+}
+
+// A run with the column of scores that the address asks for.
+async function sideOf(catalogue, id, grader, stage) {
+  const run = choose(catalogue.runs, id, "run");
+  await run.load();
+  const columns = run[choose(STAGES, stage ?? "final", "stage")];
+  const name = grader ?? run.headline;
+  return { run, grader: name, scores: choose(columns.size ? columns : run.grades, name, `grader in the run ${id}`) };
+}
+
+// Values of one slice are alternatives, and different slices must all hold.
+function sliceTest(sets, wanted) {
+  const known = new Map();
+  for (const { name, values } of sets.flatMap((set) => set.slices)) {
+    values.forEach((value) => known.set(`${name}:${value}`, [name, value]));
+  }
+  const chosen = new Map();
+  for (const [name, value] of wanted.map((text) => choose(known, text, "slice"))) {
+    chosen.set(name, [...(chosen.get(name) ?? []), value]);
+  }
+  return ({ set, place }) => set.slicesOf(place).filter(([name, value]) => chosen.get(name)?.includes(value)).length === chosen.size;
+}
+
+async function namedItems(catalogue, address, sets) {
+  const list = address.get("list");
+  const file = catalogue.lists.find((prefix) => list?.startsWith(prefix));
+  const listed = file === undefined ? undefined : await entry(`lists-${file}`, `list/${list}`);
+  if (list && !listed) throw new Refusal(`There is no such list: “${list}”. The link may be from an older build of this report.`);
+  const absent = address.getAll("item").find((id) => !sets.some((set) => set.places.has(id)));
+  if (absent !== undefined) throw new Refusal(`There is no such ${catalogue.unit}: “${absent}”.`);
+  return new Set([...(listed ?? []), ...address.getAll("item")]);
+}
+
+function runTests(address, [first, second]) {
+  const tests = [({ place }) => first.scores[place] !== UNPLANNED];
+  if (address.has("result")) {
+    const holds = choose(RESULTS, address.get("result"), "result");
+    tests.push(({ place }) => holds(first.scores[place]));
+  }
+  if (address.has("cause")) {
+    const { values, codes } = first.run.causes;
+    const code = choose(new Map(values.map((value, at) => [value, at])), address.get("cause"), "cause in this run");
+    tests.push(({ place }) => codes[place] === code);
+  }
+  if (!second) return tests;
+  const other = (item) => {
+    const place = placeIn(second.run, item);
+    const alike = place !== undefined && first.run.askedAlike(second.run, item.set.ids[item.place]);
+    return alike ? second.scores[place] : UNPLANNED;
+  };
+  const theirs = address.has("against_result") ? choose(RESULTS, address.get("against_result"), "result") : () => true;
+  const changed = choose(CHANGES, changeOf(address), "change");
+  const paired = (item) => other(item) !== UNPLANNED && theirs(other(item)) && changed(first.scores[item.place] ?? 0, other(item) ?? 0);
+  return [...tests, paired];
+}
+
+const changeOf = (address) => address.get("change") ?? (address.has("against_result") ? "any" : "differ");
+
+const placeIn = (run, { set, place }) => (run.set === set ? place : run.set.places.get(set.ids[place]));
+
+async function loadTexts(items, runs) {
+  const sets = [...new Set(items.map(({ set }) => set))];
+  const places = new Map(sets.map((set) => [set, []]));
+  items.forEach(({ set, place }) => places.get(set).push(place));
+  await Promise.all([
+    ...sets.map((set) => set.text.load(places.get(set))),
+    ...runs.map((run) => run.text.load(items.map((item) => placeIn(run, item)))),
+  ]);
+}
+
+async function holdingWords(items, query, run) {
+  const words = fold(query).split(/\s+/).filter(Boolean);
+  if (!words.length) return items;
+  await loadTexts(items, run ? [run] : []);
+  return items.filter(({ set, place }) => {
+    const texts = [fold(set.ids[place]), set.text.folded(place), run ? run.text.folded(place) : ""];
+    return words.every((word) => texts.some((text) => text.includes(word)));
+  });
+}
+
+// Fills `found` as it goes, so that the controls can offer what is known even if the address is then refused.
+async function find(catalogue, address, found) {
+  if (address.has("set")) found.sets = [choose(catalogue.sets, address.get("set"), "set")];
+  if (address.has("run")) {
+    found.sides.push(await sideOf(catalogue, address.get("run"), address.get("grader"), address.get("stage")));
+    const { id, set } = found.sides[0].run;
+    if (address.has("set") && found.sets[0] !== set) throw new Refusal(`The run ${id} is not on the set ${address.get("set")}, but on ${set.name}.`);
+    found.sets = [set];
+  }
+  checkKeys(address);
+  if (address.has("against")) {
+    found.sides.push(await sideOf(catalogue, address.get("against"), address.get("against_grader"), address.get("stage")));
+  }
+  await Promise.all(found.sets.map((set) => set.load()));
+  const tests = found.sides.length ? runTests(address, found.sides) : [];
+  if (address.has("slice")) tests.push(sliceTest(found.sets, address.getAll("slice")));
+  if (address.has("passed_by")) {
+    const holds = choose(PASSED_BY, address.get("passed_by"), "value of passed_by");
+    tests.push(({ set, place }) => holds(set.passes[place], set.arms[place]));
+  }
+  if (address.has("list") || address.has("item")) {
+    const named = await namedItems(catalogue, address, found.sets);
+    tests.push(({ set, place }) => named.has(set.ids[place]) || named.has(`${set.name}\n${set.ids[place]}`));
+  }
+  const all = found.sets.flatMap((set) => set.ids.map((_, place) => ({ set, place })));
+  // Items that have left their set come last, and count only for the runs that planned them.
+  if (!found.sides.length) tests.push(({ set, place }) => place < set.size);
+  const kept = all.filter((item) => tests.every((test) => test(item)));
+  found.items = await holdingWords(kept, address.get("q") ?? "", found.sides[0]?.run);
+}
+
+// The items found, as a table and as CSV. Users' text is only ever put in text nodes.
+
+const LONGEST_UNFOLDED = 320;
+const figure = (number) => number.toLocaleString("en");
+
+function element(name, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(name), properties);
+  node.append(...children);
+  return node;
+}
+
+function resultWord(score) {
+  if (score === null) return ["gone", "missing"];
+  if (score === 0 || score === 1) return score ? ["ok", "passed"] : ["no", "failed"];
+  return ["part", `${Math.min(99.9, Math.max(0.1, score * 100)).toFixed(1)}%`];
+}
+
+// A long one is folded. A reply keeps its end in view, since that is where it gives its answer.
+function passage(text, isReply = false) {
+  const whole = element("div", { className: "text", dir: "auto" }, text);
+  if (text.length <= LONGEST_UNFOLDED) return whole;
+  const half = LONGEST_UNFOLDED / 2;
+  const glimpse = isReply ? `…${text.slice(-half).replace(/^[\udc00-\udfff]/, "")} ` : `${text.slice(0, half).replace(/[\ud800-\udbff]$/, "")}… `;
+  return element("details", {}, element("summary", {}, element("span", { dir: "auto" }, glimpse), element("u", {}, "all of it")), whole);
+}
+
+function answerCell({ run, scores }, item) {
+  const place = placeIn(run, item);
+  const [className, word] = resultWord(scores[place]);
+  const link = element("a", { href: run.set.address(place, run), className }, word);
+  return element("td", {}, element("small", { className: "whose" }, run.label), link, passage(run.text.at(place)[0] ?? "", true));
+}
+
+function itemRow(catalogue, { sets, sides }, item) {
+  const { set, place } = item;
+  const [input = "", target = ""] = set.text.at(place);
+  const labels = [...(sets.length > 1 ? [set.name] : []), ...set.slicesOf(place).slice(0, 2).map(([, value]) => value)];
+  const name = element("a", { href: set.address(place), dir: "auto" }, set.ids[place].trim().slice(0, 80) || "(blank id)");
+  const cells = [element("th", { scope: "row" }, name, element("small", {}, labels.join(" · ")))];
+  if (catalogue.text) {
+    cells.push(element("td", {}, passage(input), element("div", { className: "label" }, target && passage(`Key: ${target}`))));
+  }
+  cells.push(...sides.map((side) => answerCell(side, item)));
+  if (!sides.length) cells.push(element("td", { className: "passes" }, set.arms[place] ? `${set.passes[place]} of ${set.arms[place]} passed` : "not run"));
+  return element("tr", {}, ...cells);
+}
+
+function headingRow(catalogue, { sides }, stage) {
+  const when = catalogue.station ? (stage === "own" ? ", before the station" : ", after the station") : "";
+  const names = [
+    catalogue.unit[0].toUpperCase() + catalogue.unit.slice(1),
+    ...(catalogue.text ? ["Input and key"] : []),
+    ...(sides.length ? sides.map(({ run, grader }) => `${run.label}, by ${grader}${when}`) : ["Current runs"]),
+  ];
+  return element("tr", {}, ...names.map((name, at) => element("th", { scope: "col", className: at && (sides.length || at < names.length - 1) ? "" : "brief" }, name)));
+}
+
+// Text that a spreadsheet would run as a formula gets an apostrophe in front, as in kit/site/downloads.py.
+function csvCell(value) {
+  if (typeof value !== "string") return value ?? "";
+  return `"${(/^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value).replaceAll('"', '""')}"`;
+}
+
+async function csvOf(catalogue, { sets, sides, items }) {
+  await loadTexts(items, sides.map(({ run }) => run));
+  const slices = [...new Set(sets.flatMap((set) => set.slices.map(({ name }) => name)))];
+  const withText = (...cells) => (catalogue.text ? cells : []);
+  const head = ["item", "set", ...withText("input", "target"), ...slices];
+  sides.forEach((_, at) => head.push(...["run", "result", "score", ...withText("reply")].map((name) => (at ? `against_${name}` : name))));
+  const rows = items.map((item) => {
+    const { set, place } = item;
+    const [input, target] = set.text.at(place);
+    const values = new Map(set.slicesOf(place));
+    const answers = sides.flatMap(({ run, scores }) => {
+      const score = scores[placeIn(run, item)];
+      const result = [...RESULTS].find(([, holds]) => holds(score))[0];
+      return [run.id, result, score, ...withText(run.text.at(placeIn(run, item))[0])];
+    });
+    return [set.ids[place], set.name, ...withText(input, target), ...slices.map((name) => values.get(name)), ...answers];
+  });
+  // The byte order mark makes Excel read it as UTF-8.
+  return ["\ufeff", ...[head, ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`)];
+}
+
+// The controls set the address, and the address sets the page, so Back, reload and a shared link all work.
+
+const ROWS_A_PAGE = 100;
+const byId = (id) => document.getElementById(id);
+const form = byId("query");
+let latest; // What the latest address found.
+
+function currentAddress() {
+  return new URLSearchParams([...new URLSearchParams(location.search)].filter(([key, value]) => value || key === "item"));
+}
+
+const hrefOf = (address) => `explore.html${`?${address}`.replace(/^\?$/, "").replaceAll("%3A", ":")}`;
+
+function go(address, replace = false) {
+  // The path is left alone: some hosts serve this page without its ".html".
+  history[replace ? "replaceState" : "pushState"](null, "", location.pathname + hrefOf(address).slice("explore.html".length));
+  return show();
+}
+
+// The address with one key changed, and without the keys that depended on it.
+function changed(key, value) {
+  const address = currentAddress();
+  const drop = (...keys) => keys.forEach((each) => address.delete(each));
+  drop("page");
+  // A value replaces the others of its own slice, and leaves other slices alone.
+  const kept = key === "slice" && value ? address.getAll(key).filter((each) => each.split(":")[0] !== value.split(":")[0]) : [];
+  if (value) address.set(key, value);
+  else drop(key);
+  kept.forEach((each) => address.append(key, each));
+  if (key === "set") drop("run", "slice", "item", "list");
+  if (key === "run") drop("grader", "cause", ...(address.get("against") === value ? ["against"] : []));
+  if (key === "against") drop("against_grader");
+  drop(...Object.keys(NEEDS).filter((each) => !address.has("run") || !address.has(NEEDS[each])));
+  return address;
+}
+
+function offer(select, choices, value) {
+  const options = [select.options[0], ...choices.map(([each, label]) => new Option(label, each))];
+  const same = (option, at) => option.value === select.options[at].value;
+  // A list that is replaced while it has the keyboard forgets what was being typed.
+  if (options.length !== select.options.length || !options.every(same)) select.replaceChildren(...options);
+  select.value = value ?? "";
+}
+
+function showControls(catalogue, address, { sets }) {
+  const run = catalogue.runs.get(address.get("run"));
+  const fields = form.elements;
+  const runsOf = (set) => [...catalogue.runs.values()].filter((each) => !set || each.set === set);
+  const named = (runs) => runs.map(({ id }) => [id, id]);
+  if (fields.q.value.trim() !== (address.get("q") ?? "").trim()) fields.q.value = address.get("q") ?? "";
+  offer(fields.set, [...catalogue.sets.keys()].map((name) => [name, name]), address.get("set"));
+  offer(fields.run, named(runsOf(catalogue.sets.get(address.get("set")))), address.get("run"));
+  offer(fields.grader, [...(run?.grades?.keys() ?? [])].map((name) => [name, name]), address.get("grader"));
+  offer(fields.cause, (run?.causes?.values ?? []).map((name) => [name, name]), address.get("cause"));
+  offer(fields.against, run ? named(runsOf(run.set).filter((each) => each !== run)) : [], address.get("against"));
+  const slices = sets.flatMap((set) => (set.slices ?? []).flatMap(({ name, values }) => values.slice(0, 500).map((value) => [`${name}:${value}`, `${name}: ${value}`])));
+  offer(fields.slice, [...new Map(slices)], address.get("slice"));
+  for (const key of ["result", "passed_by"]) fields[key].value = address.get(key) ?? "";
+  fields.change.value = changeOf(address);
+  for (const key of Object.keys(NEEDS)) if (fields[key]) fields[key].disabled = !address.has(NEEDS[key]);
+  byId("filters").replaceChildren(...[...address].filter(([key]) => key !== "page").map(([key, value]) => {
+    const rest = new URLSearchParams([...(MANY.includes(key) ? address : changed(key, ""))].filter(([k, v]) => k !== "page" && (k !== key || v !== value)));
+    const link = element("a", { href: hrefOf(rest), dir: "auto" }, `${key}: ${value.slice(0, 80)}`);
+    link.setAttribute("aria-label", `Remove ${link.textContent}`);
+    return element("li", {}, link);
+  }));
+}
+
+function showPager(address, page, pages) {
+  const turn = (to, words) => {
+    const next = new URLSearchParams(address);
+    next.set("page", to);
+    return to < 1 || to > pages ? [] : [element("li", {}, element("a", { href: hrefOf(next) }, words))];
+  };
+  byId("pager").hidden = pages < 2;
+  byId("pager").firstElementChild.replaceChildren(
+    ...turn(page - 1, "← Previous"), element("li", {}, `Page ${figure(page)} of ${figure(pages)}`), ...turn(page + 1, "Next →"));
+}
+
+async function show() {
+  const address = currentAddress();
+  const found = { sets: [], sides: [], items: [] };
+  const results = byId("results");
+  latest = found;
+  results.setAttribute("aria-busy", "true");
+  byId("count").value = "Searching…";
+  let catalogue, problem = "", page = 1, pages = 1, shown = [];
+  try {
+    catalogue = await loadOnce();
+    found.sets = [...catalogue.sets.values()];
+    await find(catalogue, address, found);
+    pages = Math.max(1, Math.ceil(found.items.length / ROWS_A_PAGE));
+    page = Math.min(pages, Math.max(1, parseInt(address.get("page"), 10) || 1));
+    shown = found.items.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE);
+    await loadTexts(shown, found.sides.map(({ run }) => run));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    [problem, found.items, shown, pages] = [error.message, [], [], 1];
+  }
+  if (latest !== found) return;
+  if (catalogue) showControls(catalogue, address, found);
+  const table = results.querySelector("table");
+  table.tHead.replaceChildren(...(shown.length ? [headingRow(catalogue, found, address.get("stage"))] : []));
+  table.tBodies[0].replaceChildren(...shown.map((item) => itemRow(catalogue, found, item)));
+  table.hidden = byId("csv").hidden = !shown.length;
+  showPager(address, page, pages);
+  Object.assign(byId("problem"), { textContent: problem, hidden: !problem });
+  byId("count").value = `${found.items.length} ${catalogue?.unit ?? "item"}${found.items.length === 1 ? "" : "s"} found`;
+  results.setAttribute("aria-busy", "false");
+}
+
+let loading;
+const loadOnce = () => (loading ??= loadCatalogue());
+
+let typing;
+function searchWords() {
+  clearTimeout(typing);
+  const [words, before] = [form.elements.q.value.trim(), currentAddress().get("q") ?? ""];
+  // Typing on adds no step to the history for each letter.
+  if (words !== before) go(changed("q", words), Boolean(before) && words.startsWith(before));
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  searchWords();
+});
+form.elements.q.addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(searchWords, 300);
+});
+form.addEventListener("change", ({ target }) => {
+  if (target.name === "q") return;
+  clearTimeout(typing);
+  const address = changed(target.name, target.value);
+  if (form.elements.q.value.trim()) address.set("q", form.elements.q.value.trim());
+  go(address);
+});
+for (const links of [byId("filters"), byId("pager")]) {
+  links.addEventListener("click", async (event) => {
+    const link = event.target.closest("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    await go(new URL(link.href).searchParams);
+    byId("results").focus();
+  });
+}
+byId("csv").addEventListener("click", async () => saveFile("items.csv", await csvOf(await loadOnce(), latest), "text/csv"));
+window.addEventListener("popstate", show);
+byId("explorer").hidden = false;
+show();
