@@ -72,7 +72,7 @@ def rounds_of(histories: Sequence[History]) -> list[dict[History, Run]]:
         run = next(waiting[history])  # Each history keeps its own order, which other arms' dates may have settled.
         moment = moment_of(run)
         paused = moment and before and moment - before > _LONGEST_PAUSE
-        retrained = weights and run.setup.weights not in (None, weights)
+        retrained: bool = weights is not None and run.setup.weights not in (None, weights)
         if not rounds or history in rounds[-1] or paused or retrained:
             rounds.append({})
         rounds[-1][history], before, weights = run, moment, run.setup.weights
