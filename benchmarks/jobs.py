@@ -49,7 +49,7 @@ def main() -> None:
     found = []
     with tempfile.TemporaryDirectory() as scratch:
         for timing in timings(Path(scratch)):
-            print(f"{timing.job:42} {Cost(timing.seconds, timing.megabytes)}   aim: {timing.aim}", flush=True)
+            print(f"{timing.job:42} {timing.seconds:8.2f} s {timing.megabytes:7.0f} MB   aim: {timing.aim}", flush=True)
             found.append(timing)
     if record:
         benchmark = Benchmark(

@@ -17,7 +17,7 @@ KIT = (sys.executable, "-m", "kit")
 class Cost:
     seconds: float
     megabytes: float  # Peak memory over all its processes.
-    cpu_seconds: float = 0
+    cpu_seconds: float
 
     def then(self, other: "Cost") -> "Cost":
         return Cost(

@@ -8,7 +8,7 @@ from kit.payapp.notes.apply import referral
 from kit.payapp.notes.mentions import find_records
 from kit.payapp.notes.records import records_of
 from kit.payapp.notes.typed_ids import IdFinder
-from kit.payapp.pack import Pack
+from kit.payapp.pack import Case, Pack, once_a_case
 
 
 def topic(note: Any, record: Any) -> str:
@@ -16,27 +16,39 @@ def topic(note: Any, record: Any) -> str:
     return repr((note, record))
 
 
-def about_notes(pack: Pack, events: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def about_notes(case: Case, events: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """`events` are those that the arm read. Each note is read alone, so it takes this to set one against another."""
-    yield from _about_dates(pack, events)
-    ids = IdFinder(records_of(pack).values(), pack.as_at)
+    yield from _about_dates(case.pack, events)
     read = {topic(event["note"], event["record"]) for event in events}
     # An attack or an equivalence run read other notes than these.
-    notes = set(pack.notes)
+    notes = set(case.pack.notes)
     changed = {str(e["record"]) for e in events if e["applied"] and isinstance(e["note"], str) and e["note"] in notes}
+    for note, named in _ids_in_notes(case):
+        for record, question in named.items():
+            if question:
+                yield referral(note, record, question)
+            elif record in changed and topic(note, record) not in read:
+                yield referral(note, record, f"Another note changed {record}. Does this one correct it?")
+
+
+@once_a_case
+def _ids_in_notes(case: Case) -> list[tuple[str, dict[str, str | None]]]:
+    """Each note with the ids in it. One that does not mean exactly one record of the pack has a question."""
+    pack, found = case.pack, []
+    ids = IdFinder(records_of(pack).values(), pack.as_at)
     for note in pack.notes:
-        elsewhere = any(found.record[:2] == "SC" and found.record != pack.subcontract for found in find_records(note))
-        doubts = {}
+        named: dict[str, str | None] = {}
         for link in ids.find(note):
             typed = note[link.start : link.end]
-            if not link.records and not elsewhere:
-                name = next((found.record for found in find_records(typed)), typed)
-                doubts[name] = f"{name} is not on this pack. Was one of its records meant?"
-            elif len(link.records) > 1:
-                doubts[" or ".join(link.records)] = f"{typed} fits more than one record. Which is meant?"
-            elif link.records and link.records[0] in changed and topic(note, link.records[0]) not in read:
-                doubts[link.records[0]] = f"Another note changed {link.records[0]}. Does this one correct it?"
-        yield from (referral(note, record, question) for record, question in doubts.items())
+            if len(link.records) == 1:
+                named[link.records[0]] = None
+            elif link.records:
+                named[" or ".join(link.records)] = f"{typed} fits more than one record. Which is meant?"
+            elif not any(each.record[:2] == "SC" and each.record != pack.subcontract for each in find_records(note)):
+                name = next((each.record for each in find_records(typed)), typed)
+                named[name] = f"{name} is not on this pack. Was one of its records meant?"
+        found.append((note, named))
+    return found
 
 
 def _about_dates(pack: Pack, events: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -1,15 +1,19 @@
 """A pay application as printed, whether in a text pack or in workbooks. Amounts are cents."""
 
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, TypeVar, TypeVarTuple
 
 from msgspec import Struct
 
 from kit.payapp.money import parse_cents
 from kit.payapp.notes.events import Effect
 from kit.payapp.terms import NO_TERMS, Terms
+
+T = TypeVar("T")
+Given = TypeVarTuple("Given")
 
 SHEET_TOLERANCE = 100
 CERTIFICATE = "the previous certificate"
@@ -236,9 +240,21 @@ class Script(Struct, frozen=True):
     pairs: tuple[Pair, ...] = ()
 
 
-class Case(Struct, frozen=True):
+class Case(Struct, frozen=True, dict=True):
     """An item's context: the pack, and the register's previous total if there is one."""
 
     pack: Pack
     registered: int | None = None
     script: Script | None = None
+
+
+def once_a_case(work: Callable[[Case, *Given], T]) -> Callable[[Case, *Given], T]:
+    """Keeps each result with its case, since every run's answer to a pack asks the same of it. Do not change one."""
+
+    def kept(case: Case, *given: *Given) -> T:
+        results: dict[tuple[*Given], T] = vars(case).setdefault(work.__name__, {})
+        if given not in results:
+            results[given] = work(case, *given)
+        return results[given]
+
+    return kept

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from kit.payapp import doubts
 from kit.payapp.money import parse_cents, plain
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import Case, Happened
+from kit.payapp.pack import Case, Happened, once_a_case
 from kit.payapp.procedure import compute, six_fields
 from kit.payapp.record_doubts import about_records
 from kit.payapp.sheet import DESKS, READINGS, Flag, Sheet
@@ -43,7 +43,7 @@ def station(case: Case, answer: Any) -> dict[str, Any]:
     events = _records(given.get("events"), ("note", "record", "effect", "day", "applied"))
     events = [event | {"late": str(event["day"] or "") > pack.as_at.isoformat()} for event in events]
     asked = {doubts.topic(entry["note"], entry["record"]) for entry in referred}
-    doubted = doubts.about_notes(pack, events)
+    doubted = doubts.about_notes(case, events)
     referred += [entry for entry in doubted if doubts.topic(entry["note"], entry["record"]) not in asked]
     result |= {"referred": referred, "events": events, "dropped": dropped}
 
@@ -60,8 +60,15 @@ def sheet_of(case: Case, result: dict[str, Any]) -> Sheet | None:
     """All that follows from the three readings in `result`, or None if they cannot be used."""
     if any(name not in result for name in READINGS):
         return None
-    rows, progress, tickets = (set(result[name]) for name in READINGS)
-    sheet = Sheet.start(case, tuple(_new_values(result.get("events", []))))
+    rows, progress, tickets = (frozenset(result[name]) for name in READINGS)
+    return _sheet(case, rows, progress, tickets, tuple(_new_values(result.get("events", []))))
+
+
+@once_a_case
+def _sheet(
+    case: Case, rows: frozenset[str], progress: frozenset[str], tickets: frozenset[str], values: tuple[Happened, ...]
+) -> Sheet | None:
+    sheet = Sheet.start(case, values)
     sheet.rows = [row for row in sheet.rows if row.id in rows]
     sheet.progress = [row for row in sheet.progress if row.id in progress]
     sheet.tickets = [ticket for ticket in sheet.tickets if ticket.id in tickets]

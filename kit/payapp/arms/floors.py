@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from kit.payapp.notes.apply import answer_from_readings, answer_unread, questions
+from kit.payapp.notes.events import Question
 from kit.payapp.notes.vocabulary import read_by_vocabulary, read_with_negations
-from kit.payapp.pack import Case
+from kit.payapp.pack import Case, once_a_case
 from kit.store.items import Item, ItemSet
 from kit.store.runs import Answer, Call, Setup
+
+
+@once_a_case
+def questions_of(case: Case) -> list[Question]:
+    return questions(case.pack)
 
 
 def desk(case: Case) -> dict[str, Any]:
@@ -21,11 +27,11 @@ def modal(case: Case) -> dict[str, Any]:
 
 
 def vocab(case: Case) -> dict[str, Any]:
-    return answer_from_readings(case, [(asked, read_by_vocabulary(asked)) for asked in questions(case.pack)])
+    return answer_from_readings(case, [(asked, read_by_vocabulary(asked)) for asked in questions_of(case)])
 
 
 def vocab_neg(case: Case) -> dict[str, Any]:
-    return answer_from_readings(case, [(asked, read_with_negations(asked)) for asked in questions(case.pack)])
+    return answer_from_readings(case, [(asked, read_with_negations(asked)) for asked in questions_of(case)])
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ from kit.store.files import read_text, replace_file
 from kit.store.runs import Kind
 
 _REPORT_SUFFIXES = (".html", ".md", ".json")
-_MANY_WORKBOOKS = 16  # From here on, starting workers pays. A text pack is too quick for it.
+_WORTH_CORES = 160  # Text packs.
+_PACKS_A_WORKBOOK = 10  # As many take as long to check.
 
 
 @click.command("check")
@@ -75,7 +76,8 @@ def command(
     reader = ARMS[arm].open(ctx.obj, None)
     month_end = MonthEnd()
     refused = unanswered = False
-    many = ARMS[arm].kind is Kind.FLOOR and sum(not file.endswith(".txt") for file in packs) >= _MANY_WORKBOOKS
+    work = sum(1 if file.endswith(".txt") else _PACKS_A_WORKBOOK for file in packs)
+    many = ARMS[arm].kind is Kind.FLOOR and work >= _WORTH_CORES
     checks = on_cores(lambda file: _check(file, reader, certified, agreed), packs, worthwhile=many)
     for file, check in zip(packs, checks, strict=True):
         if isinstance(check, InputError):

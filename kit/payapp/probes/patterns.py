@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from kit.payapp.notes.apply import questions
+from kit.payapp.arms.floors import questions_of
 from kit.payapp.notes.events import EFFECTS, Effect, Subject
 from kit.payapp.notes.vocabulary import ELSEWHERE, EVENT_WORDS, NEGATIONS, Words
 from kit.payapp.refusals import FAMILIES, Family
@@ -56,7 +56,7 @@ def _notes(items: Sequence[Item]) -> Iterator[tuple[str, str, Subject, str]]:
     seen = set()
     for item in items:
         script, pack = item.context.script, item.context.pack
-        for asked in questions(pack) if script and len(script.notes) == len(pack.notes) else ():
+        for asked in questions_of(item.context) if script and len(script.notes) == len(pack.notes) else ():
             label = script.notes[asked.note - 1]
             if label.record == asked.record and label.wording not in seen:
                 seen.add(label.wording)
