@@ -147,8 +147,7 @@ class Draft:
         self.plan(())
         for grades in {id(answer.grades): answer.grades for answer in answers}.values():  # Equal ones are shared.
             self._widen_ranges(grades)
-        self._buffer += msgspec.json.Encoder().encode_lines(answers)
-        self.flush()
+        self.flush(msgspec.json.Encoder().encode_lines(answers))
         self._intake.count_answers(len(answers))
         return True
 
@@ -181,9 +180,9 @@ class Draft:
     def answered(self) -> int:
         return len(self._lines)
 
-    def flush(self) -> None:
+    def flush(self, more: bytes = b"") -> None:
         with self.spool.open("ab") as spool:
-            spool.write(self._buffer)
+            spool.writelines([self._buffer, more])
         self._buffer.clear()
 
     def _within(self, number: int, most: int, what: str) -> None:
@@ -205,6 +204,7 @@ class Intake:
         self._spools = count()
         self._records, self._counting = 0, True
         self._questions: dict[tuple[str | int, str], Question] = {}
+        self._last_asked: dict[str | int, Question] = {}
 
     def draft(self, file: Path) -> Draft:
         self._drafts[file] = self._drafts.get(file, 0) + 1
@@ -214,8 +214,12 @@ class Intake:
 
     def shared(self, question: Question) -> Question:
         """Many runs ask the same questions, and each text is kept in memory once."""
+        if (last := self._last_asked.get(question.id)) == question:  # Comparing a text is quicker than hashing it.
+            return last
         first = self._questions.setdefault((question.id, question.input), question)
-        return first if first == question else replace(question, id=first.id, input=first.input)
+        kept = first if first == question else replace(question, id=first.id, input=first.input)
+        self._last_asked[question.id] = kept
+        return kept
 
     def count_answers(self, more: int) -> None:
         self._records += more

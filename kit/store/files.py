@@ -4,6 +4,7 @@ import hashlib
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -137,7 +138,15 @@ def refuse_link(path: Path) -> None:
 
 def refuse_links_out(root: Path, folder: Path) -> None:
     """A link out of the project could put any file of the machine on a public site."""
-    entries = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
-    for path in (folder, *entries):
-        if path.is_symlink() and not path.resolve().is_relative_to(root.resolve()):
+    for path in (folder, *_links_in(folder)) if folder.is_symlink() else _links_in(folder):
+        if not path.resolve().is_relative_to(root.resolve()):
             raise InputError("this is a link out of the project; put the file itself here", path)
+
+
+def _links_in(folder: Path | str) -> Iterator[Path]:
+    with suppress(OSError), os.scandir(folder) as entries:  # Whoever reads it will say what is wrong.
+        for entry in entries:
+            if entry.is_symlink():
+                yield Path(entry.path)
+            elif entry.is_dir():
+                yield from _links_in(entry.path)

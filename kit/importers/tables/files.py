@@ -32,6 +32,7 @@ class Table:
     line: int  # Of the header.
     rows: Callable[[], Iterator[tuple[int, Row]]]  # Those that are not blank, from the top at each call.
     other_sheets: Sequence[str] = ()
+    length: int | None = None  # Where opening it took a pass over all its rows.
 
     def batches(self) -> Iterator[tuple[tuple[int, ...], tuple[Row, ...]]]:
         """Line numbers and rows, some at a time."""
@@ -60,7 +61,8 @@ def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (),
         raise InputError(workbooks.SAVE_AS_XLSX, path)
     if is_json(path, encoding):
         rows = _held(path, partial(json_rows.rows, path, encoding, count_roles))
-        return Table(path, _columns_of(path, rows()), 1, rows)
+        columns, length = _measured(path, rows())
+        return Table(path, columns, 1, rows, length=length)
     layout = delimited.find_layout(path, encoding, count_roles)
     _within_limit(layout.header, path, layout.line)
     rows = _held(path, lambda: _by_name(layout.header, delimited.rows(path, layout, encoding)))
@@ -133,14 +135,16 @@ def _held(path: Path, read: Callable[[], Iterator[tuple[int, Row]]]) -> Callable
     return rows
 
 
-def _columns_of(path: Path, rows: Iterator[tuple[int, Row]]) -> list[str]:
-    """A record may leave a field out, so the columns are gathered from all of them."""
+def _measured(path: Path, rows: Iterator[tuple[int, Row]]) -> tuple[list[str], int]:
+    """The columns, and the number of rows. A record may leave a field out, so all of them are looked at."""
     names: Row = {}
+    length = 0
     for line, row in rows:
         names.update(row)
+        length += 1
         if len(names) > MOST_COLUMNS:
             _within_limit(names, path, line)
-    return list(names)
+    return list(names), length
 
 
 def _within_limit(columns: Collection[str], path: Path, line: int) -> None:

@@ -22,7 +22,7 @@ def check_size(table: Table, roles: Roles, in_order: bool) -> None:
     """Counts the rows of a very long table first, so that one past the limits is refused before it fills the memory."""
     columns = roles.first.roles
     most, what = (MOST_TRIALS, "planned answers") if in_order or "repeat" in columns else (MOST_ITEMS, "items")
-    if most_rows(table.path) <= most:
+    if (table.length or most_rows(table.path)) <= most:
         return
     grouping = [columns[role] for role in ("set", "model", "date") if role in columns]
     counts: Counter[tuple[str, ...]] = Counter()
