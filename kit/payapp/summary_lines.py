@@ -38,6 +38,7 @@ _LOOSE = {
         r"|(?:net |total )?(?:amount|payment) (?:requested|payable)|please pay"
     ),
 }
+_RETAINAGE = re.compile(r"retention|(?:statutory )?hold ?back|(?:amount )?\bretained")
 _NUMBERING = re.compile(r"(?:line )?(?:\d+[ab]? |[ab] )*")
 _RATE = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,]\d{1,4})?) ?%")
 _ON_STORED = re.compile(r"stored|material", re.I)
@@ -48,7 +49,7 @@ _NO_RATES = Rates()
 def words_of(text: str) -> str:
     """A label or a heading in lower case, with nothing but its words, numbers and percent signs."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:200]).lower().replace("&", " and ").replace("#", " no ")
-    return " ".join(re.findall(r"[^\W_]+|%", spaced)).replace("retention", "retainage")
+    return _RETAINAGE.sub("retainage", " ".join(re.findall(r"[^\W_]+|%", spaced)))
 
 
 def summary_field(label: str) -> str | None:

@@ -23,7 +23,7 @@ _EXECUTED = ("executed", "fully executed", "signed")
 _NOT_EXECUTED = (
     *("pending", "pending approval", "pending signature", "proposed", "submitted", "requested", "draft"),
     *("in review", "under review", "unsigned", "not executed", "not approved", "unapproved"),
-    *("rejected", "denied", "void", "voided", "cancelled", "canceled", "withdrawn", "rescinded"),
+    *("rejected", "denied", "void", "voided", "cancelled", "canceled", "withdrawn", "rescinded", "superseded"),
 )
 
 

@@ -17,6 +17,7 @@ from kit.payapp.terms import Terms
 from kit.payapp.workbooks import headings
 from kit.payapp.workbooks.cells import Grid
 from kit.payapp.workbooks.continuation import is_line, read_continuation
+from kit.payapp.workbooks.footnotes import footnotes
 from kit.payapp.workbooks.headings import Kind
 from kit.payapp.workbooks.invoices import restated, takes_previous_first
 from kit.payapp.workbooks.logs import Items, Logs, item_key
@@ -90,6 +91,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     if not found.months:
         seen = [f"{table.grid.name} is a {table.kind.name}" for table in found.tables]
         seen += [f"{printed.grid.name} is a summary" for printed, _ in found.summaries]
+        seen += filter(None, map(_lacking_column, [*found.unknown, *(table.grid for table in found.tables)]))
         raise InputError("; ".join([NO_SHEET, *seen]), name)
     summaries, apart = earlier_summary(found.months, found.summaries)
     month, *earlier = in_order(found.months, summaries, order)
@@ -104,6 +106,10 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     tables = _by_kind(found.tables, stale, logs)
     logs.assumed += [table.passed_over for table in tables.values() if table.unused]
     _account_for(found, stale, logs)
+    beside = [table.grid for table in tables.values()]
+    if month.printed and all(month.printed.grid is not each.grid for each in found.months):
+        beside.append(month.printed.grid)
+    logs.notes += [note for grid in beside for note in footnotes(grid)]
 
     orders = logs.orders(tables[headings.ORDERS]) if headings.ORDERS in tables else None
     listed = logs.schedule(tables[headings.SCHEDULE]) if headings.SCHEDULE in tables else None
@@ -152,6 +158,15 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
         assumed=tuple(logs.assumed),
     )
     return Case(restated(pack, month.printed), _registered(tables.get(headings.REGISTER), pack.application))
+
+
+def _lacking_column(grid: Grid) -> str | None:
+    table = find_table(grid, (headings.NEARLY_A_SHEET,))
+    if table is None:
+        return None
+    wanted = "Scheduled Value" if "period" in table.columns else "This Period"
+    unknown = f" (not known: {', '.join(table.unused)})" if table.unused else ""
+    return f"{grid.name} lacks only “{wanted}”{unknown}, so head a column so"
 
 
 def _last_month(month: Month, earlier: list[Month], logs: Logs) -> Month | None:

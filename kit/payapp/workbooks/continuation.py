@@ -12,6 +12,7 @@ from kit.payapp.retainage import whole_cents
 from kit.payapp.summary_lines import rates_in
 from kit.payapp.workbooks import columns
 from kit.payapp.workbooks.cells import Cell, Row, is_percent, row_number
+from kit.payapp.workbooks.footnotes import footnotes
 from kit.payapp.workbooks.sums import TOTAL_WORD, Runs, has_id, headings_with_sums
 from kit.payapp.workbooks.tables import Record, Table
 
@@ -93,6 +94,7 @@ class _Reader:
             heading = table.headings[table.columns["scheduled"]]
             self.grid.refuse(heading, "the continuation sheet has no line under its headings")
         self.settle()
+        sheet.notes += footnotes(self.grid)
         return sheet
 
     def outline(self) -> list[tuple[str, dict[str, int]]]:
@@ -130,7 +132,7 @@ class _Reader:
             self.sheet.notes.append(f"{about}: {record['note'].text}")
         if not any(map(self.grid.is_figure, cells)) and not (has_id(item) and cells):
             self.runs.begin()
-            self.remark(row)
+            self.section, self.numbered_above = " ".join(cell.text for cell in row.values())[:60], ""
         elif not has_id(item) and self.is_stray(row, record, label):
             self.sheet.assumed.append(f"Row {row_number(row)} of {self.grid.name} is no line, and was passed over.")
         else:
@@ -143,13 +145,6 @@ class _Reader:
                 if not named:
                     self.grid.refuse(cells[0], "this row has amounts, and no item or description")
                 self.add_line(self.name_of(item, description, record), description, record, amounts)
-
-    def remark(self, row: Row) -> None:
-        text = " ".join(cell.text for cell in row.values())
-        if note := re.match(r"(?:notes?|comments?|remarks?) ?:\s*(.+)", text, re.I):
-            self.sheet.notes.append(note[1])
-        else:
-            self.section, self.numbered_above = text[:60], ""
 
     def is_stray(self, row: Row, record: Record, label: str) -> bool:
         """A page's title, or a figure in the footer, which happens to stand in one of the columns."""

@@ -1,7 +1,7 @@
 """The tables that an application may have, and the headings by which each is known."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from kit.payapp.summary_lines import words_of
@@ -40,6 +40,7 @@ _NOW = (
 )
 _BEFORE = r"\b(?:prev|prior\b|last (?:period|month|app))"
 _PERCENT = r"%|\bpercent|\bpct\b"
+_AMOUNT = r"\b(?:amount|value|cost|price)"
 _NOTE = ("note", r"\b(?:notes?|comments?|remarks?)$")
 _ITEM = (
     ("item", r"^(?:sov |schedule |pay |bid |line |g703 )*(?:item|line)(?: (?:no|number|num|id|ref|affected))?$"),
@@ -50,9 +51,10 @@ _STATE = ("state", r"\bstatus|^disposition")
 _DESCRIPTION = ("description", r"\bdesc|^scope|^(?:work )?item name|^work(?: item)?$|^title$|^activity$")
 _VALUE = (("value", r"^(?:\w+ )?(?:value|amount)(?: usd)?$"), ("value", r"\b(?:value|amount|cost|price|total|sum)\b"))
 _OTHER_AMOUNTS = (UNUSED, r"\b(?:unit|qty|quantity|days|cumulative|running|revised contract|contract (?:sum|total))\b")
+_NOT_MEASURED = "requested|sub|subcontractor|scheduled|target|baseline|remaining|left|to (?:go|complete|finish)|weight"
 UNDOES = (
     r"^(?!.*(?:status|approv|location))"
-    r".*\b(?:installed|incorporated|returned|removed|void(?:ed)?|rescinded|cancell?ed|rejected)\b"
+    r".*\b(?:installed|incorporated|used|drawn|returned|removed|void(?:ed)?|rescinded|cancell?ed|rejected)\b"
 )
 """The heading of a log's column in which an entry may mean that its row no longer counts in full."""
 
@@ -69,7 +71,7 @@ SHEET = Kind(
         ("rate", rf"^(?!.*\d %)(?=.*retainage)(?=.*(?:{_PERCENT}|\brate))"),
         (UNUSED, r"^(?!.*total)(?=.*retainage)(?=.*\b(?:stored|materials?|work)\b)"),
         ("retainage", r"retainage.*(?:to date|total)|total retainage"),
-        ("retainage", r"retainage|holdback|^retained"),
+        ("retainage", r"retainage"),
         (UNUSED, rf"^(?=.*(?:{_PERCENT}))(?=.*(?:{_NOW}|{_BEFORE}))"),
         ("percent", rf"{_PERCENT}|^g c$"),
         ("balance", r"\bbalance|\bremaining|\bto (?:finish|complete)|^unbilled|^left to bill"),
@@ -91,10 +93,12 @@ SHEET = Kind(
         _DESCRIPTION,
         *_ITEM,
         ("scheduled", r"contract (?:value|amount|sum|price)|^budget|^(?:total |line |item )?(?:value|amount)$"),
+        ("scheduled", r"^(?:total )?(?:sub ?)?contract(?: total)?$"),
         ("item", r"^(?:no|number|id|ref)$"),
         ("period", r"^period$"),
     ),
 )
+NEARLY_A_SHEET = replace(SHEET, needs=("scheduled|original|period", "previous|total|completed", "item|description"))
 DELIVERIES = Kind(
     "delivery log",
     ("value", "item|description", "ticket|location|received"),
@@ -102,12 +106,17 @@ DELIVERIES = Kind(
         _NOTE,
         _OTHER_AMOUNTS,
         (UNUSED, rf"\bby$|{UNDOES}|{_BEFORE}|\bthis (?:period|month)"),
+        (UNUSED, rf"^(?=.*{_AMOUNT})(?=.*\b(?:ordered|expected|scheduled|budget)\b)"),
+        ("planned", r"\b(?:expected|promised|anticipated|eta)\b|scheduled (?:date|delivery)"),
+        ("planned", r"\b(?:order|ship)\w* (?:date|on)\b|date (?:ordered|shipped)"),
         ("order", r"^(?:s?co|c o|pco|change order)(?: (?:no|number|id))?$"),
         _STATE,
+        ("type", r"^(?:transaction |entry )?type$"),
+        ("on_site", r"^(?:stored )?on ?(?:site )?(?:(?:or )?off ?)?site(?: y n)?$"),
         ("location", r"\blocation|\bplace\b|^where|(?:stored|delivered) (?:at|to)|^storage|^site$"),
         *_VALUE,
         ("value", r"^ext(?:ended|ension)?$"),
-        ("received", r"\breceived|\bdelivered|delivery date"),
+        ("received", r"\breceived|\bdelivered|delivery date|\barriv"),
         ("date", r"\bdated?\b"),
         ("ticket", r"\bticket|\bdelivery\b|\bdocket|\bslip\b|\bbol\b|bill of lading|^dt\b"),
         ("ticket", r"\binvoice|\breceipt"),
@@ -120,19 +129,25 @@ DELIVERIES = Kind(
 )
 ORDERS = Kind(
     "change-order log",
-    ("value|requested|deduction", "order|status"),
+    ("value|requested|deduction|add_or_deduct", "order|status"),
     (
         _NOTE,
         _OTHER_AMOUNTS,
         (UNUSED, rf"\bby$|\bsched|^contract (?:value|amount)$|\bsummary$|{UNDOES}"),
+        ("date", r"^status date$"),
         ("status", r"\bstatus|^state$"),
         ("value", r"(?:approved|executed) (?:amount|value)|(?:amount|value) (?:approved|executed)"),
-        ("requested", r"^(?=.*\b(?:amount|value|cost))(?=.*\b(?:requested|proposed|submitted|quoted))"),
+        ("value", rf"^(?=.*{_AMOUNT})(?=.*\b(?:final|negotiated|agreed|revised))"),
+        ("requested", rf"^(?=.*{_AMOUNT})(?=.*\b(?:requested|proposed|submitted|quoted))"),
+        ("requested", rf"^(?=.*{_AMOUNT})(?=.*\b(?:estimated?|original|pending))"),
         ("value", r"^add(?:s|itions?)?(?: amount)?$"),
-        ("deduction", r"^deduct(?:s|ions?)?(?: amount)?$"),
+        ("deduction", r"^(?:deduct(?:s|ions?)?|credits?)(?: amount)?$"),
         *_VALUE,
+        ("add_or_deduct", r"^add\w* (?:or )?(?:deduct|credit)\w*$"),
+        ("type", r"\btype$"),
         ("signed", r"\b(?:executed|signed)\b"),
         ("approved", r"(?=.*approv).*\b(?:date|on)\b"),
+        ("approved", r"^approved(?: y n| yes no)?$"),
         ("date", r"^dated?$"),
         ("date", r"\bdated?\b"),
         _DESCRIPTION,
@@ -149,9 +164,11 @@ PROGRESS = Kind(
     (
         _NOTE,
         (UNUSED, rf"\bby$|{_BEFORE}|\b(?:planned|claimed|billed|retainage)\b|% of total"),
-        ("percent", rf"(?=.*(?:measured|verified|observed|field))(?=.*(?:{_PERCENT}))"),
+        (UNUSED, rf"^(?=.*(?:{_PERCENT}))(?=.*\b(?:{_NOT_MEASURED})\b)"),
+        ("percent", rf"(?=.*(?:measured|verified|observed|field|actual|approved|agreed))(?=.*(?:{_PERCENT}))"),
         ("percent", rf"(?=.*(?:to date|cumulative))(?=.*(?:{_PERCENT}))"),
-        ("percent", rf"{_PERCENT}|^(?:progress|complete|completion)$"),
+        ("percent", rf"^(?!.*this (?:period|month)).*(?:{_PERCENT})|^(?:progress|complete|completion)$"),
+        ("percent", _PERCENT),
         ("date", r"\bdated?\b|^measured|^as (?:at|of)|^(?:inspected|observed)"),
         _STATE,
         ("basis", r"\bbasis|\bmethod"),

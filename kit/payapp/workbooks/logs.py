@@ -13,7 +13,7 @@ from kit.payapp.pack import UNDATED, Doubt, Line, Measurement, ScheduleRow, Tick
 from kit.payapp.summary_lines import summary_field, words_of
 from kit.payapp.terms import Terms, place_question, status_question
 from kit.payapp.workbooks.cells import Cell, Row, is_percent
-from kit.payapp.workbooks.headings import UNDOES
+from kit.payapp.workbooks.headings import PROGRESS, UNDOES
 from kit.payapp.workbooks.tables import Record, Table
 from kit.payapp.workbooks.titles import known_day, read_title
 
@@ -27,6 +27,9 @@ _STANDING = (
     *("not started", "in progress", "complete", "completed"),
 )
 _NOT_YET = ("tbd", "tba", "tbc", "pending", "n/a", "na")
+_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "x"), True) | dict.fromkeys(("no", "n", "false"), False)
+_DEDUCTS = re.compile(r"(?:deduct(?:ion|ive)?|credit|decrease)(?: change(?: order)?| CO)?", re.I)
+_GOES_OUT = re.compile(r"(?:return|credit|install|issue|remov|transfer)|out$", re.I)
 _BASE = ("SCHEDULE", "BASE", "ORIGINAL")
 
 
@@ -102,7 +105,7 @@ class Logs:
                 yield record, words
             elif self.terms.is_executed(words.get("status", "")) is False:  # It is not priced yet.
                 self.note(words.get("order", ""), words)
-            elif len(record) > 2 and table.kind.name != "progress report":
+            elif len(record) > 2 and table.kind is not PROGRESS:
                 name = words.get("order") or words.get("ticket") or f"row {first.row}"
                 self.doubts.append(Doubt(name, f"Row {first.row} of {table.grid.name} has no amount. Is one missing?"))
             elif "note" in words:
@@ -127,14 +130,14 @@ class Logs:
         if not says_nothing(words.get("note", "")):
             self.notes.append(f"{about}: {words['note']}" if about else words["note"])
 
-    def state(self, name: str, words: dict[str, str]) -> None:
+    def state(self, kind: str, name: str, words: dict[str, str]) -> None:
         if item_key(words.get("state", "")) not in _STANDING:
-            self.doubts.append(
-                Doubt(name, f"{name} has the status “{words['state']}”, and was counted. Does it stand?")
-            )
+            question = f"{kind} {name} has the status “{words['state']}”, and was counted. Does it stand?"
+            self.doubts.append(Doubt(name, question))
 
     def day(self, table: Table, record: Record, *roles: str) -> date:
-        cell = next((record[role] for role in roles if role in record and not says_nothing(record[role].text)), None)
+        cells = (record[role] for role in roles if role in record)
+        cell = next((c for c in cells if not says_nothing(c.text) and c.text.casefold() not in _YES_OR_NO), None)
         return UNDATED if cell is None else table.grid.day(cell, self.order)
 
     def item(self, table: Table, name: str, record: Record, words: dict[str, str]) -> str:
@@ -159,27 +162,36 @@ class Logs:
     def orders(self, table: Table) -> list[ScheduleRow]:
         """A row's item is empty if the log ties it to no line. A log may list the base schedule too."""
         rows, ids = [], _Ids(table)
-        for record, words in self.rows(table, "value", "requested", "deduction"):
-            cell = record.get("value") or record.get("deduction") or record["requested"]
+        # A column headed Add/Deduct holds the amounts if no other does, and else says which way they go.
+        amounts = [role for role in ("value", "deduction", "requested") if role in table.columns] or ["add_or_deduct"]
+        for record, words in self.rows(table, *amounts):
+            cell = next(record[role] for role in amounts if role in record)
             typed = words.get("order") or words.get("id") or f"row {cell.row}"
             order = None if typed.upper() in _BASE else order_id(typed)
-            status = words.get("status") or ("approved" if "approved" in words else "")
-            executed = self.terms.is_executed(status)
-            signed = record.get("signed")
-            if signed and signed.text.casefold() in ("yes", "y", "true", "no", "n", "false"):
-                executed = record.pop("signed").text.casefold()[0] in "yt"
-            elif "signed" in table.columns and executed is None and (signed or not status):
-                executed = signed is not None and not says_nothing(signed.text)
+            status = _status(table, words)
+            executed = self.is_executed(table, words, status)
             if order and executed is None:
                 self.doubts.append(Doubt(order, status_question(order, status)))
             item = self.items.find(words["item"]) or "" if "item" in words else ""
             name = ids.claim(words.get("row") or order or item, words.get("item", ""), cell)
             value = 0 if cell is record.get("deduction") else table.grid.cents(cell)
             value -= abs(table.grid.cents(record["deduction"])) if "deduction" in record else 0
+            if any(_DEDUCTS.fullmatch(words.get(role, "")) for role in ("add_or_deduct", "type")):
+                value = -abs(value)
             dated = self.day(table, record, "signed", "approved", "date")
             rows.append(ScheduleRow(name, item, words.get("description", ""), value, order, executed is False, dated))
             self.note(order or item, words)
         return rows
+
+    def is_executed(self, table: Table, words: dict[str, str], status: str) -> bool | None:
+        """A plain yes or no under Executed governs, then the status, then whether Executed has a date."""
+        signed = words.get("signed", "")
+        if signed.casefold() in _YES_OR_NO:
+            return _YES_OR_NO[signed.casefold()]
+        executed = self.terms.is_executed(status)
+        if "signed" in table.columns and executed is None and (signed or not status):
+            return not says_nothing(signed)
+        return executed
 
     def progress(self, table: Table) -> list[Measurement]:
         grid, rows, ids = table.grid, list(self.rows(table, "percent")), _Ids(table)
@@ -204,18 +216,21 @@ class Logs:
             measured = reported if day == UNDATED else day
             measurements.append(Measurement(name, item, measured, hundredths, words.get("basis", "")))
             self.note(f"Measurement {name}", words)
-            self.state(name, words)
+            self.state("Measurement", name, words)
         return measurements
 
     def deliveries(self, table: Table) -> list[Ticket]:
         tickets, ids = [], _Ids(table)
         loads: dict[tuple[str, date, bool | None], str] = {}
-        if "location" not in table.columns:
+        has_places = not table.columns.keys().isdisjoint(("location", "on_site"))
+        if not has_places:
             self.assumed.append(f"Every delivery is at an accepted place, as {table.grid.name} gives none.")
         for record, words in self.rows(table, "value"):
-            typed, place = words.get("ticket") or words.get("id", ""), words.get("location", "")
-            accepted = self.terms.accepts(place) if "location" in table.columns else True
+            typed, place = words.get("ticket") or words.get("id", ""), _place(words)
+            accepted = self.terms.accepts(place) if has_places else True
             received, material = self.day(table, record, "received", "date"), words.get("description", "")
+            if received == UNDATED:
+                received = self.day(table, record, "planned")
             name = ids.claim(typed.upper(), f"{words.get('item', '')} {material}".strip(), record["value"])
             # The rows of one load share its id, so that a note about the ticket is about them all.
             name = loads.setdefault((typed.upper() or name, received, accepted), name)
@@ -224,8 +239,38 @@ class Logs:
             item, value = self.item(table, name, record, words), table.grid.cents(record["value"])
             tickets.append(Ticket(name, item, received, place.upper(), value, material, accepted is not False))
             self.note(f"Ticket {name}", words)
-            self.state(name, words)
+            self.state("Ticket", name, words)
+            self.refer_unarrived(table, tickets[-1], words)
         return tickets
+
+    def refer_unarrived(self, table: Table, ticket: Ticket, words: dict[str, str]) -> None:
+        """A log of deliveries may also list what is on order, and what went back."""
+        name, kind = ticket.id, words.get("type", "")
+        received = next((words.get(role, "") for role in ("received", "date") if role in table.columns), None)
+        if received is not None and (says_nothing(received) or _YES_OR_NO.get(received.casefold()) is False):
+            self.doubts.append(Doubt(name, f"Ticket {name} has no date received. Has it arrived?"))
+        if ticket.value > 0 and _GOES_OUT.match(kind):
+            self.doubts.append(Doubt(name, f"Ticket {name} has the type “{kind}”, and was counted. Is it a delivery?"))
+
+
+def _place(words: dict[str, str]) -> str:
+    """A column headed On Site may answer with a yes or a no."""
+    said = words.get("on_site", "")
+    is_on_site = (_YES_OR_NO | {"on": True, "off": False}).get(said.casefold())
+    return words.get("location") or (said if is_on_site is None else "On site" if is_on_site else "Off site")
+
+
+def _status(table: Table, words: dict[str, str]) -> str:
+    """A change order's status as printed, or as a log with none shows it: by an approval, or an approved amount."""
+    if "status" in words:
+        return words["status"]
+    approved = words.get("approved", "")
+    if not says_nothing(approved) and _YES_OR_NO.get(approved.casefold(), True):
+        return "approved"
+    is_only_asked = (
+        "value" in table.columns and "requested" in words and words.keys().isdisjoint(("value", "deduction"))
+    )
+    return "not approved" if "signed" not in words and ("approved" in table.columns or is_only_asked) else ""
 
 
 class _Ids:

@@ -9,7 +9,7 @@ from kit.payapp.workbooks.headings import NOTES, SHEET, UNUSED, Kind, role_of
 
 MOST_TITLE_ROWS = 80
 _TALLEST = 4
-_WORDS = ("item", "description", "note", "basis", "id", "date", "state")
+_WORDS = ("item", "description", "note", "basis", "id", "date", "state", "planned", "type")
 _COLUMN_LETTER = re.compile(r"(?:col(?:umn)?\.? )?\(?[A-Z]\d?\)?", re.I)
 
 Record = dict[str, Cell]
