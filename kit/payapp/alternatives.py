@@ -12,12 +12,11 @@ from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.notes.apply import as_happened
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import Case, Record
+from kit.payapp.pack import SHEET_TOLERANCE, Case, Record
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
 
-_TOLERANCE = 100  # Cents.
 _NOT_COMPUTED = "no computed amount or verdict"
 
 
@@ -102,7 +101,7 @@ def choices(check: Check) -> Iterator[Choice]:
     yield choice(
         "Small differences",
         "One cent over is over.",
-        f"Overlook a difference in money of {grouped(_TOLERANCE)} or less.",
+        f"Overlook a difference in money of {grouped(SHEET_TOLERANCE)} or less.",
         "No tolerance was agreed.",
         "PAC-2026, PA-1 to PA-4",
         _with_tolerance(result),
@@ -139,6 +138,6 @@ def _with_tolerance(result: dict[str, Any]) -> str | None:
     left = {
         flag["exception"]
         for flag in result["flags"]
-        if flag["what"].endswith("percent") or abs(parse_cents(flag["difference"])) > _TOLERANCE
+        if flag["what"].endswith("percent") or abs(parse_cents(flag["difference"])) > SHEET_TOLERANCE
     }
     return outcome(result | {"exceptions": [problem for problem in Problem if problem in left]})

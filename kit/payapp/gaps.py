@@ -37,8 +37,6 @@ def gaps(case: Case, recomputed: bool) -> list[Gap]:
         return [_NO_ANSWER]
     pack = case.pack
     found = [gap for record, gap in _LACKING.items() if record in pack.lacks]
-    if Record.ORDERS in pack.lacks and Record.CONTRACT in pack.lacks:
-        found.remove(_LACKING[Record.CONTRACT])
     if case.registered is None and not pack.from_sheets:
         found.append(NO_REGISTER)
     elif case.registered is None and pack.previous_total is None and pack.summary.previous is not None:

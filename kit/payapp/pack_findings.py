@@ -6,14 +6,7 @@ from typing import Any
 
 from kit import display
 from kit.analysis.measures import Confidence
-from kit.findings.finding import (
-    Basis,
-    Determinism,
-    Evidence,
-    Finding,
-    Severity,
-    Verdict,
-)
+from kit.findings.finding import Basis, Determinism, Evidence, Finding, Severity, Verdict
 from kit.findings.rules import Rule, run_rules
 from kit.payapp.checking import Check
 from kit.payapp.fates import Fate
@@ -65,7 +58,7 @@ def _unanswered(check: Check, holds: str) -> Finding:
 
 
 def _exception(rule: str, problem: Problem, holds: str, check: Check) -> Iterator[Finding]:
-    if "flags" not in check.result:
+    if not check.recomputed:
         yield _unanswered(check, holds)
         return
     flags = [flag for flag in check.result["flags"] if flag["exception"] == problem]
@@ -129,8 +122,8 @@ def _register(check: Check) -> Iterator[Finding]:
             basis=Basis.USER_FILE,
         )
         return
-    agrees = claimed == registered
-    if agrees and "flags" not in check.result:
+    agrees = abs(claimed - registered) <= pack.tolerance
+    if agrees and not check.recomputed:
         yield _unanswered(check, "The previous total agrees with the register")
         return
     totals = {

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from kit import display
-from kit.findings.finding import (
-    Review,
-)
+from kit.findings.finding import Review
 from kit.findings.review import assemble_review
 from kit.payapp.alternatives import choices, outcome
 from kit.payapp.checking import Check

@@ -103,7 +103,7 @@ def _cap_stored(sheet: Sheet) -> None:
 
 def _cap_line(sheet: Sheet) -> None:
     for line in sheet.support:
-        line.cap = line.in_force if line.line.scheduled > 0 else max(line.in_force, 0)
+        line.cap = line.ceiling
 
 
 def _flag_breaks(sheet: Sheet) -> None:
@@ -124,11 +124,6 @@ def _at_most(
                 sheet.flags.append(Flag(problem, each.line.item, what, claimed, supported, each.line.places.get(field)))
 
     return apply
-
-
-def _total_and_ceiling(each: Support) -> tuple[int, int]:
-    """A credit's total runs from 0 down."""
-    return each.line.total, each.in_force if each.line.scheduled > 0 else max(each.in_force, 0)
 
 
 def _clear(sheet: Sheet) -> None:
@@ -168,7 +163,7 @@ PAC_2026: tuple[Rule, ...] = (
     Rule("PA-2", "A scheduled value above the value in force is OVER-SCHEDULED-VALUE",
          _at_most(Problem.OVER_SCHEDULED, "scheduled value", "scheduled", lambda s: (s.line.scheduled, s.in_force))),
     Rule("PA-2", "A line total above the value in force is OVER-SCHEDULED-VALUE",
-         _at_most(Problem.OVER_SCHEDULED, "line total", "total", _total_and_ceiling)),
+         _at_most(Problem.OVER_SCHEDULED, "line total", "total", lambda s: (s.line.total, s.ceiling))),
     Rule("PA-3", "Work above the measured value is AHEAD-OF-PROGRESS",
          _at_most(Problem.AHEAD, "work", "period", lambda s: (s.line.work, s.measured), Record.PROGRESS)),
     Rule("PA-4", "A stored amount above the ticket value is STORED-UNSUPPORTED",

@@ -4,10 +4,10 @@ import re
 from importlib.resources import files
 
 from kit.payapp.checking import Check
-from kit.payapp.money import grouped, parse_cents
 from kit.payapp.pack import Record
 from kit.payapp.pack_review import review_of
 from kit.payapp.statement import statement_of
+from kit.payapp.tallies import shown_amount
 from kit.site.assets import stylesheet
 from kit.site.review_files import review_html
 
@@ -20,13 +20,12 @@ def pack_stylesheet() -> str:
 
 def review_page(check: Check, arm: str, how: str = "") -> str:
     """`how` says where the answer came from."""
-    supportable = check.result.get("supportable_to_date")
     return review_html(
         review_of(check, arm),
         "app/review.html",
         pack_stylesheet(),
         statement=statement_of(check),
-        amount=grouped(parse_cents(supportable)) if supportable else "not evaluated",
+        amount=shown_amount(check.result),
         how=how,
     )
 

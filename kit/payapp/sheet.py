@@ -58,6 +58,11 @@ class Support:
     cap: int | None = None
 
     @property
+    def ceiling(self) -> int:
+        """The most that the line's total may be. A credit's total runs from 0 down."""
+        return self.in_force if self.line.scheduled > 0 else max(self.in_force, 0)
+
+    @property
     def amount(self) -> int:
         return self.work + self.stored if self.cap is None else min(self.cap, self.work + self.stored)
 

@@ -149,10 +149,8 @@ class _Contents:
 
     def case(self, name: str, terms: Terms) -> tuple[Case, str]:
         """With the text that an arm is shown."""
-        for role, (first, *others) in (("the terms", [*self.terms] or [""]), ("text packs", [*self.packs] or [""])):
-            if others:
-                advice = "keep one" if role == "the terms" else "name each, as in FOLDER/*.txt"
-                raise InputError(f"this file and {first} are both {role}; {advice}", others[0])
+        _refuse_second([*self.terms], "the terms; keep one")
+        _refuse_second([*self.packs], "text packs; name each, as in FOLDER/*.txt")
         if not self.packs and not self.grids and self.unread:
             file, cause = next(iter(self.unread.items()))
             raise InputError(cause, file)
@@ -179,6 +177,11 @@ class _Contents:
         doubts = [Doubt(file, f"{file} was not read: {why}. Does it change a record?") for file, why in unread.items()]
         pack = replace(case.pack, doubts=(*case.pack.doubts, *doubts), assumed=(*case.pack.assumed, *self.assumed))
         return replace(case, pack=pack), text
+
+
+def _refuse_second(files: list[str], what: str) -> None:
+    if len(files) > 1:
+        raise InputError(f"this file and {files[0]} are both {what}", files[1])
 
 
 def _limited(data: bytes, file: str, most: int) -> bytes:

@@ -15,6 +15,11 @@ def shown_verdict(answer: Any) -> str | None:
     return found if isinstance(found, str) else None
 
 
+def shown_amount(fields: dict[str, Any]) -> str:
+    given = fields.get("supportable_to_date")
+    return grouped(parse_cents(given)) if given else "not evaluated"
+
+
 def _overstated(answer: Any, key: Any) -> int | None:
     if "supportable_to_date" not in answer:
         return None

@@ -40,8 +40,7 @@ class Seen(Struct, frozen=True):
 
     @property
     def later(self) -> list[dict[str, Any]]:
-        as_at = self.item.context.pack.as_at.isoformat()
-        return [event for event in self.final["events"] if event["day"] and event["day"] > as_at]
+        return [event for event in self.final["events"] if event["late"]]
 
 
 class Scene(Struct, frozen=True, kw_only=True):

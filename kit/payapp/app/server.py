@@ -38,10 +38,7 @@ def _refuse_other_sites() -> None:
         return
     own = f"{request.scheme}://{request.host}"
     headers = request.headers
-    if headers.get("Origin", own) != own or headers.get("Sec-Fetch-Site", "none") not in (
-        "same-origin",
-        "none",
-    ):
+    if headers.get("Origin", own) != own or headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
         abort(403, "This form was sent from another site. Open the app's own page, and send it from there.")
 
 

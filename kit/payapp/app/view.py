@@ -10,10 +10,9 @@ from kit.payapp.app.answers import FLOORS, Entry
 from kit.payapp.arms.table import ARMS
 from kit.payapp.checking import Check
 from kit.payapp.field_graders import GRADERS
-from kit.payapp.money import grouped, parse_cents
 from kit.payapp.sheet import FIELDS, READINGS
 from kit.payapp.statement import Statement, headline, statement_of
-from kit.payapp.tallies import shown_verdict
+from kit.payapp.tallies import shown_amount, shown_verdict
 
 _FIELD_WORDS = dict(
     zip(FIELDS, ("schedule rows", "measurements", "tickets", "amount", "exceptions", "verdict"), strict=True)
@@ -50,7 +49,7 @@ def result_of(shown: Entry, entries: Sequence[Entry], key: Any) -> Result:
         how=answered_by(shown),
         readings={_FIELD_WORDS[name]: ", ".join(result[name]) or "none" for name in READINGS if check.recomputed},
         arms=tuple(_arm_row(entry, key) for entry in entries),
-        key=ArmRow("key", "The key", "", "", key["verdict"], _amount(key), 0, None) if key else None,
+        key=ArmRow("key", "The key", "", "", key["verdict"], shown_amount(key), 0, None) if key else None,
     )
 
 
@@ -73,17 +72,12 @@ def wrong_fields(result: dict[str, Any], key: Any) -> list[str]:
     return [_FIELD_WORDS[grader.name] for grader in graders if not grader.grade(result, key)]
 
 
-def _amount(fields: dict[str, Any]) -> str:
-    given = fields.get("supportable_to_date")
-    return grouped(parse_cents(given)) if given else "not evaluated"
-
-
 def _arm_row(entry: Entry, key: Any) -> ArmRow:
     result = entry.check.result
     uncalled = not entry.run and ARMS[entry.arm].calls and not entry.check.calls
     wrong = None
     if key:
-        wrong = display.listed(wrong_fields(result, key)) if "flags" in result else "nothing computed"
+        wrong = display.listed(wrong_fields(result, key)) if entry.check.recomputed else "nothing computed"
     return ArmRow(
         name=entry.name,
         arm=entry.arm,
@@ -91,7 +85,7 @@ def _arm_row(entry: Entry, key: Any) -> ArmRow:
         status=headline(entry.check),
         # A floor's own verdict is accounting's. A model's, with nothing behind it, is no verdict.
         verdict=(shown_verdict(result) if entry.arm in FLOORS else result.get("verdict")) or "none",
-        amount=_amount(result),
+        amount=shown_amount(result),
         referred=len(result["referred"]),
         wrong=wrong,
     )

@@ -7,9 +7,9 @@ import click
 
 from kit.cli.output import print_table, printable
 from kit.payapp.checking import Check
-from kit.payapp.money import grouped, parse_cents
+from kit.payapp.money import grouped
 from kit.payapp.pack import Record
-from kit.payapp.tallies import flag_figures
+from kit.payapp.tallies import flag_figures, shown_amount
 
 _LONGEST_NOTE = 600
 
@@ -61,9 +61,7 @@ def _print_figures(check: Check) -> None:
     if not check.recomputed:
         amount = "not computed: the arm did not give three usable readings"
     else:
-        supportable = result["supportable_to_date"]
-        amount = grouped(parse_cents(supportable)) if supportable else "not evaluated"
-        amount += f" (claimed {grouped(check.case.pack.claimed)})"
+        amount = f"{shown_amount(result)} (claimed {grouped(check.case.pack.claimed)})"
     figures = {
         "Supportable to date": amount,
         "Retainage": payment.retainage and grouped(payment.retainage),

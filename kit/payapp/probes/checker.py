@@ -35,8 +35,7 @@ def _lacks(sets: Sequence[ItemSet], *files: str) -> bool:
 
 
 CHECKER = Checker(
-    "It was written from the procedure alone, and shares no code with the product. "
-    "It reads the printed pack, "
+    "It was written from the procedure alone, and shares no code with the product. It reads the printed pack, "
     f"and takes what each note means from {EVENTS_FILE}, so it does not check those labels.",
     independent=True,
     check=_check,
