@@ -20,7 +20,8 @@ from kit.payapp.workbooks.continuation import is_line, read_continuation
 from kit.payapp.workbooks.footnotes import footnotes
 from kit.payapp.workbooks.headings import Kind
 from kit.payapp.workbooks.invoices import restated, takes_previous_first
-from kit.payapp.workbooks.logs import Items, Logs, item_key
+from kit.payapp.workbooks.line_names import Items, item_key
+from kit.payapp.workbooks.logs import Logs
 from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
 from kit.payapp.workbooks.note_files import Note
 from kit.payapp.workbooks.schedule import schedule_of

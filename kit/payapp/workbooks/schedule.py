@@ -8,7 +8,7 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from kit.payapp.pack import UNDATED, Line, Record, ScheduleRow, Summary
-from kit.payapp.workbooks.logs import item_key, mentioned_order, named_order
+from kit.payapp.workbooks.line_names import item_key, mentioned_order, named_order
 
 _MOST_ORDERS_PAIRED = 60
 
