@@ -35,11 +35,17 @@ def supported(line, what):
         ("Amount,Date Submitted,Date Approved", "50,7/14/2026,", "0.00"),
         ("Amount,Date,Status,Status Date", "50,7/14/2026,Executed,8/20/2026", "0.00"),
         ("Amount,Status", "50,Superseded", "0.00"),
+        ("Amount,Approved?,Executed,Billable,Bonded", "42,Y,Y,Y,N", "42.00"),
     ],
 )
 def test_a_change_order_is_worth_what_its_whole_row_says(columns, row, in_force):
     line = checked({"a.csv": SHEET, "log.csv": f"CO #,{columns}\n1,{row}\n"})
     assert (supported(line, "scheduled value"), line["referred"]) == (in_force, [])
+
+
+def test_a_change_orders_number_may_be_saved_with_a_point():
+    line = checked({"a.csv": SHEET, "log.csv": "CO #,Amount,Status\n1.0,50,Executed\n"})
+    assert (line["sov_rows"], line["flags"]) == (["1", "CO-01"], [])
 
 
 @pytest.mark.parametrize(

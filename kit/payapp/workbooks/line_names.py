@@ -9,7 +9,7 @@ from unicodedata import normalize
 from kit.payapp.pack import Line
 
 _ORDER = r"(?:s?c[./]? ?o\.?|change order)\W{0,3}(?:no\W{0,2})?"
-_ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})", re.I)
+_ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})(?:\.0)?", re.I)
 _NAMES_ORDER = re.compile(rf"\b{_ORDER}(\d{{1,9}})\b", re.I)
 
 

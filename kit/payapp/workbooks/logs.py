@@ -26,6 +26,7 @@ _NOT_YET = ("tbd", "tba", "tbc", "pending", "n/a", "na")
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "x"), True) | dict.fromkeys(("no", "n", "false"), False)
 _DEDUCTS = re.compile(r"(?:deduct(?:ion|ive)?|credit|decrease)(?: change(?: order)?| CO)?", re.I)
 _GOES_OUT = re.compile(r"(?:return|credit|install|issue|remov|transfer)|out$", re.I)
+_ORDER_AMOUNTS: tuple[str, ...] = ("value", "deduction", "requested")  # In order of preference.
 _BASE = ("SCHEDULE", "BASE", "ORIGINAL")
 
 
@@ -113,7 +114,7 @@ class Logs:
         """A row's item is empty if the log ties it to no line. A log may list the base schedule too."""
         rows, ids = [], _Ids(table)
         # A column headed Add/Deduct holds the amounts if no other does, and else says which way they go.
-        amounts = [role for role in ("value", "deduction", "requested") if role in table.columns] or ["add_or_deduct"]
+        amounts = [role for role in _ORDER_AMOUNTS if role in table.columns] or ["add_or_deduct"]
         for record, words in self.rows(table, *amounts):
             cell = next(record[role] for role in amounts if role in record)
             typed = words.get("order") or words.get("id") or f"row {cell.row}"

@@ -11,6 +11,7 @@ MOST_TITLE_ROWS = 80
 _TALLEST = 4
 _WORDS = ("item", "description", "note", "basis", "id", "date", "state", "planned", "type")
 _COLUMN_LETTER = re.compile(r"(?:col(?:umn)?\.? )?\(?[A-Z]\d?\)?", re.I)
+_AMOUNT = re.compile(r"\W*\d[\d,. ]*\W*")
 
 Record = dict[str, Cell]
 """A row's cells, by role."""
@@ -67,7 +68,9 @@ def _is_lettering(row: Row) -> bool:
     if len(texts) < 4:
         return False
     counted = len(texts) > 5 and texts[0] in ("1", "(1)") and [t.strip("()") for t in texts[:6]] == list("123456")
-    return counted or sum(bool(_COLUMN_LETTER.fullmatch(text)) for text in texts) > 0.6 * len(texts)
+    lettered = sum(bool(_COLUMN_LETTER.fullmatch(text)) for text in texts) > 0.6 * len(texts)
+    # A log's row may be mostly Y and N, and has an amount too.
+    return counted or (lettered and not any(_AMOUNT.fullmatch(text) for text in texts))
 
 
 def find_table(grid: Grid, kinds: Sequence[Kind]) -> Table | None:
