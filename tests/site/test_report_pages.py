@@ -168,6 +168,13 @@ def test_the_board_lists_a_term_that_could_not_be_decided(tmp_path):
     )
     assert "meets 1 of the authors’ 2 acceptance terms" in board
     assert "NOT_EVALUATED Is it cheap enough?" in board
+    assert "not good enough" not in board
+
+
+def test_a_missed_term_stands_beside_the_headline(tmp_path):
+    site = built(quiz(tmp_path, {"a": "rw" * 15}, config="[terms]\nleast_lower_bound = 0.9\nmost_cost = 1"))
+    for page in ("index.html", "brief.html"):
+        assert "not good enough by its authors’ own terms: it misses 1 of the 2 that they set" in words(site / page)
 
 
 def test_the_print_page_stops_growing_and_says_what_it_left_out(tmp_path, monkeypatch):

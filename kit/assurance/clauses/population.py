@@ -117,7 +117,7 @@ def unseen(scope: Experiments) -> Iterator[Finding]:
     own = min((run for run in hidden if run.arm == lead.arm), key=lambda run: run.set != lead.set)
     opened = next((shown.score.rate for shown, run in pairs if run is own), None)
     where = f"the blind set called “{own.set}”" if blind[1:] else "the blind set"
-    figure = f"blind {display.percent(own.score.rate)}, open {display.percent(opened)}"
+    figure = f"{own.set if blind[1:] else 'blind'} {display.percent(own.score.rate)}, open {display.percent(opened)}"
     title = (
         f"{own.label} scores {display.percent(own.score.rate)} on {where}; on the open one, {display.percent(opened)}."
     )
