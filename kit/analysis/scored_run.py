@@ -15,7 +15,7 @@ from kit.analysis.grading import Trial, after_station
 from kit.analysis.measures import PLACES, Rate, Score, Spend
 from kit.analysis.rates import rate_of
 from kit.analysis.source_notes import mismatch_notes, source_notes
-from kit.analysis.stream import NO_RECORD, Noted, ScoreColumn
+from kit.analysis.stream import NO_RECORD, Noted, ScoreColumn, Tries
 from kit.plugins.task import Grader, Task, Unread
 from kit.stats.tries import any_and_all
 from kit.store.items import Item
@@ -126,8 +126,7 @@ class ScoredRun:
     def _headline_scores(self) -> ItemScores:
         return item_scores(self.run, self.columns.scores[self.headline], self.graders[self.headline])
 
-    def tries(self, grader: str | None = None) -> dict[str, ScoreColumn]:
-        """Each item's scores, by repeat."""
+    def tries(self, grader: str | None = None) -> dict[str, Tries]:
         name = grader or self.headline
         return _tries(self.run, self.columns.scores[name], self.graders[name])
 
@@ -223,9 +222,10 @@ def item_scores(run: Run, column: ScoreColumn, grader: AnyGrader) -> ItemScores:
     return {name: scores[name] for name in only if name in scores} if only else scores
 
 
-def _tries(run: Run, column: ScoreColumn, grader: AnyGrader) -> dict[str, ScoreColumn]:
-    firsts = zip(run.planned, range(0, len(column), run.repeats), strict=True)
-    tries = {name: column[first : first + run.fewer_repeats.get(name, run.repeats)] for name, first in firsts}
+def _tries(run: Run, column: ScoreColumn, grader: AnyGrader) -> dict[str, Tries]:
+    repeats = (column[repeat :: run.repeats] for repeat in range(run.repeats))
+    tries = dict(zip(run.planned, zip(*repeats, strict=True), strict=True))
+    tries |= {name: tries[name][:fewer] for name, fewer in run.fewer_repeats.items() if name in tries}
     only = graded_items(grader)
     return {name: tries[name] for name in only if name in tries} if only else tries
 
@@ -234,7 +234,7 @@ def graded_items(grader: AnyGrader) -> tuple[str, ...] | None:
     return grader.source.items if isinstance(grader, RecordedGrader) else None
 
 
-def mean_score(tries: ScoreColumn) -> float | None:
+def mean_score(tries: Sequence[float | None]) -> float | None:
     given = [score for score in tries if score is not None]
     return math.fsum(given) / len(tries) if given else None
 

@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 from kit import display
 from kit.analysis.grader_choice import RecordedGrader
-from kit.analysis.stream import ScoreColumn
+from kit.analysis.stream import ScoreColumn, Tries
 from kit.stats.tries import any_and_all
 from kit.store.runs import Run
 
@@ -23,7 +23,7 @@ _OF_AN_ITEM: dict[str, Callable[[list[float]], float]] = {
 }
 
 
-def source_notes(run: Run, grader: RecordedGrader, tries: Callable[[], Mapping[str, ScoreColumn]]) -> Iterator[str]:
+def source_notes(run: Run, grader: RecordedGrader, tries: Callable[[], Mapping[str, Tries]]) -> Iterator[str]:
     """Sentences about a score by a recorded grader. They quote no text of the log."""
     source = grader.source
     if source.unchecked:
@@ -68,7 +68,7 @@ def _about_total(rule: str, theirs: float, ours: float | None) -> str:
     return f"{said}, and its rows give {'the same' if abs(ours - theirs) < ROUNDING else display.percent(ours)}."
 
 
-def _reproduced(tries: Mapping[str, ScoreColumn], rule: str) -> float | None:
+def _reproduced(tries: Mapping[str, Tries], rule: str) -> float | None:
     """As the source counts: over the answers that have a grade."""
     items = [given for scores in tries.values() if (given := [score for score in scores if score is not None])]
     if items and rule in _OF_AN_ITEM:

@@ -21,6 +21,7 @@ NO_RECORD = -1
 _LONGEST_BARE = 100_000
 
 ScoreColumn = list[float | None]
+Tries = tuple[float | None, ...]  # One item's scores, by repeat.
 
 
 class Noted(Struct, frozen=True, gc=False):

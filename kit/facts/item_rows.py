@@ -149,7 +149,7 @@ class RunResults:
                     scores = trials[0].scores
                     attempts: tuple[Attempt, ...] = (self._attempt(name, first, trials[0]),)
                 else:
-                    scores = tuple(map(mean_score, map(list, zip(*[trial.scores for trial in trials], strict=True))))
+                    scores = tuple(map(mean_score, zip(*[trial.scores for trial in trials], strict=True)))
                     attempts = tuple([self._attempt(name, slot, trial) for slot, trial in enumerate(trials, first)])
                 unasked = self._unasked(name) if self._limited else ()
                 score, grades = self._grades(scores, unasked)

@@ -1,6 +1,7 @@
 """A-11: losing something never improves the headline, and nothing unknown becomes zero."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from kit import display
@@ -56,7 +57,8 @@ def nothing_becomes_zero(scope: Experiments) -> Iterator[Finding]:
     for name, facts in scope.results.runs.items():
         run, score = scope.scored[name], facts.score
         tries = run.tries()
-        marks = math.fsum(math.fsum(filter(None, scores)) / len(scores) for scores in tries.values())
+        alike = Counter(tries.values())
+        marks = math.fsum(items * math.fsum(filter(None, scores)) / len(scores) for scores, items in alike.items())
         counted = run.columns.counted_tokens
         checks = {
             "Its headline is not its marks over all that it planned.": math.isclose(
