@@ -23,6 +23,12 @@ SHAPES = {
     "pages": f"1,a,{A}\n2,b,{B}\n,Carried forward,{AB}\n{HEAD},Brought forward,{AB}\n3,c,{C}\n4,d,{D}\n,Total,{ALL}\n",
     "a footer": f"1,a,{A}\n2,b,{B}\n3,c,{C}\n4,d,{D}\n,Total,{ALL}\n,Less 10%,,23,41,4,68\n,Net,,207,369,36,612\n",
     "labor and material": f"1,Labor,{A}\n,Material,{B}\n2,Labor,{C}\n,Material,{D}\n3,Bond,Included\n,Total,{ALL}\n",
+    "a sum of sums": f"1,a,{A}\n2,b,{B}\n,Subtotal,{AB}\n3,c,{C}\n4,d,{D}\n,Subtotal,{CD}\n,Revised contract,{ALL}\n",
+    "a recap": f"1,a,{A}\n2,b,{B}\n3,c,{C}\n4,d,{D}\n,Total,{ALL}\nRecap\n,Base contract,{AB}\n,Change orders,{CD}\n",
+    "one change order": f"1,a,{A}\n2,b,{B}\n3,c,{C}\nChanges\nCO-1,d,{D}\n,Change orders,{D}\n,Contract sum,{ALL}\n",
+    "no numbers": f",a,{A}\n,b,{B}\n,Base contract,{AB}\n,c,{C}\n,d,{D}\n",
+    "a section's name again": f"Division 23\n1,a,{A}\n2,b,{B}\nDivision 23,,{AB}\n3,c,{C}\n4,d,{D}\n",
+    "a grand total a page": f"1,a,{A}\n2,b,{B}\n,Grand total,{AB}\n{HEAD}3,c,{C}\n4,d,{D}\n,Grand total,{CD}\n",
     "floors": f"Level 1\n,Labor,{A}\n,Material,{B}\nLevel 2\n,Labor,{C}\n,Material,{D}\n,Total,{ALL}\n",
 }
 
@@ -158,3 +164,34 @@ def test_a_new_value_for_a_ticket_is_for_all_its_rows_together():
     case = application_item("a", {"a.csv": f"{HEAD}1,a,{B}\n".encode(), "b.csv": log}).context
     sheet = apply_procedure(case, (Happened("7", Effect.PARTIAL, date(2020, 1, 1), 2000),))
     assert [ticket.value for ticket in sheet.tickets] == [1500, 500]
+
+
+@pytest.mark.parametrize(
+    "row", [",Continued,,,,,Page,1", "Project: Elm St,,Job No.,2207,,Page 2 of 3", "Sworn before me this,,3,day of,May"]
+)
+def test_a_page_number_or_a_jurat_is_no_line(row):
+    line = checked({"a.csv": f"{HEAD}1,a,{A}\n{row}\n2,b,{B}\n,Total,{AB}\n"})
+    assert (line["flags"], line["sov_rows"]) == ([], ["1", "2"])
+
+
+def test_a_line_named_like_a_sum_is_a_line_unless_it_has_the_figures():
+    rows = f"1,a,{A}\n2,b,{B}\n,Total,{AB}\n,Change orders,{C}\n"
+    assert checked({"a.csv": HEAD + rows, "terms.toml": "retainage = 10"})["retainage"] == "61.00"
+
+
+def test_a_line_below_the_grand_total_is_referred():
+    line = checked({"a.csv": f"{HEAD}1,a,{A}\n2,b,{B}\n,Grand total,{AB}\nPending\nPCO-7,Chargers,900\n"})
+    assert (line["status"], [each["record"] for each in line["referred"]]) == ("needs-review", ["item PCO-7"])
+
+
+@pytest.mark.parametrize(
+    ("below", "cause"),
+    [
+        (f"Application 4\n{HEAD}1,a,{A}\n", "cell A7: item 1 is also in row 2, above the grand total"),
+        (HEAD.replace("Previous,This Period", "This Period,Previous") + f"CO-1,c,{C}\n", "cell D5: .* another order"),
+    ],
+    ids=["another month", "other columns"],
+)
+def test_a_second_table_that_would_be_misread_is_refused(below, cause):
+    with pytest.raises(InputError, match=cause):
+        checked({"a.csv": f"{HEAD}1,a,{A}\n2,b,{B}\n,Grand total,{AB}\n{below}"})

@@ -98,7 +98,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     month, *earlier = in_order(found.months, summaries, order)
     lines = month.sheet.lines
     items = Items(lines)
-    logs = Logs(items, terms, order, [*month.sheet.notes], assumed=[*month.sheet.assumed])
+    logs = Logs(items, terms, order, [*month.sheet.notes], [*month.sheet.doubts], [*month.sheet.assumed])
     logs.assumed += month.printed.assumed if month.printed else []
     logs.doubts += month.printed.doubts if month.printed else []
     stale = {each.grid.file for each in earlier} - {month.grid.file}

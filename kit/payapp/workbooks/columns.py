@@ -10,7 +10,8 @@ from kit.errors import InputError
 from kit.payapp.arithmetic.lines import is_share
 from kit.payapp.pack import SHEET_TOLERANCE, Line
 from kit.payapp.retainage import whole_cents
-from kit.payapp.workbooks.cells import Cell, Grid, is_percent
+from kit.payapp.workbooks.cells import Cell, Grid, Row, is_percent, letters
+from kit.payapp.workbooks.headings import SHEET, role_of
 from kit.payapp.workbooks.tables import Record, Table
 
 
@@ -107,6 +108,16 @@ def refuse_unknown_columns(table: Table, lines: Sequence[Line]) -> None:
     if wanted:
         known = f"; not known: {'; '.join(unused)}" if unused else ""
         raise InputError(f"no column is headed like “{wanted}”{known}. Head one so", table.grid.file)
+
+
+def refuse_other_headings(table: Table, row: Row) -> None:
+    """A second table under the first would be read by the first one's columns."""
+    roles = {column: found[0] for column, cell in row.items() if (found := role_of(SHEET, cell.text))}
+    period = table.columns["period"]
+    if len(set(roles.values())) > 3 and "period" in roles.values() and roles.get(period) != "period":
+        cell = next(row[column] for column, role in roles.items() if role == "period")
+        cause = f"“{cell.text}” heads column {letters(period)} above, so this table's columns are in another order"
+        table.grid.refuse(cell, f"{cause}; move it to a sheet of its own in this workbook")
 
 
 def _unused_amounts(table: Table) -> set[int]:

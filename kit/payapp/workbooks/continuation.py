@@ -7,7 +7,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from kit.payapp.blocks import says_nothing
-from kit.payapp.pack import SUMMED, Line, Rates, TotalsRow
+from kit.payapp.pack import SUMMED, Doubt, Line, Rates, TotalsRow
 from kit.payapp.retainage import whole_cents
 from kit.payapp.summary_lines import rates_in
 from kit.payapp.workbooks import columns
@@ -18,6 +18,7 @@ from kit.payapp.workbooks.tables import Record, Table
 
 _AMOUNTS = (*SUMMED, "released", "changes", "stored_before")
 _NO_FIGURE = ("N/A", "NA", "$", "%", "NIC", "N.I.C.", "N/C", "INCL", "INCL.", "INCLUDED", "BY OTHERS", "NOT USED")
+_FURNITURE = re.compile(r":$|^page(?: \d+)?(?: of(?: \d+)?)?$|^day of\b", re.I)
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Continuation:
     totals: list[TotalsRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     rates: Rates = field(default_factory=Rates)  # Of a heading such as "Retainage (10%)".
 
 
@@ -66,6 +68,7 @@ class _Reader:
         self.runs = Runs(numbered=any("item" in record and "scheduled" in record for record in records))
         self.seen: dict[str, tuple[int, str, str]] = {}  # An item's row, description and section.
         self.section = self.numbered_above = ""
+        self.last_total = 0  # How many lines stand above the last row of sums.
 
     def rows_without(self, taken: set[int]) -> list[tuple[Row, Record]]:
         rows = [(row, record) for row, record in self.table.records() if row_number(row) not in taken]
@@ -89,6 +92,7 @@ class _Reader:
                 self.take(row, record, at >= last)
             for place in ends.pop(at, ()):
                 sheet.totals[place] = replace(sheet.totals[place], end=self.runs.end)
+                self.last_total = self.runs.end
                 self.runs.begin()
         if not sheet.lines:
             heading = table.headings[table.columns["scheduled"]]
@@ -131,13 +135,18 @@ class _Reader:
             about = f"Item {item} ({description})" if item and description else f"Item {item or description}"
             self.sheet.notes.append(f"{about}: {record['note'].text}")
         if not any(map(self.grid.is_figure, cells)) and not (has_id(item) and cells):
+            columns.refuse_other_headings(self.table, row)
             self.runs.begin()
             self.section, self.numbered_above = " ".join(cell.text for cell in row.values())[:60], ""
         elif not has_id(item) and self.is_stray(row, record, label):
             self.sheet.assumed.append(f"Row {row_number(row)} of {self.grid.name} is no line, and was passed over.")
         else:
             amounts, named = self.amounts(record), bool(item or description)
-            if self.runs.is_sum(item, named, label, amounts, is_last):
+            is_numbered = has_id(item) and item != self.section
+            if named and not is_numbered and (span := self.runs.restated(description or item, self.section, amounts)):
+                self.add_totals(description or item, record, amounts, span[0])
+                self.sheet.totals[-1] = replace(self.sheet.totals[-1], end=span[1])
+            elif self.runs.is_sum(item, named, label, amounts, is_last):
                 if any(amounts.values()) or self.runs.starts[-1] < self.runs.end:  # Or its section has no line.
                     name = label or description or "Total"
                     self.add_totals(name, record, amounts, self.runs.first_of(name, amounts, is_last))
@@ -150,10 +159,10 @@ class _Reader:
         """A page's title, or a figure in the footer, which happens to stand in one of the columns."""
         if "brought" in label.lower() and not self.sheet.lines:
             return True
-        if not label and any(cell.text.endswith(":") for cell in row.values()) and not is_line(self.table, row):
+        if not label and any(_FURNITURE.search(cell.text) for cell in row.values()) and not is_line(self.table, row):
             return True
         totals = self.sheet.totals
-        if not totals or totals[-1].end < self.runs.end:
+        if not totals or self.last_total < self.runs.end:
             return False
         if re.match(r"less\b|net\b|(?:total )?ret(?:ainage|ention)\b", next(iter(row.values())).text, re.I):
             return True
@@ -164,6 +173,7 @@ class _Reader:
         places = {role: self.grid.place(cell.row, cell.column) for role, cell in record.items()}
         percent = self.percent(record, amounts.get("scheduled", 0))
         self.sheet.totals.append(TotalsRow(label.rstrip(": "), first, self.runs.end, sums, percent, places))
+        self.last_total = self.runs.end
         self.runs.begin()
 
     def percent(self, record: Record, scheduled: int) -> Decimal | None:
@@ -176,6 +186,9 @@ class _Reader:
         under = self.section if item else self.numbered_above or self.section
         if name in self.seen:
             row, described, section = self.seen[name]
+            if described == description and self.runs.last_grand == self.runs.end:
+                cause = f"item {name} is also in row {row}, above the grand total"
+                self.grid.refuse(record.get("item", first), f"{cause}; give each application a sheet of its own")
             other = f"{name} ({description})" if described != description else ""
             if (not other or other in self.seen) and under != section:
                 other = f"{under}: {other or name}"
@@ -243,6 +256,9 @@ class _Reader:
             ]
         # A total that stands above every line adds them all.
         sheet.totals = [row if row.end else replace(row, end=len(sheet.lines)) for row in sheet.totals]
+        if self.runs.last_grand and (left := sheet.lines[self.last_total :]):
+            below = f"Item {left[0].item} stands below the grand total of {self.grid.name}, and was counted"
+            sheet.doubts.append(Doubt(f"item {left[0].item}", f"{below}. Is it in the contract?"))
         if table.unused:
             sheet.assumed.append(table.passed_over)
         columns.refuse_unknown_columns(table, sheet.lines)

@@ -13,6 +13,11 @@ TOTAL_WORD = re.compile(
 _ONLY_TOTAL = re.compile(
     r"(?:grand |project |contract |page )?totals?\W*|.*\bsub[- ]?totals?\b.*|.*\b(?:carried|brought) forward\W*", re.I
 )
+_PART_OF_CONTRACT = re.compile(
+    r"(?:(?:original|base|revised|adjusted|current|approved|executed|net) )*"
+    r"(?:(?:sub)?contract(?: sum| amount| value| work)?|bid|scope|change orders|changes)(?: to date)?\W*",
+    re.I,
+)
 _MOST_RUNS = 50  # Earlier sections that a subtotal may reach back over.
 
 Amounts = Mapping[str, int]
@@ -72,6 +77,8 @@ class Runs:
         self.numbered = numbered  # Its lines have items.
         self.starts = [0]
         self.running = [dict.fromkeys(SUMMED, 0)]
+        self.reaches = {0: 0}  # By the running sum of scheduled values, the most lines that come to it.
+        self.last_grand = 0  # How many lines stand above the last grand total.
 
     @property
     def end(self) -> int:
@@ -79,6 +86,7 @@ class Runs:
 
     def add(self, amounts: Amounts) -> None:
         self.running.append({role: before + amounts.get(role, 0) for role, before in self.running[-1].items()})
+        self.reaches[self.running[-1]["scheduled"]] = self.end
 
     def begin(self) -> None:
         self.starts.append(self.end)
@@ -101,10 +109,23 @@ class Runs:
         agreeing = max(_agreement(amounts, self._since(start)) for start in self._runs())
         return agreeing > 1 or (is_last and agreeing > 0)
 
+    def restated(self, name: str, section: str, amounts: Amounts) -> tuple[int, int] | None:
+        """The lines that a row adds, if it is named as its section or a part of the contract is. It may be a recap."""
+        scheduled = amounts.get("scheduled")
+        if not scheduled or not (name == section or _PART_OF_CONTRACT.fullmatch(name[:200])):
+            return None
+        spans = [(start, self.end) for start in self._runs()]
+        if self.starts[-1] == self.end:
+            spans += [(at, self.reaches.get(self.running[at]["scheduled"] + scheduled, 0)) for at in self._runs()]
+            spans.append((self.reaches.get(self.running[-1]["scheduled"] - scheduled, self.end), self.end))
+        return next(((a, b) for a, b in spans if a < b and _adds(amounts, self._since(a, b), b - a)), None)
+
     def first_of(self, label: str, amounts: Amounts, is_last: bool) -> int:
         """The first line of the run that most of a sum's figures agree with."""
         whole = is_last and "sub" not in label.lower()
-        runs = [0] if "grand" in label.lower() else [0, *self._runs()] if whole else self._runs()
+        runs = [0, *self._runs()] if whole else self._runs()
+        if "grand" in label.lower():  # The form prints one on each page, and it may add that page alone.
+            runs, self.last_grand = [0, self.last_grand], self.end
         return max(runs, key=lambda start: _agreement(amounts, self._since(start)))
 
     def _is_run(self, amounts: Amounts, start: int) -> bool:
@@ -113,5 +134,5 @@ class Runs:
     def _runs(self) -> list[int]:
         return [start for start in reversed(self.starts[-_MOST_RUNS:]) if start < self.end] + [0]
 
-    def _since(self, start: int) -> Amounts:
-        return {role: total - self.running[start][role] for role, total in self.running[-1].items()}
+    def _since(self, start: int, end: int = -1) -> Amounts:
+        return {role: total - self.running[start][role] for role, total in self.running[end].items()}
