@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.comments import Comment
 from two_months import DELIVERIES, ORDERS, PROGRESS, cells, checked, month, saved
 
 from kit.errors import InputError
@@ -195,3 +196,23 @@ def test_a_line_below_the_grand_total_is_referred():
 def test_a_second_table_that_would_be_misread_is_refused(below, cause):
     with pytest.raises(InputError, match=cause):
         checked({"a.csv": f"{HEAD}1,a,{A}\n2,b,{B}\n,Grand total,{AB}\n{below}"})
+
+
+def test_a_comment_on_a_cell_is_a_note():
+    book = month(2)
+    book["G703"]["F10"].comment = Comment("Went back to the vendor\non 7/20.", "PM")
+    book["G702"]["E18"].comment = Comment("Pay by joint check.", "PM")
+    line = checked({"a.xlsx": book})
+    assert line["status"] == "needs-review"
+    assert [note["note"] for note in line["notes"]] == [
+        "2 Equipment (cell F10): Went back to the vendor on 7/20.",
+        "8. CURRENT PAYMENT DUE (cell E18): Pay by joint check.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "referred"), [("1,7/28/2026,10%", ["item 1"]), ("1,7/28/2026,75%", []), ("1,7/14/2026,10%", [])]
+)
+def test_an_item_with_two_percents_on_one_date_is_referred(row, referred):
+    line = checked({"a.xlsx": month(2), "p.csv": PROGRESS.replace("\n", f"\n{row}\n", 1)})
+    assert (line["flags"], [each["record"] for each in line["referred"]]) == ([], referred)

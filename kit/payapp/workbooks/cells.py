@@ -72,6 +72,7 @@ class Grid:
     rows: list[Row]
     widths: dict[int, int] | None = None  # In a CSV file: how many fields each row has.
     is_cut: bool = False  # Its last row has no line end.
+    comments: Sequence[Cell] = ()  # Each at the cell that it is attached to.
 
     @property
     def name(self) -> str:

@@ -106,8 +106,23 @@ def _read(data: bytes, file: str) -> tuple[list[Grid], list[str]]:
                 _refuse_too_many(file, count, *at)
                 rows.setdefault(cell.row, {})[cell.column] = read
         if rows:
-            grids.append(Grid(file, sheet.title, list(rows.values())))
+            grids.append(Grid(file, sheet.title, list(rows.values()), comments=[*_comments(data, sheet)]))
     return grids, [sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"]
+
+
+def _comments(data: bytes, sheet: Any) -> Iterator[Cell]:
+    """A workbook that is opened only to be read leaves them out."""
+    from openpyxl.comments.comment_sheet import CommentSheet
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.utils import coordinate_to_tuple
+    from openpyxl.xml.constants import COMMENTS_NS
+    from openpyxl.xml.functions import fromstring
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        links = get_rels_path(sheet._worksheet_path)
+        for link in get_dependents(archive, links).find(COMMENTS_NS) if links in archive.namelist() else ():
+            for place, comment in CommentSheet.from_tree(fromstring(archive.read(link.target))).comments:
+                yield stored_cell(*coordinate_to_tuple(place), comment.text, "General")
 
 
 def _cells(sheet: Any, file: str) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from kit.payapp.blocks import says_nothing
+from kit.payapp.money import plain
 from kit.payapp.pack import UNDATED, Doubt, Measurement, ScheduleRow, Ticket
 from kit.payapp.summary_lines import summary_field, words_of
 from kit.payapp.terms import Terms, place_question, status_question
@@ -168,7 +169,21 @@ class Logs:
             measurements.append(Measurement(name, item, measured, hundredths, words.get("basis", "")))
             self.note(f"Measurement {name}", words)
             self.state("Measurement", name, words)
+        self.refer_same_day(table, measurements)
         return measurements
+
+    def refer_same_day(self, table: Table, measurements: list[Measurement]) -> None:
+        """An item's rows of one date may each be of a floor or an area, and then none is the whole item's percent."""
+        firsts: dict[tuple[str, date], Measurement] = {}
+        differing = {}
+        for row in measurements:
+            first = firsts.setdefault((row.item, row.measured), row)
+            if row.item and first.percent != row.percent:
+                differing[row.item] = f"{plain(first.percent)}% and {plain(row.percent)}%"
+        for item, percents in differing.items():
+            rows = f"Item {item} is measured at {percents} on one date in {table.grid.name}"
+            question = f"{rows}, and the later row was taken. Is each only a part of the item?"
+            self.doubts.append(Doubt(f"item {item}", question))
 
     def deliveries(self, table: Table) -> list[Ticket]:
         tickets, ids = [], _Ids(table)
