@@ -27,9 +27,11 @@ _EQUALS = re.compile(r".*(?:[=≈]|\\approx|\b(?:is|equals|makes|gives)\b)")
 _UNWORKED = re.compile(r" ?(?:[+×·÷]|\\(?:times|cdot|div|pm)\b|\*(?= ?\d)|x(?= ?\d)|- ?[\d\\])")
 _GOES_ON = re.compile(
     r"[:/.]\d|\.?\\overline|\.\(\d|,\d|-\d\d-\d|\^(?!\{?\\circ)| ?(?:\\pi\b|π|\\sqrt|√|/ ?\\)|[xyi]\b|e\d"
+    r"| (?:hours?|minutes?|feet|foot|ft|dollars?|years?)(?: and)? \d{1,2} (?:min|sec|inch|cents?\b|month)"
 )
 _PART_OF_MORE = re.compile(
-    r"(?:\d[:/.,]|\d-\d\d-|\}\{|frac\{|line\{|\d\.\(|sqrt[{(]? ?|√[{(]?|[a-zπ)}]/|(?:log|ln|sin|cos|tan)[ (]?)\Z"
+    r"(?:\d[:/.,]|\d-\d\d-|\}\{|frac\{|line\{|\d\.\(|sqrt[{(]? ?|√[{(]?|[a-zπ)}]/|(?:log|ln|sin|cos|tan)[ (]?"
+    r"|(?<![\w</])[a-z] ?(?:[<>]=?|[≤≥≠]|\\[lgn]eq?) ?)\Z"
 )
 _NO_QUANTITY = re.compile(
     r"(?:[A-Za-z](?<!USD)(?<!EUR)(?<!Rs)|[_^][{(]?-?|[A-Z]{2}-|\bnot [*$]{0,3}|out of |idence\W{1,4}|\w\.? ?\[)\Z"
@@ -40,7 +42,7 @@ _WORKS_ON = re.compile(
     r"(?:\b(?:[Ss]o|[Tt]herefore|[Tt]hus|makes?)\b|=)[^\n\d]{1,40}\d"
 )
 _UNITS = re.compile(r"\\(?:text|mathrm|mbox)\{[^{}]*\}|\^\{?[23]\}?")
-_ALGEBRA = re.compile(r"\A[abcnptz]\b|[+\d]")
+_ALGEBRA = re.compile(r"\A(?:[abcnptz]\b|!)|[+\d]")
 _OPERATOR = re.compile(r"[+*/^]|\w ?- ?\d")
 _BETWEEN = re.compile(r"between [^ ]{1,30} and \$?\Z")
 

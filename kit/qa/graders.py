@@ -10,7 +10,7 @@ from kit.qa.letters import chosen_letter
 from kit.qa.numerals import Value, is_number, value_of
 from kit.qa.replies import answering_part
 from kit.qa.spelling import folded, holds_words
-from kit.qa.structures import final_object, is_list, json_in, listing, members, same_json
+from kit.qa.structures import final_object, is_list, json_in, listing, members, members_in_prose, same_json
 from kit.qa.targets import compiled, is_slashed, letter_of, stripped, targets
 
 LONGEST_PHRASE = 200
@@ -98,6 +98,8 @@ def same_set(answer: Any, key: Any) -> bool | None:
     if not right:
         return None
     given = members(reply)
+    if given not in right and (" and " in reply or "**" in reply or "`" in reply):
+        given = members_in_prose(reply)
     return given in right and (bool(given) or reply == "[]")
 
 

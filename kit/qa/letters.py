@@ -9,7 +9,8 @@ from kit.qa.statements import HEDGE, OR, stated, unless_retracted
 
 _WRAPPING = r"(?:[\s*_`$\"'“(\[{<>:【「]|\\[(\[]|\\(?:boxed|text|textbf|mathrm|mathbf|rm|bf)\b|\\ ){0,24}+"
 _CLOSING = r"(?:[*_`$\"'”)\]}>】」]|\\[)\]]){0,8}+"
-_NAMED = r"(?:(?i:(?:either|both|the) )?(?i:options?|choices?|letter)\b|(?i:either|both)\b|选项)"
+_OPTION = r"(?i:options?|choices?|letter|lettre|letra|opción|opção|alternativa)"
+_NAMED = rf"(?:(?i:(?:either|both|the|la|die) |l')?{_OPTION}\b|(?i:either|both)\b|la(?= [A-J])|选项)"
 _ALONE = r"(?![A-Za-zÀ-ɏ0-9+#^/=]|[-'’._][A-Za-z0-9{]| ?[=<>+] )"
 _LETTER = re.compile(rf"{_WRAPPING}(?:{_NAMED}{_WRAPPING})?(?P<letter>[A-Za-z])(?:{_ALONE}|(?=/)){_CLOSING}")
 _RUN_OF_LETTERS = re.compile(rf"{_WRAPPING}(?=[A-J]{{2}})A?B?C?D?E?F?G?H?I?J?(?![\w-]| [a-z])")
@@ -31,12 +32,19 @@ _CHOOSING = re.compile(
     r"(?:[^.\n:]{0,60}? is\b|\**:)|(?:^|(?<=\n))\W{0,3}(?:option|choice):"
     r"|\bI(?: would| will|[’']d|[’']ll)? (?:choose|pick|select|go with|say|(?:think|believe) it(?: is|[’']s))"
     r"|(?:corresponds to|matches|which is)(?= option| choice)|(?:^|(?<=[.,] ))it(?: is|[’']s)|[故应]选"
-    r"|\b(?:so|thus|hence|therefore),?(?= (?:option )?\(?(?-i:[A-J])\)?\.?\Z))",
+    r'|"(?:\w{1,12}_)?(?:choice|option|letter|prediction)":'
+    r"|\b(?:so|thus|hence|therefore)\b[^.\n]{1,160}? is(?= (?:option |\(|\*\*){1,2}(?-i:[A-J])[)*]{0,3}\.?\Z)"
+    r"|\b(?:so|thus|hence|therefore|leaving|leaves(?: us with)?),?(?= (?:option )?\(?(?-i:[A-J])\)?\.?\Z))",
     re.IGNORECASE,
 )
 _PRAISED = re.compile(
     r"(?<![\w'’])(?P<before>[A-Z]\)?(?:,| and| or| nor) \(?)?(?P<letter>[A-Z])[)*]{0,3} "
     r"(?:is|are) (?:the )?(?:correct|right|best|answer)\b(?! (?:only|if|about|in|that)\b|\?)"
+)
+_MARKED = re.compile(
+    r"^[-*( ]{0,6}(?:Option )?(?P<letter>[A-J])[).:](?:[^\n]{0,200}?(?:[:→]| [-–—]))?[* ]{1,5}"
+    r"(?:(?P<right>Correct|✅)|Incorrect|Wrong|❌)(?![\w ]*\?)(?:(?<!\w)|(?! ?\w))",
+    re.MULTILINE,
 )
 _LABEL_ENDS = re.compile(r"[.:]?[ \t\r]*(?:\n|\Z)|[.:](?! [A-Z]\.)[ *]| [-–—] |,? (?:because|since)\b|。")
 
@@ -88,7 +96,7 @@ def _is_second(text: str, first: str, joined: re.Match[str]) -> bool:
     link = text[joined.start() : joined.start("letter")]
     if link.isspace():
         return text[joined.start() - 1] == first and not _A_WORD_FOLLOWS.match(text, joined.end())
-    if re.match(_NAMED, link.lstrip()):
+    if re.match(_NAMED, link.lstrip()) or link.lower().startswith(" (both"):
         return False
     if re.search(rf"\b{OR}\b", link) and second != "I":
         return True
@@ -116,8 +124,17 @@ def _unannounced(text: str) -> str | Unread:
     if last and (len(line) - last[1] <= 1 or (not first and above.rstrip().endswith(":"))):
         previous = _label_at(above.rstrip().rpartition("\n")[2], 0)
         listed = previous and previous[0] != last[0] and not above.endswith("\n")
-        return Unread.SEVERAL if listed else last[0]
-    return unless_retracted(text, first, _letter_at) if first else Unread.NONE
+        return (_marked_right(text) or Unread.SEVERAL) if listed else last[0]
+    if first and first[0] is not Unread.SEVERAL:
+        return unless_retracted(text, first, _letter_at)
+    return _marked_right(text) or (unless_retracted(text, first, _letter_at) if first else Unread.NONE)
+
+
+def _marked_right(text: str) -> str | None:
+    """The one option that is marked as correct, in a list that marks others as wrong."""
+    marks = list(_MARKED.finditer(text))
+    right = [mark["letter"] for mark in marks if mark["right"]]
+    return right[0] if len(right) == 1 and len(marks) > 2 else None
 
 
 def _label_at(text: str, at: int) -> tuple[str | Unread, int] | None:

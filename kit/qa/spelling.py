@@ -39,7 +39,7 @@ def holds_words(text: str, words: str) -> bool:
             return True
         at = text.find(words, at + 1)
     first, space, _ = words.partition(" ")
-    if space and first in text and (spaced := " ".join(text.split())) != text:
+    if space and first in text and (spaced := " ".join(text.replace("**", "").split())) != text:
         return holds_words(spaced, words)
     return False
 

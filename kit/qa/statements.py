@@ -36,6 +36,10 @@ _NOT_MEANT = re.compile(
     re.IGNORECASE,
 )
 _SUPPOSING = re.compile(r"\b(?:if|unless|had|otherwise|without)\b[^.\n:]*\Z", re.IGNORECASE)
+_OTHER_READING = re.compile(
+    r"\bif (?:instead|you (?:meant?|intended|want(?:ed)?|prefer|need))\b[^.\n]*\Z", re.IGNORECASE
+)
+_CONDITION_FOLLOWS = re.compile(r"nswer would be [^\n,;]{1,40}?(?<![.!]) (?:only )?(?:if|had|were)\b")
 _USUAL_OPENINGS = (
     "The a",
     "fore, the a",
@@ -87,15 +91,21 @@ def cue_positions(text: str) -> list[int]:
 
 def stated(text: str, read_at: ReadAt) -> str | Unread | None:
     """The last answer that the reply states, or its correction. None where it states none."""
-    for at in reversed(cue_positions(text)[-_MOST_CUES:]):
+    positions, supposed = cue_positions(text)[-_MOST_CUES:], None
+    for at in reversed(positions):
         if (cue := _CUE.match(text, at)) is None:
             continue
         boxed = cue.lastgroup is not None
         if found := read_at(text, cue.end(), boxed):
-            if not _is_aside(text, at, boxed):
+            if _is_aside(text, at, boxed):
+                continue
+            if at == positions[0] or boxed or not _answers_another_case(text, at):
                 return unless_retracted(text, found, read_at)
+            supposed = supposed or found
         elif _DECLINED.match(text, cue.end()) and not _is_aside(text, at, boxed):
-            return Unread.NONE
+            return supposed[0] if supposed else Unread.NONE
+    if supposed:
+        return unless_retracted(text, supposed, read_at)
     if not text.isascii() or any(map(text.__contains__, _LATIN_STEMS)):
         for cue in reversed(list(_OTHER_LANGUAGES.finditer(text))):
             if found := read_at(text, cue.end(), False):
@@ -112,6 +122,13 @@ def _is_aside(text: str, at: int, boxed: bool) -> bool:
     before = text[max(0, at - 90) : max(0, at - 1)]
     supposed = text.startswith("nswer would", at) and _SUPPOSING.search(before)
     return bool(supposed or _NOT_MEANT.search(before[-32:]))
+
+
+def _answers_another_case(text: str, at: int) -> bool:
+    """“If you meant a week, the answer is 42” counts only where no answer was stated before it."""
+    if _CONDITION_FOLLOWS.match(text, at):
+        return True
+    return text.endswith((", the a", "then the a"), 0, at) and bool(_OTHER_READING.search(text, max(0, at - 120), at))
 
 
 def unless_retracted(text: str, found: tuple[str | Unread, int], read_at: ReadAt) -> str | Unread:

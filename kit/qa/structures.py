@@ -15,6 +15,8 @@ from kit.qa.targets import stripped
 _BRACE_OR_STRING = re.compile(r'[{}]|"(?:[^"\\\n]|\\.)*+"?')
 _SIDE_BY_SIDE = re.compile(rf"[\s,`]*+(?:json\s*+)?(?:{OR}[\s`]*+(?:json\s*+)?)?")
 _LABEL = re.compile(r".*\banswers?(?:\**:| is:?| are:?)\**\s", re.IGNORECASE | re.DOTALL)
+_LEAD_IN = re.compile(r"[^\n]{1,200}:\**[ \r]*\n")
+_LAST_AND = re.compile(r" and (?=[^,;\n]{1,200}\Z)")
 _SEPARATOR = re.compile(r"[,;\n、]")
 _MARKER = re.compile(r"\A(?:[-*•]|\d{1,3}[.)]|and) +")
 
@@ -74,8 +76,9 @@ def same_json(given: Any, right: Any) -> bool:
 
 
 def listing(text: str) -> str:
-    """What follows the last “Answer:”, or else the whole text."""
+    """What follows the last “Answer:” or a first line that ends in a colon, or else the whole text."""
     label = _LABEL.match(text) if "nswer" in text or "NSWER" in text else None
+    label = label or _LEAD_IN.match(text)
     return text[label.end() :].strip() if label else text
 
 
@@ -85,6 +88,11 @@ def members(text: str) -> frozenset[str]:
         return frozenset(folded(stripped(part)) for part in listed) - {""}
     parts = _SEPARATOR.split(folded(text))
     return frozenset(_MARKER.sub("", part.strip()).removesuffix(".") for part in parts) - {""}
+
+
+def members_in_prose(text: str) -> frozenset[str]:
+    """Those of “red, **green** and blue”. A member may hold an “and” or a star, so this is only a second reading."""
+    return members(_LAST_AND.sub(", ", text.replace("**", "").replace("`", ""), count=1))
 
 
 def is_list(text: str) -> bool:
