@@ -32,17 +32,20 @@ _CHOOSING = re.compile(
     r"(?:[^.\n:]{0,60}? is\b|\**:)|(?:^|(?<=\n))\W{0,3}(?:option|choice):"
     r"|\bI(?: would| will|[’']d|[’']ll)? (?:choose|pick|select|go with|say|(?:think|believe) it(?: is|[’']s))"
     r"|(?:corresponds to|matches|which is)(?= option| choice)|(?:^|(?<=[.,] ))it(?: is|[’']s)|[故应]选"
-    r'|"(?:\w{1,12}_)?(?:choice|option|letter|prediction)":'
-    r"|\b(?:so|thus|hence|therefore)\b[^.\n]{1,160}? is(?= (?:option |\(|\*\*){1,2}(?-i:[A-J])[)*]{0,3}\.?\Z)"
+    r'|"(?:(?:best|chosen|correct|final|selected)_)?(?:choice|option|letter|prediction)":'
     r"|\b(?:so|thus|hence|therefore|leaving|leaves(?: us with)?),?(?= (?:option )?\(?(?-i:[A-J])\)?\.?\Z))",
     re.IGNORECASE,
 )
 _PRAISED = re.compile(
     r"(?<![\w'’])(?P<before>[A-Z]\)?(?:,| and| or| nor) \(?)?(?P<letter>[A-Z])[)*]{0,3} "
-    r"(?:is|are) (?:the )?(?:correct|right|best|answer)\b(?! (?:only|if|about|in|that)\b|\?)"
+    r"(?:(?:is|are) (?:the )?(?:correct|right|best|answer)|best (?:describes|explains|fits))\b"
+    r"(?! (?:only|if|about|in|that)\b|\?)"
+)
+_CONCLUDED = re.compile(
+    r" is (?:(?:option |\(|\*\*){1,2}(?P<letter>[A-J])[)*]{0,3}|\*\*\(?(?P<bold>[A-J])[.)] [^*\n]{1,200}\*\*)\.?\Z"
 )
 _MARKED = re.compile(
-    r"^[-*( ]{0,6}(?:Option )?(?P<letter>[A-J])[).:](?:[^\n]{0,200}?(?:[:→]| [-–—]))?[* ]{1,5}"
+    r"^[-*( ]{0,6}(?:Option )?(?P<letter>[A-J])[).:](?:[^\n]{0,200}?(?:[:→]| [-–—]|(?= [✅❌])))?[* ]{1,5}"
     r"(?:(?P<right>Correct|✅)|Incorrect|Wrong|❌)(?![\w ]*\?)(?:(?<!\w)|(?! ?\w))",
     re.MULTILINE,
 )
@@ -127,6 +130,8 @@ def _unannounced(text: str) -> str | Unread:
         return (_marked_right(text) or Unread.SEVERAL) if listed else last[0]
     if first and first[0] is not Unread.SEVERAL:
         return unless_retracted(text, first, _letter_at)
+    if concluded := _CONCLUDED.search(line):
+        return concluded["letter"] or concluded["bold"]
     return _marked_right(text) or (unless_retracted(text, first, _letter_at) if first else Unread.NONE)
 
 
