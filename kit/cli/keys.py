@@ -74,7 +74,10 @@ def mend(root: Path, file: Path, encoding: str, as_json: bool) -> None:
         tell("Nothing changed: corpus/corrections.jsonl holds these corrections already.")
         return
     dropped = sum(each.drop for each in done.stored)
-    tell(f"Stored in corpus/corrections.jsonl: {changes(len(done.stored) - dropped, dropped, project.task.unit)}.")
+    kept = sum(not each.drop and each.target == each.was for each in done.stored)
+    made = changes(len(done.stored) - dropped - kept, dropped, project.task.unit)
+    confirmed = f"{display.count(kept, 'original key')} confirmed" * bool(kept)
+    tell(f"Stored in corpus/corrections.jsonl: {'; '.join(filter(None, (made, confirmed)))}.")
     if frozen_path(project).exists():
         tell("The frozen grades are now out of date. If the new ones are meant, run `kit assure --freeze`.")
     moved = scores_moved(project, {each.set for each in done.stored})

@@ -1,6 +1,7 @@
 """A sheet of corrections to `corpus/corrections.jsonl`. One faulty row stores nothing."""
 
 import dataclasses
+import re
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from kit.feedback.sheets import ItemIds, SheetRow, read_sheet
 from kit.importers.opening import UTF8
 from kit.plugins.task import Grader
 from kit.project import Project
+from kit.qa.options import offered_letters
+from kit.qa.targets import letter_of, targets
 from kit.store.corrections import Correction, add_corrections, latest
 from kit.store.items import Item
 from kit.store.locks import changing
@@ -28,7 +31,9 @@ _COLUMNS = {
     "reason": ("reason", "why", "comment", "note"),
     "set": ("set",),
     DROP: (DROP,),
+    "suggested": ("suggested",),
 }
+_FORMULA_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)|Err:\d{3}")
 _YES = frozenset({DROP, "true", "yes", "y", "x", "1", "1.0", "✓", "✔"})
 _NO = frozenset({"", "false", "no", "n", "0", "0.0", "-", "keep"})
 
@@ -62,6 +67,7 @@ class _Sheet:
         self.corrections: dict[tuple[str, str], Correction] = {}
         self.warnings: list[str] = []
         self._lines: dict[tuple[str, str], int] = {}
+        self._letters: dict[str, set[str]] = {}
         self._homes = defaultdict(list)  # The sets that have each id.
         for name, item_set in project.sets.items():
             for item in item_set.items:
@@ -77,10 +83,13 @@ class _Sheet:
         home, name = place = self._place(row)
         item = self.project.sets[home].items[name]
         drop = _drops(row)
-        target = None if drop else self._target(row, item)
+        target = None if drop else self._target(row, item, home)
         if not row["reason"]:
             raise row.error(f"the correction of item {name[:80]!r} has no reason; give one, which the report publishes")
         was = item.correction.was if item.correction else item.key
+        if target == was and row["suggested"] not in ("", as_text(was)):
+            kept = f"item {name[:80]!r} keeps its key; to take the suggested one, write it under `target`"
+            self._warn(row, kept)
         reason = _unguarded(row["reason"])
         made = Correction(set=home, item=name, target=target, drop=drop, reason=reason, was=was, digest=item.digest)
         earlier = self.corrections.setdefault(place, made)
@@ -103,11 +112,15 @@ class _Sheet:
             raise row.error(f"the sets {sets} each have an item {name[:80]!r}; say which, in a `set` column")
         return homes[0], name
 
-    def _target(self, row: SheetRow, item: Item) -> Any:
+    def _target(self, row: SheetRow, item: Item, home: str) -> Any:
         text, was = _unguarded(row["target"]), item.correction.was if item.correction else item.key
         if not text:
             raise row.error(f"item {item.id[:80]!r} has no target; give the right one, or write `{DROP}`")
+        if _FORMULA_ERROR.fullmatch(text) and text != was:
+            raise row.error(f"the target {text!r} is a formula's error; give the right one, or write `{DROP}`")
         target = _shaped_like(was, text)
+        if target != was and (known := self._key_letters(home)):
+            return self._option(row, item, was, target, known)
         if isinstance(was, dict) and not (isinstance(target, dict) and was.keys() <= target.keys()):
             raise row.error(f"this item's key is a JSON object, so give one with {display.listed(list(was)[:12])}")
         if not self._fault(was, was) and (fault := self._fault(was, target)):
@@ -116,11 +129,41 @@ class _Sheet:
         if _unsuited(readers, target) and isinstance(target, str) and not _unsuited(readers, target.upper()):
             return target.upper()
         if unsuited := _unsuited(readers, target):
-            self.warnings.append(
-                f"{row.path}:{row.line}: the target {text[:40]!r} is not of the form of the old one, "
-                f"{as_text(was)[:40]!r}, so the grader {unsuited} may give this item no grade"
+            self._warn(
+                row,
+                f"the target {text[:40]!r} is not of the form of the old one, "
+                f"{as_text(was)[:40]!r}, so the grader {unsuited} may give this item no grade",
             )
         return target
+
+    def _key_letters(self, home: str) -> set[str]:
+        """Those of a set whose every key is an option's letter, before any correction. Empty for any other set."""
+        if home not in self._letters:
+            items = self.project.sets[home].items.values()
+            keys = (each.correction.was if each.correction else each.key for each in items)
+            letters = {letter_of(text) or "" for key in keys for text in targets(key) or [""]}
+            self._letters[home] = set() if "" in letters else letters
+        return self._letters[home]
+
+    def _option(self, row: SheetRow, item: Item, was: Any, target: Any, known: set[str]) -> str | list[str]:
+        """Written as the old key is, so that exact match reads it alike. Any other key would unsuit `choice`."""
+        old, offered = targets(was)[0], offered_letters(item.input)
+        old_letter = letter_of(old) or old
+        letters = [letter_of(text.upper()) or "" for text in targets(target)]
+        if not letters or "" in letters:
+            cause = f"the keys of this set are letters, and {row['target'][:40]!r} is not one"
+            raise row.error(f'{cause}; give a letter, or ["A", "B"] where either is right, or write `{DROP}`')
+        for letter in letters:
+            if old_letter in offered and letter not in offered:
+                cause = f"item {item.id[:80]!r} has no option {letter}"
+                raise row.error(f"{cause}; give one of {offered[0]} to {offered[-1]}, or write `{DROP}`")
+            if letter not in offered and letter not in known:
+                self._warn(row, f"no key of this set is {letter}; check that item {item.id[:80]!r} has that option")
+        written = [old.replace(old_letter, letter) for letter in letters]
+        return written if isinstance(target, list) else written[0]
+
+    def _warn(self, row: SheetRow, cause: str) -> None:
+        self.warnings.append(f"{row.path}:{row.line}: {cause}")
 
     def _fault(self, answer: Any, key: Any) -> str | None:
         """A key that crashes a grader would stop every command, once it is stored."""

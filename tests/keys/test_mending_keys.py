@@ -89,6 +89,7 @@ def test_a_correction_is_kept_and_not_applied_once_its_item_is_reworded(tmp_path
         (["q1", "4", " "], "has no reason"),
         (["q1", "", "Wrong"], "has no target"),
         (["q0", "5", "Wrong"], "another correction on line 2"),
+        (["q1", "#N/A", "Looked up"], "is a formula's error"),
         (["", "5", "Wrong"], "names no item"),
     ],
 )
@@ -99,6 +100,39 @@ def test_a_faulty_row_is_refused_with_its_line_and_nothing_is_stored(tmp_path, r
     assert "mend.csv:3: " in refused.stderr
     assert cause in refused.stderr
     assert not (root / "corpus/corrections.jsonl").exists()
+
+
+LAYOUTS = ["Which?\nA. x\nB. y\nC. z", "Which? (A) x (B) y (C) z", "Did J. Doe?\n**A:** x\n**B:** y\n**C:** z"]
+
+
+@pytest.mark.parametrize("question", LAYOUTS)
+def test_a_letter_that_the_question_does_not_offer_is_refused(tmp_path, question):
+    imported(tmp_path, "AD", {"arm": "CD"}, inputs=[question, "Which?\nA. w\nB. x\nC. y\nD. z"])
+    for target in ("D", "j", '["C", "D"]'):
+        assert "mend.csv:2: item 'q0' has no option" in mend(tmp_path, ["q0", target, "Wrong"]).stderr
+    for target in ("B, C", "2", "Dropped"):
+        assert "the keys of this set are letters" in mend(tmp_path, ["q0", target, "Wrong"]).stderr
+    assert not (tmp_path / "corpus/corrections.jsonl").exists()
+
+
+@pytest.mark.parametrize(("form", "typed"), [("{}", "c)"), ("{}", "(C)"), ("({})", "c"), ("{}", '["b", "c"]')])
+def test_a_letter_is_stored_in_the_form_of_the_old_key(tmp_path, form, typed):
+    imported(tmp_path, [form.format("A")], {"arm": [form.format("C")]}, inputs=LAYOUTS)
+    mend(tmp_path, ["q0", typed, "Wrong"])
+    assert passed(tmp_path, "--grader", "exact") == {"arm": (1, 1, 0)}
+
+
+def test_where_no_options_are_listed_a_new_letter_is_stored_with_a_warning(tmp_path):
+    imported(tmp_path, "AB", {"arm": "FA"})
+    said = mend(tmp_path, ["q0", "F", "Wrong"], ["q1", "A", "Wrong"]).stderr
+    assert "mend.csv:2: no key of this set is F" in said and "mend.csv:3" not in said
+    assert passed(tmp_path) == {"arm": (2, 2, 0)}
+
+
+def test_a_list_of_suspects_sent_back_as_it_is_mends_nothing_and_says_so(tmp_path):
+    imported(tmp_path, "AB", {"arm": "BB"})
+    said = mend(tmp_path, ["q0", "A", "B", "Outvoted"], header=("item", "target", "suggested", "reason")).stderr
+    assert "'q0' keeps its key" in said and ".jsonl: 1 original key confirmed." in said
 
 
 def test_the_last_item_of_a_set_cannot_be_dropped(tmp_path):
