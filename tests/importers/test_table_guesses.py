@@ -57,6 +57,17 @@ SHAPES = {
         lambda n, right: asked(n, right) | {"expected": "It adds", "result": "PASS" if right else "FAIL"}
     ),
     "a nested verdict": rows(lambda n, right: asked(n, right) | {"judge": {"correct": right, "confidence": 0.9}}),
+    "a judge's label": rows(lambda n, right: asked(n, right) | {"autoeval": {"model": "big", "label": right}}),
+    "a tick before a verdict": rows(lambda n, right: asked(n, right) | {"Result": "✅ PASS" if right else "❌ FAIL"}),
+    "a tick alone": rows(lambda n, right: asked(n, right) | {"Result": "✔️" if right else "❌"}),
+    "a tick for each call": rows(lambda n, right: asked(n, right) | {"expected": 2 * n, "status": "✅"}),
+    "keys as SQuAD lists them": rows(
+        lambda n, right: {"id": n, "answers": {"text": ["a", "b"], "start": [1, 5]}, "prediction_text": "cb"[right]}
+    ),
+    "the failures listed once more": {
+        "failed_cases": [case(3) | asked(3, False)],
+        "all_cases": rows(lambda n, right: case(n) | asked(n, right)),
+    },
     "a verdict for each try": rows(lambda n, right: asked(n, right) | {"score": [True, n < 2]}),
     "scores as JSON in a cell, beside times": rows(
         lambda n, right: asked(n, right) | {"metrics": f'{{"duration": 0.1, "facts": {int(right)}}}'}
@@ -132,6 +143,8 @@ def by(column):
 def test_rows_that_another_column_tells_apart_are_not_pooled_in_silence(report):
     assert "--map set=metric" in report.refusal(report.write("t.jsonl", by("metric")))
     assert "--map model=wording" in report.kit("import", report.write("t.jsonl", by("wording"))).stderr
+    grid = [row | {"model": model} for row in by("wording") for model in "ab"]
+    assert "--map set=wording" in report.kit("import", report.write("grid.jsonl", grid)).stderr
 
 
 def test_samples_with_no_number_are_repeats_when_asked(report):
@@ -155,6 +168,10 @@ def test_several_tables_in_one_object_are_named_by_their_keys(report):
         ([{"input": "Q", "output": "no", "correct": "no"}], "--map score=correct or --map target=correct"),
         ({"results": {"law": {"acc": 0.5}, "art": {"acc": 1}}}, "totals alone cannot be checked"),
         ({"model": "m", "law": {"score": 0.5}, "art": {"score": 1}}, "totals alone cannot be checked"),
+        ({"accuracy": 0.75, "errors": [case(3) | asked(3, False)]}, "failures alone give no score"),
+        ({"right": [case(1) | asked(1, True)], "wrong": [case(3) | asked(3, False)]}, "several tables"),
+        ([{"Ticket ID": n, "Agent": m, "passed": 1} for n in "xy" for m in "ab"], "'id=Ticket ID' --map model=Agent"),
+        ([{"Question": f"Q{n}", "Got": n, "Expected": 1, "Tester": n} for n in "ab"], "try --map output=Got"),
         ({"total_instances": 9, "resolved_ids": ["a"], "unresolved_ids": []}, "it lists 1 of its 9"),
     ],
 )
@@ -201,6 +218,24 @@ def test_a_folder_for_each_model_names_the_arms_and_one_for_each_night_does_not(
 def test_a_reply_and_a_score_for_each_model_are_arms(report):
     runs = report.bring("t.csv", "question,answer,response_a,score_a,response_b,score_b\nQ,x,x,1,y,0\n")
     assert ([run.run.arm for run in runs], report.scores()) == (["a", "b"], [(1, 1, 0), (1, 0, 0)])
+
+
+@pytest.mark.parametrize("form", ["{arm}_{name}", "{name} ({arm})"])
+def test_a_reply_and_metrics_for_each_model_are_arms(report, form):
+    given = {"base": ("y", 0.25, 0.5, 80), "tuned": ("x", 0.75, 1, 10)}
+    names = ("answer", "rouge1", "f1", "length")
+    row = {form.format(arm=arm, name=name): given[arm][at] for arm in given for at, name in enumerate(names)}
+    runs = report.bring("t.jsonl", [{"question": "Q", "reference": "x"} | row])
+    assert ([run.run.arm for run in runs], report.scores()) == (["base", "tuned"], [(1, 0.25, 0), (1, 0.75, 0)])
+    assert report.scores("--grader", "f1") == [(1, 0.5, 0), (1, 1, 0)]
+
+
+@pytest.mark.parametrize(("stated", "available"), [(900, 900), (4, None)])
+def test_a_file_that_keeps_only_some_of_its_rows_is_pointed_out(report, stated, available):
+    content = {"summary": {"num_samples": stated}, "samples": rows(lambda n, right: case(n) | asked(n, right))}
+    said = report.kit("import", report.write("t.json", content)).stderr
+    assert ("items and has rows for 4" in said) is bool(available)
+    assert [each.run.selection.available for each in report.project.runs.values()] == [available]
 
 
 def test_files_with_ids_of_their_own_pair_by_order_when_asked(report):

@@ -18,6 +18,7 @@ _DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f]\d{3})+")
 _EPOCH = re.compile(r"\d{10}(\d{3}|\.\d+)?")
 _MARKS = {"y": 1.0, "✓": 1.0, "✔": 1.0, "✅": 1.0, "✗": 0.0, "✘": 0.0, "❌": 0.0, "not_attempted": 0.0}
+_TICKS = "".join(mark for mark in _MARKS if not mark.isascii())
 _VERDICTS = frozenset({"pass", "fail", "passed", "failed", "correct", "incorrect"})
 
 
@@ -38,6 +39,7 @@ def texts(column: list[Any]) -> list[str]:
 def score(cell: str) -> float | None:
     if cell.lower() in NO_VALUE:
         return None
+    cell = _unmarked(cell)
     if cell.lower() in _MARKS:
         return _MARKS[cell.lower()]
     if cell.startswith("[") and cell.endswith("]") and "[" not in cell[1:]:  # A verdict for each of several tries.
@@ -53,6 +55,15 @@ def score(cell: str) -> float | None:
     return number / 100 if cell.endswith("%") else number
 
 
+def _unmarked(cell: str) -> str:
+    """A tick that only adorns a verdict is left out, and so is the sign that colours it."""
+    if cell.isascii():
+        return cell
+    cell = cell.replace("\ufe0f", "")
+    word = cell.strip(f"{_TICKS} ")
+    return word if word.lower() in _VERDICTS else cell
+
+
 def are_scores(column: list[Any]) -> bool:
     try:
         return any([score(cell) is not None for cell in texts(column)])  # noqa: C419 (each cell must be one)
@@ -66,8 +77,9 @@ def are_shares(column: list[Any]) -> bool:
 
 def are_verdicts(column: list[Any]) -> bool:
     """Words that can only be grades, unlike `true` or `yes`."""
-    given = {cell.lower() for cell in texts(column)} - NO_VALUE
-    return bool(given) and given <= _VERDICTS
+    given = {_unmarked(cell).lower() for cell in texts(column)} - NO_VALUE
+    # A tick on every row may only say that the call went through.
+    return bool(given) and (given <= _VERDICTS or (len(given) > 1 and given <= {*_VERDICTS, *_TICKS}))
 
 
 def alternatives(cell: str) -> list[str] | None:

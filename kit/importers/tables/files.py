@@ -33,6 +33,7 @@ class Table:
     rows: Callable[[], Iterator[tuple[int, Row]]]  # Those that are not blank, from the top at each call.
     other_sheets: Sequence[str] = ()
     length: int | None = None  # Where opening it took a pass over all its rows.
+    available: int | None = None  # The items that the file says were run, where that is more than it has rows.
 
     def batches(self) -> Iterator[tuple[tuple[int, ...], tuple[Row, ...]]]:
         """Line numbers and rows, some at a time."""
@@ -60,9 +61,11 @@ def open_table(path: Path, encoding: str = UTF8, expected: Collection[str] = (),
     if start == OLD_WORKBOOK:
         raise InputError(workbooks.SAVE_AS_XLSX, path)
     if is_json(path, encoding):
-        rows = _held(path, partial(json_rows.rows, path, encoding, count_roles))
+        counts: list[int] = []
+        rows = _held(path, partial(json_rows.rows, path, encoding, count_roles, counts))
         columns, length = _measured(path, rows())
-        return Table(path, columns, 1, rows, length=length)
+        stated = min(counts, default=0)
+        return Table(path, columns, 1, rows, length=length, available=stated if stated > length else None)
     layout = delimited.find_layout(path, encoding, count_roles)
     _within_limit(layout.header, path, layout.line)
     rows = _held(path, lambda: _by_name(layout.header, delimited.rows(path, layout, encoding)))

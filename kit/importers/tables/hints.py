@@ -17,7 +17,8 @@ _WORDS = {
     "id": {"id", "idx", "index", "uuid", "key", "name", "nr", "no"},
     "input": {"input", "question", "prompt", "query", "instruction", "problem", "task"},
     "target": {"target", "expected", "reference", "gold", "truth", "ideal", "label"},
-    "output": {"output", "response", "reply", "completion", "prediction", "generation", "solution", "answer", "pred"},
+    "output": {"output", "response", "reply", "completion", "prediction", "generation", "solution", "answer", "pred"}
+    | {"got", "hypothesis"},
     "model": {"model", "system", "generator", "agent", "llm", "engine"},
 }
 
@@ -82,6 +83,10 @@ def _likeliest(columns: list[Column], sample: Sequence[Row], found: Mapping[str,
     choose("score", sorted((column for column in scored if column in free), key=lambda at: not is_metric(at[-1])))
     choose("messages", [column for column in free if suits("messages", paths.cells(sample, column))])
     choose("id", [at for at in free if _words(at[-1]) & _WORDS["id"] and len(set(filled[at])) == len(sample)])
+    arms = [filled[at] for at in free if _words(at[-1]) & _WORDS["model"]]
+    arms += [cells.texts(paths.cells(sample, found["model"]))] if "model" in found else []
+    numbering = [at for at in free if "id" in _words(at[-1]) and not _words(at[-1]) & _WORDS["model"]]
+    choose("id", [at for at in numbering for arm in arms if len({*zip(filled[at], arm, strict=True)}) == len(sample)])
     free = [column for column in free if not is_measure(column[-1])]
     for role in ("target", "input", "output"):
         choose(role, [column for column in free if _words(named(column)) & _WORDS[role]])

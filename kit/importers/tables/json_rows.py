@@ -1,5 +1,6 @@
 """The rows of JSON Lines, of a JSON array, or of one object that holds a table."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -9,20 +10,33 @@ from kit.errors import InputError
 from kit.importers.decoding import records
 from kit.importers.tables.names import USUAL, is_verdict
 from kit.importers.tables.paths import Row, plain
+from kit.plugins.format import OtherKindError
 
 TABLE = "table"
 """The column that says which of an object's tables a row is from."""
 
 _ABOUT_THE_RUN = ("metadata", "meta", "config", "run", "runinfo")
 
+_TOTALS = ("summary", "metrics", "stats", "overall")
+_ITEMS = "(test)?cases|questions|samples|examples|items|tests|problems"
+_COUNT = re.compile(rf"total|(total|num|n)({_ITEMS})")
+_FAILURES = re.compile(
+    rf"(sample|top)?(fail(ures?|ed|ing)|errors?|wrong|incorrect|mistakes|misses|misclassified|mismatches|worst)"
+    rf"({_ITEMS}|details?|answers|predictions|results)?"
+)
+
 CountRoles = Callable[[Sequence[str]], int]
 
 
-def rows(path: Path, encoding: str, count_roles: CountRoles) -> Iterator[tuple[int, Row]]:
-    """Inside one object, a row's number stands in for its line."""
+def rows(
+    path: Path, encoding: str, count_roles: CountRoles, counts: list[int] | None = None
+) -> Iterator[tuple[int, Row]]:
+    """Inside one object, a row's number stands in for its line. `counts` gets the items that the object says it ran."""
     found = records(path, Row, encoding)
     first = list(islice(found, 2))
     if len(first) == 1 and (inside := _inside(first[0][1], count_roles, path)) is not None:
+        if counts is not None:
+            counts[:] = _stated_counts(first[0][1])
         return enumerate(inside, 1)
     return (each for each in chain(first, found) if each[1])
 
@@ -48,15 +62,41 @@ def _inside(whole: Row, count_roles: CountRoles, path: Path) -> list[Row] | None
         if not lists and len(deeper := [each for each in deeper if _rows_in(each[1], count_roles)]) == 1:
             about, lists = [*about, deeper[0][0]], {TABLE: deeper[0][1]}
         lists = {} if len(lists) > 1 else lists
+    if len(lists) > 1 and count_roles([TABLE]):
+        return [{TABLE: name} | row for name, rows in lists.items() for row in rows]
+    lists = _without_failures(lists, path)
     if len(lists) > 1:
-        if count_roles([TABLE]):
-            return [{TABLE: name} | row for name, rows in lists.items() for row in rows]
         cause = f"it holds several tables, under {', '.join(map(repr, islice(lists, 10)))}"
         raise InputError(f"{cause}; say what those names are, with --map model={TABLE} or --map set={TABLE}", path)
     # Totals stand beside the rows too, and would pass for each row's own score.
     said = [each for told in about for each in told.items() if isinstance(each[1], str)] + list(simple.items())
     above = {name: cell for name, cell in said if plain(name) in USUAL["model"] + USUAL["date"]}
     return next(([above | row for row in rows] for rows in lists.values()), None)
+
+
+def _without_failures(lists: dict[str, list[Row]], path: Path) -> dict[str, list[Row]]:
+    """A script may list its failures once more beside all its rows, or list nothing else."""
+    failures = [name for name in lists if _FAILURES.fullmatch(plain(name))]
+    if not failures:
+        return lists
+    rest = {name: rows for name, rows in lists.items() if name not in failures}
+    if not rest:
+        cause = f"its only rows are those under {failures[0]!r}, and failures alone give no score"
+        raise OtherKindError(f"{cause}; save a row for every item", path)
+    listed = {each for rows in rest.values() for row in rows for each in _identity(row)}
+    repeated = all(_identity(row) & listed for name in failures for row in lists[name])
+    return rest if repeated else lists
+
+
+def _identity(row: Row) -> set[tuple[str, str]]:
+    names = USUAL["id"] + USUAL["input"]
+    return {(name, str(cell)) for name, cell in row.items() if plain(name) in names}
+
+
+def _stated_counts(whole: Row) -> list[int]:
+    beside = [cell for name, cell in whole.items() if plain(name) in _ABOUT_THE_RUN + _TOTALS]
+    said = (each for told in (whole, *beside) if isinstance(told, dict) for each in told.items())
+    return [cell for name, cell in said if type(cell) is int and _COUNT.fullmatch(plain(name))]
 
 
 def _rows_in(cell: Any, count_roles: CountRoles) -> list[Row] | None:

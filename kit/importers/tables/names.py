@@ -14,14 +14,16 @@ ROLES = {
     "golden_answer gold_answers golden_answers reference_outputs",
     "output": "output response prediction completion reply actual actual_output model_output model_answer "
     "model_response model_outputs predicted generation generated_text outputs pred predictions "
-    "predicted_answer predicted_label predicted_text generated_answer llm_answer llm_response llm_output answer",
+    "predicted_answer predicted_label predicted_text generated_answer llm_answer llm_response llm_output "
+    "prediction_text predict answer",
     "score": "score grade passed pass correct is_correct",
     "model": "model model_name model_id provider arm",
     "messages": "messages transcript conversation trajectory traj",
     "explanation": "explanation",
     "error": "error",
     "finish_reason": "finish_reason stop_reason",
-    "seconds": "seconds latency_s latency_seconds duration_s duration_seconds latency_ms duration_ms",
+    "seconds": "seconds latency_s latency_seconds duration_s duration_seconds latency_sec duration_sec "
+    "latency_ms duration_ms",
     "input_tokens": "input_tokens prompt_tokens",
     "output_tokens": "output_tokens completion_tokens",
     "cost": "cost cost_usd total_cost",

@@ -31,6 +31,8 @@ def nested_roles(roles: Mapping[str, Column], sample: Sequence[Row], *, graded: 
         take("output", [at for at in leaves if at not in beside and "messages" not in roles])
     if wholly_nested or not graded:
         take("target", beside)
+    if plain((keys := roles.get("target", ("",)))[-1]) == "answers" and (*keys, "text") in leaves:
+        found["target"] = (*keys, "text")  # As SQuAD and the datasets after it list their keys.
     output, target = roles.get("output", ()), (found | dict(roles)).get("target")
     if output and target and not graded and not any(at[: len(target)] == target != at for at in leaves):
         found |= _reply_inside(output, leaves, sample)

@@ -69,11 +69,13 @@ def read(path: Path, intake: Intake) -> Found:
         notes.append("with no id column, items are numbered")
     if roles.first.scores and not options.judge and _seems_judged(table, roles):
         notes.append("if a model gave the scores, name it with --judge NAME")
+    if table.available:
+        notes.append(f"it counts {table.available:,} items and has rows for {table.length:,}, which alone are scored")
     if table.other_sheets:
         notes.append(f"not read: the sheets {', '.join(map(repr, table.other_sheets))}; --sheet names one")
     if notes:
         intake.tell(f"  {'; '.join(notes)}")
-    return list(reader.runs())
+    return list(reader.runs(table.available))
 
 
 def _read_rows(table: files.Table, intake: Intake, mapped: dict[str, list[str]]) -> tuple[Roles, "_Reader"]:
@@ -164,7 +166,7 @@ class _Reader:
         first = next(iter(self._runs), ())
         return [run.draft for key, run in self._runs.items() if key[:2] == first[:2]]
 
-    def runs(self) -> Iterator[tuple[Draft, Origin]]:
+    def runs(self, available: int | None) -> Iterator[tuple[Draft, Origin]]:
         planned: dict[tuple[str, str], dict[str, Question | None]] = defaultdict(dict)
         for (name, date, _), run in self._runs.items():
             planned[name, date] |= run.draft.questions
@@ -192,6 +194,7 @@ class _Reader:
                     ),
                     has_replies=run.columns.has_replies,
                     how="Every id in the table.",
+                    available=available if len(self._runs) == 1 else None,
                 ),
             )
 

@@ -40,6 +40,8 @@ def regrouped(
         if are_names and _ARM.fullmatch(plain(name)) and "model" not in roles.first.roles and len(roles.arms) == 1:
             return {"model": [name]}
         flags = f"{hints.flag('model', name)}, set= or repeat="
+        if "model" in roles.first.roles:  # As the model, it would pool the models instead.
+            flags = f"{hints.flag('set', name)} or repeat="
         roles.notes.append(f"{cause}, and all of them count in one score; to part them, add {flags}")
     elif asked and not set_given and "set" not in roles.first.roles:
         for name in filter(names_a_set, roles.others):

@@ -183,10 +183,13 @@ class _Search:
         def arms(form: str, word: str) -> set[str]:
             return {arm for arm, _ in paths.find(header, form.format(word))}
 
-        for form in ("{}:*", "*:{}", "{}_*", "*_{}", "{} *", "* {}", "{} (*)"):
+        for form in ("{}:*", "*:{}", "{}_*", "*_{}", "{} (*)", "{} *", "* {}"):
             for word in ROLES["output"].split():
                 found = arms(form, word)
-                paired = len(found) > 1 and any(arms(form, score) == found for score in ROLES["score"].split())
+                paired = len(found) > 1 and (
+                    any(arms(form, score) == found for score in ROLES["score"].split())
+                    or bool(scores.of_each_arm(form.format(word), header, self.sample))
+                )
                 if paired or (found and ":" in form):
                     self.mapped["output"] = [form.format(word)]
                     self.notes.append(f"output is {form.format(word)!r}, with the arm at the star")
@@ -209,6 +212,12 @@ class _Search:
                     self._take(role, found)
                     self.notes.append(f"{role} is {name!r}")
                     break
+        if pattern in self.mapped.get("output", ()) and "score" not in self.mapped:
+            graded = any(arm.scores for arm in self.starred.values())
+            metrics = {} if graded else scores.of_each_arm(pattern, header, self.sample)
+            for grader, found in metrics.items():
+                self._take("score", found, grader)
+            self.notes += [f"each arm's scores are {', '.join(map(repr, metrics))}"] * bool(metrics)
 
     def _doubt_score(self) -> None:
         """Two usual names of a score are also used for other things."""

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from kit.errors import InputError
 from kit.importers.tables import cells, hints, paths
 from kit.importers.tables.files import Table
-from kit.importers.tables.names import is_measure, is_metric
+from kit.importers.tables.names import USUAL, is_measure, is_metric, place_as_headline
 from kit.importers.tables.paths import Column, Row, named, plain
 
 _GROUPS = ("scores", "grades", "metrics", "metric")
 _ABOUT_GRADING = re.compile(r"eval|judge|grad|result|stats|score|feedback|reward")
+_JUDGE = re.compile(r"eval|judge|grad")
+_OWN_WORDS = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
 _OUTCOMES = ("result", "outcome", "status", "label", "judgment", "judgement", "evaluation")
 
 Columns = Mapping[str, Column]
@@ -36,6 +38,22 @@ def metrics(names: Sequence[str], roles: Columns, sample: Sequence[Row], *, grad
         if plain(name) == "success" and cells.are_scores(held) and (_varies(held) or "target" not in roles):
             found[name] = (name,)
     return _nested(names, sample) or found
+
+
+def of_each_arm(replies: str, header: Row, sample: Sequence[Row]) -> dict[str, dict[str, Column]]:
+    """Beside the replies under `*_answer`, each metric that every arm has, as `*_f1`. By grader, then by arm."""
+    arms = [arm for arm, _ in paths.find(header, replies)]
+    word = _OWN_WORDS.search(replies)
+    if not (word and arms) or any(plain(arm) in USUAL["target"] for arm in arms):
+        return {}
+    before, after = replies[: word.start()], replies[word.end() :]
+    names = [name for name, _ in paths.find(header, "*".join(each.replace("*", arms[0]) for each in (before, after)))]
+    metrics = {}
+    for grader in sorted(filter(is_metric, names), key=place_as_headline):
+        found = dict(paths.find(header, f"{before}{grader}{after}"))
+        if all(arm in found and cells.are_scores(paths.cells(sample, found[arm])) for arm in arms):
+            metrics[grader] = {arm: found[arm] for arm in arms}
+    return metrics
 
 
 def inside(column: Column, sample: Sequence[Row]) -> dict[str, Column]:
@@ -90,10 +108,19 @@ def _nested(names: Sequence[str], sample: Sequence[Row]) -> dict[str, Column]:
     found = [
         column
         for column in hints.columns_of(sample)
-        if column[1:] and column[0] in names and _ABOUT_GRADING.search(column[0].lower()) and is_metric(column[-1])
+        if column[1:] and column[0] in names and _ABOUT_GRADING.search(column[0].lower())
+        if is_metric(column[-1]) or _is_judges_outcome(column, sample)
     ]
     counts = Counter(column[-1] for column in found)
     return {at[-1]: at for at in found if counts[at[-1]] == 1 and cells.are_shares(paths.cells(sample, at))}
+
+
+def _is_judges_outcome(column: Column, sample: Sequence[Row]) -> bool:
+    """A `label` under `result` may be a prediction. One of true or false under `judge` is a grade."""
+    if plain(column[-1]) not in _OUTCOMES or not _JUDGE.search(column[0].lower()):
+        return False
+    held = paths.cells(sample, column)
+    return cells.are_verdicts(held) or (plain(column[-1]) != "status" and {*map(type, held)} <= {bool, type(None)})
 
 
 def _are_replies_among(column: Column, roles: Columns, sample: Sequence[Row]) -> bool:
