@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from kit.errors import InputError
@@ -106,23 +107,26 @@ def _read(data: bytes, file: str) -> tuple[list[Grid], list[str]]:
                 _refuse_too_many(file, count, *at)
                 rows.setdefault(cell.row, {})[cell.column] = read
         if rows:
-            grids.append(Grid(file, sheet.title, list(rows.values()), comments=[*_comments(data, sheet)]))
+            comments = list(islice(_comments(data, sheet), MOST_CELLS + 1))
+            count += len(comments)
+            _refuse_too_many(file, count, 1, 1)
+            grids.append(Grid(file, sheet.title, list(rows.values()), comments=comments))
     return grids, [sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"]
 
 
 def _comments(data: bytes, sheet: Any) -> Iterator[Cell]:
     """A workbook that is opened only to be read leaves them out."""
-    from openpyxl.comments.comment_sheet import CommentSheet
     from openpyxl.packaging.relationship import get_dependents, get_rels_path
     from openpyxl.utils import coordinate_to_tuple
     from openpyxl.xml.constants import COMMENTS_NS
     from openpyxl.xml.functions import fromstring
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        links = get_rels_path(sheet._worksheet_path)
+        links = get_rels_path(sheet._worksheet_path)  # type: ignore[no-untyped-call]
         for link in get_dependents(archive, links).find(COMMENTS_NS) if links in archive.namelist() else ():
-            for place, comment in CommentSheet.from_tree(fromstring(archive.read(link.target))).comments:
-                yield stored_cell(*coordinate_to_tuple(place), comment.text, "General")
+            for comment in fromstring(archive.read(link.target)).iterfind(".//{*}comment"):
+                text = "".join(piece.text or "" for piece in comment.iterfind(".//{*}t"))
+                yield stored_cell(*coordinate_to_tuple(comment.attrib["ref"]), text, "General")
 
 
 def _cells(sheet: Any, file: str) -> Iterator[Any]:
