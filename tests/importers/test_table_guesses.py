@@ -58,7 +58,9 @@ SHAPES = {
     ),
     "a nested verdict": rows(lambda n, right: asked(n, right) | {"judge": {"correct": right, "confidence": 0.9}}),
     "a judge's label": rows(lambda n, right: asked(n, right) | {"autoeval": {"model": "big", "label": right}}),
-    "a tick before a verdict": rows(lambda n, right: asked(n, right) | {"Result": "✅ PASS" if right else "❌ FAIL"}),
+    "a tick before a verdict": rows(
+        lambda n, right: asked(n, right) | {"Result": "✅ PASS" if right else "❌\xa0FAIL"}
+    ),
     "a tick alone": rows(lambda n, right: asked(n, right) | {"Result": "✔️" if right else "❌"}),
     "a tick for each call": rows(lambda n, right: asked(n, right) | {"expected": 2 * n, "status": "✅"}),
     "keys as SQuAD lists them": rows(
@@ -228,6 +230,11 @@ def test_a_reply_and_metrics_for_each_model_are_arms(report, form):
     runs = report.bring("t.jsonl", [{"question": "Q", "reference": "x"} | row])
     assert ([run.run.arm for run in runs], report.scores()) == (["base", "tuned"], [(1, 0.25, 0), (1, 0.75, 0)])
     assert report.scores("--grader", "f1") == [(1, 0.5, 0), (1, 1, 0)]
+
+
+def test_a_spoiled_cell_in_one_models_metric_is_refused(report):
+    table = "question,reference,a_answer,a_f1,b_answer,b_f1\nQ,x,x,1,y,0.5\nR,x,x,#DIV/0!,y,0\n"
+    assert "t.csv:3" in report.refusal(report.write("t.csv", table))
 
 
 @pytest.mark.parametrize(("stated", "available"), [(900, 900), (4, None)])

@@ -60,7 +60,7 @@ def _unmarked(cell: str) -> str:
     if cell.isascii():
         return cell
     cell = cell.replace("\ufe0f", "")
-    word = cell.strip(f"{_TICKS} ")
+    word = cell.strip(_TICKS).strip()
     return word if word.lower() in _VERDICTS else cell
 
 

@@ -51,7 +51,8 @@ def of_each_arm(replies: str, header: Row, sample: Sequence[Row]) -> dict[str, d
     metrics = {}
     for grader in sorted(filter(is_metric, names), key=place_as_headline):
         found = dict(paths.find(header, f"{before}{grader}{after}"))
-        if all(arm in found and cells.are_scores(paths.cells(sample, found[arm])) for arm in arms):
+        # One arm's column is enough, so that a spoiled cell in another's is refused with its line.
+        if found.keys() >= set(arms) and any(cells.are_scores(paths.cells(sample, found[arm])) for arm in arms):
             metrics[grader] = {arm: found[arm] for arm in arms}
     return metrics
 
