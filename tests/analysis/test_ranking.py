@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from leaderboards import ranked, ranks, results, right
 from projects import json_lines, kit
 
 from kit import api
+from kit.analysis.pair_choice import side_pairs
 from kit.analysis.results import results_of
 from kit.analysis.scoring import score_runs
 
@@ -103,6 +105,19 @@ def test_a_pair_with_a_past_run_keeps_its_page_and_is_tested_alone(tmp_path):
     results(tmp_path, {"quiz": {"b": right(34, 40)}}, night="-old", started="2025-01-01T00:00:00Z")
     [pair] = [pair for pair in results_in(tmp_path).side_comparisons if pair.id == "quiz-b-old/against/quiz-a"]
     assert pair.adjusted_p == compared(tmp_path, "quiz-b-old", "a")[0]["adjusted_p"] == 2 / 128
+
+
+def test_recording_the_best_floor_again_takes_no_pair_away():
+    def run(name, arm, passed, day):
+        score = SimpleNamespace(passed=passed, errors=0)
+        return SimpleNamespace(id=name, arm=arm, set="s", main=True, current=True, score=score, started=day)
+
+    early, floor = run("early", "m", 9, "2025-01-01"), run("floor", "f", 5, "2025-01-02")
+    again, late = run("again", "f", 5, "2025-01-03"), run("late", "n", 8, "2025-01-04")
+    before = set(side_pairs([early, floor], {"s": floor}))
+    after = set(side_pairs([early, floor, again, late], {"s": again}))
+    assert before == {("early", "floor")} and before < after
+    assert ("late", "floor") not in after
 
 
 def test_two_arms_are_compared_overall_and_set_by_set(tmp_path):
