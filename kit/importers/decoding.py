@@ -17,8 +17,6 @@ from kit.errors import InputError
 from kit.importers.opening import UTF8, open_bytes, open_text
 from kit.store.files import NOT_UTF8
 
-__all__ = ["DEEPEST", "TOO_DEEP", "TOO_LARGE", "JsonStream", "decode", "open_text", "records"]
-
 T = TypeVar("T")
 
 LARGEST_RECORD = 128 * 2**20  # Finding its end takes about twice that in memory.

@@ -5,7 +5,7 @@ from typing import Any
 
 from kit.errors import InputError
 from kit.importers.archive import ZIP_START, open_archive
-from kit.importers.decoding import JsonStream, decode, open_text
+from kit.importers.decoding import JsonStream, decode
 from kit.importers.draft import Found, Intake
 from kit.importers.inspect.evaluation import Converted, Reading
 from kit.importers.inspect.schema import (
@@ -17,6 +17,7 @@ from kit.importers.inspect.schema import (
     Spec,
     Versioned,
 )
+from kit.importers.opening import open_text
 from kit.plugins.format import Candidate, Format
 
 HEADERS = ("header.json", "_journal/start.json")

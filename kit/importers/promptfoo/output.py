@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.importers import cleaning, values
-from kit.importers.decoding import JsonStream, open_text, records
+from kit.importers.decoding import JsonStream, records
 from kit.importers.draft import Found, Intake, Origin
+from kit.importers.opening import open_text
 from kit.importers.promptfoo import grading, rows
 from kit.importers.promptfoo.plan import LONGEST_NAME, Case, Column, plan
 from kit.importers.promptfoo.schema import (
