@@ -20,10 +20,6 @@ SAMPLE_ROWS = 500
 _RATERS = {"rater", "annotator", "labeler", "labeller"}
 
 
-class NoRepliesError(OtherKindError):
-    """A table with neither answers nor scores, such as a dataset that lies beside the logs."""
-
-
 @dataclass
 class ArmColumns:
     """Where one arm's answer stands in a row."""
@@ -255,16 +251,17 @@ class _Search:
                 self.notes.append(f"{role} is {named(column)!r}")
 
     def _check(self, columns: ArmColumns) -> None:
+        """A table with neither answers nor scores may be a dataset that lies beside the logs."""
         roles = columns.roles.keys()
         replied = "output" in roles or "messages" in self.mapped or {"messages", "model"} <= roles
         if not replied and not columns.scores:
-            raise self._error("no `output` column, and no `score` column", NoRepliesError)
+            raise self._error("no `output` column, and no `score` column", OtherKindError)
         if not roles & {"id", "input", "messages"}:
-            raise self._error("no `id` or `input` column", InputError if "output" in roles else NoRepliesError)
+            raise self._error("no `id` or `input` column", InputError if "output" in roles else OtherKindError)
         if not roles & {"output", "model"} and not self.mapped and (raters := _RATERS & self.free.keys()):
             name = self.free[min(raters)]
             cause = f"its column {name!r} marks labels, for `kit judge label`; to import a run for each, add"
-            raise NoRepliesError(f"{cause} {hints.flag('model', name)}", self.table.path, self.table.line)
+            raise OtherKindError(f"{cause} {hints.flag('model', name)}", self.table.path, self.table.line)
         names = [plain(name) for name in self.table.columns]
         for top, *_ in (*columns.roles.values(), *columns.scores.values()):
             twins = self.table.columns.count(top) if self.starred else names.count(plain(top))
