@@ -41,6 +41,9 @@ SURE_IDS = ("id", "itemid", "sampleid", "questionid")
 
 MAIN_ROLES = ("id", "input", "target", "output", "score", "model")
 
+OWN_WORDS = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
+"""What a name with a star says besides the arm: `is_correct` in `*.is_correct`."""
+
 _FLATTENED = {"input": ("inputs",), "target": ("reference", "inputs"), "output": ("outputs", "inputs")}
 """A data frame spells a nested field as `inputs.question`."""
 

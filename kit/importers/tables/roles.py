@@ -1,6 +1,5 @@
 """Which column of a table plays which role."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -9,7 +8,16 @@ from itertools import islice
 from kit.errors import InputError
 from kit.importers.tables import cells, hints, paths, scores
 from kit.importers.tables.files import MOST_COLUMNS, Table
-from kit.importers.tables.names import ITEM_ROLES, ROLES, SURE_IDS, USUAL, is_metric, is_no_arm, place_as_headline
+from kit.importers.tables.names import (
+    ITEM_ROLES,
+    OWN_WORDS,
+    ROLES,
+    SURE_IDS,
+    USUAL,
+    is_metric,
+    is_no_arm,
+    place_as_headline,
+)
 from kit.importers.tables.nested import nested_roles
 from kit.importers.tables.paths import Column, Row, named, plain
 from kit.plugins.format import OtherKindError
@@ -194,7 +202,7 @@ class _Search:
     def _take_siblings(self) -> None:
         """Beside `reply:*` there may be a `score:*`, and beside `*.reply` a `*.score`."""
         pattern = next(name for names in self.mapped.values() for name in names if "*" in name)
-        words = list(re.finditer(r"[^\W_]+(?:_[^\W_]+)*", pattern))
+        words = list(OWN_WORDS.finditer(pattern))
         if not words:
             return
         before, after = pattern[: words[-1].start()], pattern[words[-1].end() :]

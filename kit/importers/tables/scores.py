@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from kit.errors import InputError
 from kit.importers.tables import cells, hints, paths
 from kit.importers.tables.files import Table
-from kit.importers.tables.names import USUAL, is_measure, is_metric, place_as_headline
+from kit.importers.tables.names import OWN_WORDS, USUAL, is_measure, is_metric, place_as_headline
 from kit.importers.tables.paths import Column, Row, named, plain
 
 _GROUPS = ("scores", "grades", "metrics", "metric")
 _ABOUT_GRADING = re.compile(r"eval|judge|grad|result|stats|score|feedback|reward")
 _JUDGE = re.compile(r"eval|judge|grad")
-_OWN_WORDS = re.compile(r"[^\W_]+(?:_[^\W_]+)*")
 _OUTCOMES = ("result", "outcome", "status", "label", "judgment", "judgement", "evaluation")
 
 Columns = Mapping[str, Column]
@@ -43,7 +42,7 @@ def metrics(names: Sequence[str], roles: Columns, sample: Sequence[Row], *, grad
 def of_each_arm(replies: str, header: Row, sample: Sequence[Row]) -> dict[str, dict[str, Column]]:
     """Beside the replies under `*_answer`, each metric that every arm has, as `*_f1`. By grader, then by arm."""
     arms = [arm for arm, _ in paths.find(header, replies)]
-    word = _OWN_WORDS.search(replies)
+    word = OWN_WORDS.search(replies)
     if not (word and arms) or any(plain(arm) in USUAL["target"] for arm in arms):
         return {}
     before, after = replies[: word.start()], replies[word.end() :]
