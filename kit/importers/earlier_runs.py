@@ -11,7 +11,7 @@ import msgspec
 
 from kit.errors import InputError, no_such
 from kit.importers.draft import Options, file_digest
-from kit.importers.gathering import Logged
+from kit.importers.gathering import Logged, run_digest
 from kit.store.files import digest, read_lines
 from kit.store.run_files import ANSWERS_FILE
 from kit.store.runs import Reason, RecordedGrade, Run
@@ -76,9 +76,9 @@ class Held:
         """A run with no place in the order of import has the digest of its file's own line ends."""
         yield logged.digest
         if arm in self._unnumbered:
-            mapped = sorted(self._options.columns.items()) if logged.origin.tool == "table" else []
             for line_end in (None, b"\r\n"):
-                yield digest(f"{self._file_digest(logged.draft.file, line_end)}{mapped}{logged.origin.part}")
+                content = self._file_digest(logged.draft.file, line_end)
+                yield run_digest(content, logged.origin.tool, logged.origin.part, self._options)
 
 
 def _same_task(run: Run, logged: Logged) -> bool:

@@ -161,7 +161,15 @@ def _read(path: Path, kind: Format, shown: str, intake: Intake) -> list[Logged]:
     if not all(isinstance(draft, Draft) and isinstance(origin, Origin) for draft, origin in found):
         raise TypeError("`read` must give pairs of a Draft and an Origin")
     content = file_digest(path)
-    mapped = sorted(intake.options.columns.items()) if kind.name == "table" else []
     for draft, _ in found:
         draft.flush()
-    return [Logged(draft, origin, shown, digest(f"{content}{mapped}{origin.part}")) for draft, origin in found]
+    return [
+        Logged(draft, origin, shown, run_digest(content, kind.name, origin.part, intake.options))
+        for draft, origin in found
+    ]
+
+
+def run_digest(content: str, tool: str, part: str, options: Options) -> str:
+    """From the digest of its file. A table that is read with another `--map` is another run."""
+    mapped = sorted(options.columns.items()) if tool == "table" else []
+    return digest(f"{content}{mapped}{part}")
