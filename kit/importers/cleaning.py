@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from kit.excerpts import has_image
 from kit.store.files import digest
 
 LONGEST_LABEL = 120
@@ -53,7 +54,7 @@ _STATUS = re.compile(r"(?i:error|status|code|http)\W{1,4}([45]\d\d)\b")
 def text_of(value: Any) -> str:
     """Text as it is and any other value as JSON. Inline media leave a mark that tells them apart."""
     text = "" if value is None else value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    if ";base64," not in text:
+    if not has_image(text):
         return text
     return _INLINE.sub(lambda found: media_mark(found[1], found[0]), text)
 
