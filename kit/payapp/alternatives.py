@@ -12,7 +12,7 @@ from kit.payapp.checking import Check
 from kit.payapp.money import grouped, parse_cents
 from kit.payapp.notes.apply import as_happened
 from kit.payapp.notes.events import Effect
-from kit.payapp.pack import SHEET_TOLERANCE, Case, Record
+from kit.payapp.pack import SHEET_TOLERANCE, Case
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
@@ -63,7 +63,7 @@ def choices(check: Check) -> Iterator[Choice]:
     )
     yield choice(
         "What counts as having happened",
-        f"Only what happened on or before {'the day of this check' if Record.AS_AT in pack.lacks else pack.as_at}.",
+        f"Only what happened on or before {pack.stated_as_at or 'the day of this check'}.",
         "Count later events, measurements and deliveries too.",
         "An application is a claim as at one day.",
         "PAC-2026, R-7",

@@ -10,7 +10,6 @@ from typing import Any
 
 from kit.payapp.checking import Check, Status
 from kit.payapp.fates import Fate
-from kit.payapp.pack import Record
 from kit.payapp.tallies import flag_summary
 
 REFUSED = "refused"
@@ -53,8 +52,7 @@ class MonthEnd:
         ]
         supportable = result.get("supportable_to_date")
         row: list[Value] = [
-            *(check.file, check.status.value, pack.subcontractor, pack.application),
-            None if Record.AS_AT in pack.lacks else pack.as_at,
+            *(check.file, check.status.value, pack.subcontractor, pack.application, pack.stated_as_at),
             _dollars(pack.claimed),
             Decimal(supportable) if supportable else None,
             *(_dollars(check.payment.retainage), _dollars(check.payment.due), _dollars(pack.summary.due)),

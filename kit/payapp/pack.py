@@ -171,6 +171,11 @@ class Pack(Struct, frozen=True, kw_only=True):
     assumed: tuple[str, ...] = ()  # What was taken for granted, or passed over, in reading the files.
 
     @property
+    def stated_as_at(self) -> date | None:
+        """None where the files give no day, and `as_at` only stands in for one."""
+        return None if Record.AS_AT in self.lacks else self.as_at
+
+    @property
     def claimed(self) -> int:
         """Completed and stored to date."""
         return sum(line.total for line in self.lines) if self.summary.total is None else self.summary.total

@@ -8,7 +8,6 @@ from kit.findings.review import assemble_review
 from kit.payapp.alternatives import choices, outcome
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped
-from kit.payapp.pack import Record
 from kit.payapp.pack_findings import NEEDS_REGISTER, confidence_of, findings_of
 from kit.payapp.statement import title_of
 from kit.payapp.tallies import event_summary
@@ -75,7 +74,7 @@ def review_of(check: Check, arm: str | None = None) -> Review:
 
 def _subject(check: Check) -> str:
     pack = check.case.pack
-    as_at = "" if Record.AS_AT in pack.lacks else f", as at {pack.as_at},"
+    as_at = f", as at {pack.as_at}," if pack.stated_as_at else ""
     claim = f"{pack.file}{as_at} claims {grouped(pack.claimed)} to date."
     if not check.recomputed:
         return f"There is no answer: {check.unanswered}. {claim}"

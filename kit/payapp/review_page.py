@@ -4,7 +4,6 @@ import re
 from importlib.resources import files
 
 from kit.payapp.checking import Check
-from kit.payapp.pack import Record
 from kit.payapp.pack_review import review_of
 from kit.payapp.statement import statement_of
 from kit.payapp.tallies import shown_amount
@@ -33,6 +32,6 @@ def review_page(check: Check, arm: str, how: str = "") -> str:
 def review_file_name(check: Check) -> str:
     """In letters that any file system and any header take."""
     pack = check.case.pack
-    parts = pack.subcontractor or pack.file, pack.application, "" if Record.AS_AT in pack.lacks else str(pack.as_at)
+    parts = pack.subcontractor or pack.file, pack.application, str(pack.stated_as_at or "")
     words = [word for part in parts for word in re.findall(r"[A-Za-z0-9]+", part[:_LONGEST_PART])]
     return "-".join(["review", *words]) + ".html"

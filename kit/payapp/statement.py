@@ -8,7 +8,7 @@ from kit.payapp.checking import Check
 from kit.payapp.fates import NoteFate
 from kit.payapp.gaps import Gap
 from kit.payapp.money import grouped
-from kit.payapp.pack import Pack, Record
+from kit.payapp.pack import Pack
 from kit.payapp.station import sheet_of
 from kit.payapp.tallies import flag_figures
 
@@ -71,7 +71,7 @@ def statement_of(check: Check) -> Statement:
     particulars = {
         "Project": pack.project,
         "Subcontract": pack.subcontract,
-        "As at": "" if Record.AS_AT in pack.lacks else pack.as_at.isoformat(),
+        "As at": str(pack.stated_as_at or ""),
         "From" if pack.from_sheets else "Pack": pack.file,
     }
     summary = {

@@ -8,7 +8,6 @@ import click
 from kit.cli.output import print_table, printable
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped
-from kit.payapp.pack import Record
 from kit.payapp.tallies import flag_figures, shown_amount
 
 _LONGEST_NOTE = 600
@@ -17,7 +16,7 @@ _LONGEST_NOTE = 600
 def print_check(check: Check) -> None:
     pack, result = check.case.pack, check.result
     named = f"application {pack.application}" if pack.application else "an application with no number"
-    as_at = "" if Record.AS_AT in pack.lacks else f", as at {pack.as_at}"
+    as_at = f", as at {pack.as_at}" if pack.stated_as_at else ""
     click.echo(printable(f"{check.file}: {named}{as_at}\n"))
     click.echo(f"  Status               {check.status}: {check.why}\n")
     if check.answer.reason:
