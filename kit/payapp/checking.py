@@ -67,6 +67,15 @@ class Check(Struct, frozen=True, dict=True):
     def notes(self) -> list[NoteFate]:
         return fates(self.case.pack, self.answer.value, self.result)
 
+    @property
+    def unread(self) -> list[NoteFate]:
+        return [note for note in self.notes if note.fate is Fate.UNREAD]
+
+    @property
+    def other_referrals(self) -> list[dict[str, Any]]:
+        """Those that no note of the pack raised, and so no note's fate shows."""
+        return [entry for entry in self.result["referred"] if entry["note"] not in self.case.pack.notes]
+
     @cached_property
     def gaps(self) -> list[Gap]:
         return gaps(self.case, self.recomputed)
@@ -83,18 +92,17 @@ class Check(Struct, frozen=True, dict=True):
     def status(self) -> Status:
         if self.result.get("exceptions"):
             return Status.EXCEPTIONS
-        if self.result["referred"] or any(note.fate is Fate.UNREAD for note in self.notes):
+        if self.result["referred"] or self.unread:
             return Status.NEEDS_REVIEW
         return Status.PARTLY_CHECKED if self.gaps else Status.CLEAR
 
     @property
     def why(self) -> str:
         """What the status rests on, in a sentence."""
-        unread = sum(note.fate is Fate.UNREAD for note in self.notes)
         counts = (
             (len(self.result.get("flags", ())), "figure", "flagged"),
             (len(self.result["referred"]), "question", "for a person"),
-            (unread, "note", "unread"),
+            (len(self.unread), "note", "unread"),
             (len(self.not_evaluated), "rule", "not evaluated"),
         )
         parts = [f"{display.count(count, unit)} {state}" for count, unit, state in counts if count]

@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any
 
 from kit.payapp.checking import Check, Status
-from kit.payapp.fates import Fate
 from kit.payapp.tallies import flag_summary
 
 REFUSED = "refused"
@@ -57,7 +56,7 @@ class MonthEnd:
             Decimal(supportable) if supportable else None,
             *(_dollars(check.payment.retainage), _dollars(check.payment.due), _dollars(pack.summary.due)),
             *(", ".join(result.get("exceptions", ())), len(flags), len(result["referred"])),
-            *(sum(note.fate is Fate.UNREAD for note in check.notes), ", ".join(check.not_evaluated)),
+            *(len(check.unread), ", ".join(check.not_evaluated)),
             " ".join([check.why, *map(_in_brief, flags)]),
         ]
         largest = max((abs(Decimal(flag["difference"])) for flag in flags if "percent" not in flag["what"]), default=0)

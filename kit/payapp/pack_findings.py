@@ -33,7 +33,7 @@ def findings_of(check: Check) -> list[Finding]:
     rules.append(Rule("REGISTER", "Agreement with the register", _register, determinism=Determinism.HYBRID))
     if _other_gaps(check):
         rules.append(Rule("RECORDS", "The records that were given", _gaps))
-    if any(note.fate is Fate.UNREAD for note in check.notes):
+    if check.unread:
         rules.append(Rule("UNREAD", "Unread notes", _unread, Severity.MINOR, Determinism.JUDGMENT))
     if check.result["referred"]:
         rules.append(Rule("REFERRAL", "Referrals", _referrals, Severity.MINOR, Determinism.JUDGMENT))
@@ -100,7 +100,7 @@ def _gaps(check: Check) -> Iterator[Finding]:
 
 
 def _unread(check: Check) -> Iterator[Finding]:
-    unread = [note.note for note in check.notes if note.fate is Fate.UNREAD]
+    unread = [note.note for note in check.unread]
     yield Finding(
         verdict=Verdict.REFERRED,
         title=f"Nothing read {display.count(len(unread), 'note')}.",

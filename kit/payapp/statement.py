@@ -91,7 +91,7 @@ def statement_of(check: Check) -> Statement:
         claimed=f"{grouped(pack.claimed)} {pack.currency}".strip(),
         due=_known(payment.due),
         flags=flags,
-        questions=[str(entry["question"]) for entry in check.result["referred"] if entry["note"] not in pack.notes],
+        questions=[str(entry["question"]) for entry in check.other_referrals],
         notes=check.notes,
         gaps=check.gaps if check.recomputed else [],
         columns=columns,

@@ -14,7 +14,7 @@ _LONGEST_NOTE = 600
 
 
 def print_check(check: Check) -> None:
-    pack, result = check.case.pack, check.result
+    pack = check.case.pack
     named = f"application {pack.application}" if pack.application else "an application with no number"
     as_at = f", as at {pack.as_at}" if pack.stated_as_at else ""
     click.echo(printable(f"{check.file}: {named}{as_at}\n"))
@@ -29,8 +29,8 @@ def print_check(check: Check) -> None:
         for note in check.notes
     ]
     _print_list("Notes", notes)
-    others = [entry for entry in result["referred"] if entry["note"] not in pack.notes]
-    _print_list("Read before relying on this", [(entry["question"], entry["note"]) for entry in others])
+    others = [(entry["question"], entry["note"]) for entry in check.other_referrals]
+    _print_list("Read before relying on this", others)
     gaps = [(f"{', '.join(gap.rules)}. {gap.what} Needs: {gap.needs}", None) for gap in check.gaps]
     _print_list("Not evaluated", gaps)
     _print_list("Assumed", [(assumption, None) for assumption in check.assumptions])
