@@ -16,6 +16,7 @@ from kit.payapp.pack import SHEET_TOLERANCE, Case
 from kit.payapp.procedure import PAC_2026, apply_procedure, six_fields
 from kit.payapp.sheet import NO_EXCEPTION, Problem
 from kit.payapp.station import station
+from kit.payapp.tallies import is_in_percent
 
 _NOT_COMPUTED = "no computed amount or verdict"
 
@@ -138,6 +139,6 @@ def _with_tolerance(result: dict[str, Any]) -> str | None:
     left = {
         flag["exception"]
         for flag in result["flags"]
-        if flag["what"].endswith("percent") or abs(parse_cents(flag["difference"])) > SHEET_TOLERANCE
+        if is_in_percent(flag) or abs(parse_cents(flag["difference"])) > SHEET_TOLERANCE
     }
     return outcome(result | {"exceptions": [problem for problem in Problem if problem in left]})

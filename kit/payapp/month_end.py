@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from kit.payapp.checking import Check, Status
-from kit.payapp.tallies import flag_summary
+from kit.payapp.tallies import flag_summary, is_in_percent
 
 REFUSED = "refused"
 SUFFIXES = (".xlsx", ".csv")
@@ -59,7 +59,7 @@ class MonthEnd:
             *(len(check.unread), ", ".join(check.not_evaluated)),
             " ".join([check.why, *map(_in_brief, flags)]),
         ]
-        largest = max((abs(Decimal(flag["difference"])) for flag in flags if "percent" not in flag["what"]), default=0)
+        largest = max((abs(Decimal(flag["difference"])) for flag in flags if not is_in_percent(flag)), default=0)
         self._entries.append(((_ORDER.index(check.status), -Decimal(largest)), row, listed))
 
     def add_refusal(self, file: str, cause: str) -> None:

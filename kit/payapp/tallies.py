@@ -115,6 +115,11 @@ def flag_summary(flag: dict[str, Any]) -> str:
     return f"{place}, {flag['what']}: claimed {claimed}, supported {supported}, difference {difference}"
 
 
+def is_in_percent(flag: dict[str, Any]) -> bool:
+    """Whether its figures are percents, and not money."""
+    return str(flag["what"]).endswith("percent")
+
+
 def flag_figures(flag: dict[str, Any]) -> list[str]:
-    unit = "%" if flag["what"].endswith("percent") else ""
+    unit = "%" if is_in_percent(flag) else ""
     return [grouped(parse_cents(flag[name])) + unit for name in ("claimed", "supported", "difference")]
