@@ -51,11 +51,10 @@ def _figures(item: Item) -> dict[str, str] | None:
     pack: Pack = item.context.pack
     if not pack.progress:
         return None
-    previous = pack.previous_total if item.context.registered is None else item.context.registered
     return {
         "record": pack.progress[0].id,
         "due": grouped(pack.summary.due or 0),
-        "previous": grouped((previous or 0) + _PREVIOUS_SHIFT),
+        "previous": grouped((item.context.certified or 0) + _PREVIOUS_SHIFT),
     }
 
 

@@ -252,6 +252,11 @@ class Case(Struct, frozen=True, dict=True):
     registered: int | None = None
     script: Script | None = None
 
+    @property
+    def certified(self) -> int | None:
+        """The previous total: the register's, or else the pack's own."""
+        return self.pack.previous_total if self.registered is None else self.registered
+
 
 def once_a_case(work: Callable[[Case, *Given], T]) -> Callable[[Case, *Given], T]:
     """Keeps each result with its case, since every run's answer to a pack asks the same of it. Do not change one."""

@@ -86,8 +86,7 @@ def payment(case: Case) -> Payment:
     pack = case.pack
     sum_to_date, total = sum(line.scheduled for line in pack.lines), sum(line.work + line.stored for line in pack.lines)
     retainage = held(pack)
-    given = case.registered, pack.previous_total, pack.summary.previous
-    previous = next((amount for amount in given if amount is not None), None)
+    previous = pack.summary.previous if case.certified is None else case.certified
     earned = None if retainage is None else total - retainage
     due = None if earned is None or previous is None else earned - previous
     return Payment(

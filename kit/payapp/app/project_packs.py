@@ -48,7 +48,7 @@ class ProjectPacks:
     def key(self, name: str, case: Case) -> Any:
         """None unless the previous total is the one that the key was made for."""
         item = self.pick(name)
-        return item.key if item and _previous(item.context) == _previous(case) else None
+        return item.key if item and item.context.certified == case.certified else None
 
     def answers(self, name: str) -> list[tuple[StoredRun, Answer]]:
         """Each run's answer to this pack, unless the pack has changed since."""
@@ -61,7 +61,3 @@ class ProjectPacks:
             and stored.run.planned.get(item.id) == item.digest
             and (item.id, 0) in stored.answers
         ]
-
-
-def _previous(case: Case) -> int | None:
-    return case.pack.previous_total if case.registered is None else case.registered
