@@ -25,7 +25,7 @@ from kit.payapp.workbooks.logs import Logs
 from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
 from kit.payapp.workbooks.note_files import Note
 from kit.payapp.workbooks.schedule import schedule_of
-from kit.payapp.workbooks.summary import Printed, find_summary, has_labels, printed_rates, without
+from kit.payapp.workbooks.summary import Printed, find_summary, has_labels, labels_of, printed_rates, without
 from kit.payapp.workbooks.tables import MOST_TITLE_ROWS, Table, find_table
 from kit.payapp.workbooks.titles import Title, day_of, known_day, number_of, read_title, said
 
@@ -51,17 +51,18 @@ class Found:
         rest = grid.rows
         if table:
             rest = [*rest[: table.top], *(row for row in rest[table.end :] if not is_line(table, row))]
-        printed = find_summary(grid, rest)
+        labels = labels_of(rest)
+        printed = find_summary(grid, rest, labels)
         if printed and not table and (log := _log_with_contract_sum(printed)):
             self.tables.append(log)
             return
         if table:
             sheet = read_continuation(table, printed.rows if printed else set())
             title = read_title(grid, without(grid.rows[: table.top], printed))
-            self.months.append(Month(sheet, title, printed_rates(grid, rest)))
+            self.months.append(Month(sheet, title, printed_rates(grid, rest, labels)))
         if printed:
             self.summaries.append((printed, read_title(grid, rest[:MOST_TITLE_ROWS])))
-        is_unfilled = not printed and has_labels(rest)
+        is_unfilled = not printed and has_labels(labels)
         if is_unfilled:
             self.unfilled.append(grid)
         if table or printed or is_unfilled:

@@ -17,6 +17,9 @@ _BLANK_IS_ZERO = ("net_change", "previous")
 _FILLER = re.compile(r"[\W_]*|USD|\(.*|[^(]*\)\W*|(?:line|col)\w*\.? .*", re.I)
 _OF = re.compile(r"%? ?(?:of|on) ", re.I)
 
+Labels = list[list[tuple[str, Cell]]]
+"""For each row, the cells that name a line of the summary, each with its field."""
+
 
 @dataclass
 class Printed:
@@ -28,9 +31,8 @@ class Printed:
     others: list[tuple[str, int]]  # The labels and amounts among its lines that are none of lines 1 to 9.
 
 
-def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
-    """`rows` are those of the grid that are not a table's."""
-    labels = _labels(rows)
+def find_summary(grid: Grid, rows: list[Row], labels: Labels) -> Printed | None:
+    """`rows` are those of the grid that are not a table's, and `labels` are theirs."""
     if len({field for row in labels for field, _ in row}) < FEWEST_LINES:
         return None
     found: dict[str, Cell] = {}
@@ -73,13 +75,13 @@ def find_summary(grid: Grid, rows: list[Row]) -> Printed | None:
     if "due" not in places:
         assumed.append(f"No line of {grid.name} is labelled like “Current Payment Due”, so none was checked.")
     among = (row for row in rows if min(taken) < row_number(row) < max(taken) and row_number(row) not in taken)
-    summary = Summary(rates=printed_rates(grid, rows), places=places, **cents)
+    summary = Summary(rates=printed_rates(grid, rows, labels), places=places, **cents)
     return Printed(grid, summary, taken, assumed, _two_net_changes(grid, net_changes), [*_amounts(grid, among)])
 
 
-def has_labels(rows: list[Row]) -> bool:
-    """Whether these rows are labelled as a summary, down to the payment due, whatever their amounts."""
-    fields = [labels[0][0] for labels in _labels(rows) if labels]
+def has_labels(labels: Labels) -> bool:
+    """Whether these are the labels of a summary, down to the payment due, whatever their amounts."""
+    fields = [row[0][0] for row in labels if row]
     return "due" in fields and len(set(fields)) >= FEWEST_LINES
 
 
@@ -99,18 +101,18 @@ def _amounts(grid: Grid, rows: Iterable[Row]) -> Iterator[tuple[str, int]]:
             yield label.text[:60].rstrip(": "), whole_cents(100 * amounts[-1])
 
 
-def printed_rates(grid: Grid, rows: list[Row]) -> Rates:
+def printed_rates(grid: Grid, rows: list[Row], labels: Labels) -> Rates:
     """The retainage rates in or beside the labels on these rows."""
     rates = Rates()
-    for row, labels in zip(rows, _labels(rows), strict=True):
-        for field, label in labels:
+    for row, own in zip(rows, labels, strict=True):
+        for field, label in own:
             if field in _RETAINAGE:
                 rates = rates_in(_with_rate(grid, row, label, _beside(grid, row, label))[0], rates)
     return rates
 
 
-def _labels(rows: list[Row]) -> list[list[tuple[str, Cell]]]:
-    """By row. A loose wording stands for a line only where nothing has the usual one, and only once."""
+def labels_of(rows: list[Row]) -> Labels:
+    """A loose wording stands for a line only where nothing has the usual one, and only once."""
     texts = [[cell for cell in row.values() if cell.value is None and len(cell.text) > 5] for row in rows]
     fields = {cell: summary_field(cell.text) for row in texts for cell in row}
     named = set(fields.values())
