@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kit.errors import InputError
 from kit.payapp.blocks import is_pack
-from kit.payapp.pack import Case, Doubt, Pack
+from kit.payapp.pack import Case, Doubt
 from kit.payapp.parser import MAX_PACK_BYTES, parse_pack
 from kit.payapp.terms import NO_TERMS, Terms, parse_terms
 from kit.payapp.workbooks.application import Found, application_of, order_of_dates
@@ -16,7 +16,7 @@ from kit.payapp.workbooks.as_text import as_text
 from kit.payapp.workbooks.cells import Grid
 from kit.payapp.workbooks.grids import csv_grid, workbook_grids
 from kit.payapp.workbooks.headings import KINDS, NOTES
-from kit.payapp.workbooks.note_files import Note, email_note, text_notes
+from kit.payapp.workbooks.note_files import Note, email_note, text_notes, with_notes
 from kit.payapp.workbooks.tables import find_table
 from kit.store.files import NOT_UTF8, digest
 from kit.store.items import Item
@@ -160,7 +160,7 @@ class _Contents:
         found.notes.sort(key=lambda note: note.file)
         if self.packs:
             [(file, text)] = self.packs.items()
-            case = Case(_with_notes(parse_pack(text, file, terms), found.notes))
+            case = Case(with_notes(parse_pack(text, file, terms), found.notes))
             self.unread |= {grid.file: "a text pack holds its own tables" for grid in self.grids}
             text += "".join(f"\nNOTE: {note.text}" for note in found.notes)
         else:
@@ -204,12 +204,3 @@ def _table_in(text: str, file: str) -> Grid | None:
     except InputError:
         return None
     return grid if find_table(grid, [kind for kind in KINDS if kind is not NOTES]) else None
-
-
-def _with_notes(pack: Pack, notes: list[Note]) -> Pack:
-    return replace(
-        pack,
-        notes=(*(note.text for note in notes), *pack.notes),
-        note_dates=tuple(note.dated for note in notes),
-        note_files=tuple(note.file for note in notes),
-    )

@@ -23,7 +23,7 @@ from kit.payapp.workbooks.invoices import restated, takes_previous_first
 from kit.payapp.workbooks.line_names import Items, item_key
 from kit.payapp.workbooks.logs import Logs
 from kit.payapp.workbooks.months import Month, earlier_summary, in_order, refuse_two
-from kit.payapp.workbooks.note_files import Note
+from kit.payapp.workbooks.note_files import Note, with_notes
 from kit.payapp.workbooks.schedule import schedule_of
 from kit.payapp.workbooks.summary import Printed, find_summary, has_labels, labels_of, printed_rates, without
 from kit.payapp.workbooks.tables import MOST_TITLE_ROWS, Table, find_table
@@ -132,7 +132,6 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
         Record.DELIVERIES: tickets is None and (progress is None or any(line.stored for line in lines)),
         Record.LAST_SHEET: last is None and not is_first,
     }
-    notes = [note for note in found.notes if note.file not in stale]
     terms = replace(terms, item_retainage=_rates_by_item(terms, items, name))
     pack = Pack(
         file=name,
@@ -150,15 +149,14 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
         lines=tuple(lines),
         totals=tuple(month.sheet.totals),
         summary=_summary(month),
-        notes=(*(note.text for note in notes), *logs.notes),
-        note_dates=tuple(note.dated for note in notes),
-        note_files=tuple(note.file for note in notes),
+        notes=tuple(logs.notes),
         terms=terms,
         from_sheets=True,
         lacks=frozenset(lacks | {record for record, is_lacking in lacking.items() if is_lacking}),
         doubts=tuple(logs.doubts),
         assumed=tuple(logs.assumed),
     )
+    pack = with_notes(pack, [note for note in found.notes if note.file not in stale])
     return Case(restated(pack, month.printed), _registered(tables.get(headings.REGISTER), pack.application))
 
 

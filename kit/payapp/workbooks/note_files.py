@@ -7,11 +7,13 @@ from email import message_from_bytes, policy
 from email.utils import parsedate_to_datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from kit.errors import InputError
 from kit.payapp.blocks import says_nothing
 from kit.payapp.days import parse_day
+from kit.payapp.pack import Pack
 
 _NOTE = re.compile(r"^NOTE\s*:\s*", re.I | re.M)
 _DATE_LINE = re.compile(r"^(?:Date|Sent|Dated):\s*(?:[A-Z]+day,? )?(.+)", re.I | re.M)
@@ -23,6 +25,16 @@ class Note(Struct, frozen=True):
     text: str
     file: str
     dated: date | None = None
+
+
+def with_notes(pack: Pack, notes: list[Note]) -> Pack:
+    """They stand before the pack's own."""
+    return replace(
+        pack,
+        notes=(*(note.text for note in notes), *pack.notes),
+        note_dates=tuple(note.dated for note in notes),
+        note_files=tuple(note.file for note in notes),
+    )
 
 
 def text_notes(text: str, file: str, order: str | None) -> list[Note]:
