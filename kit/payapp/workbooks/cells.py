@@ -151,7 +151,7 @@ class Grid:
         number = self.number(self.stored(cell))
         if number is None:
             self.refuse(cell, f"{cell.text[:40]!r} is not a readable percent; write it like 52.50%")
-        as_fraction = "%" in _LITERAL.sub("", cell.format) or (fraction and not is_percent(cell))
+        as_fraction = _is_fraction(cell, fraction)
         if as_fraction:
             number = number.scaleb(2)
         places = -min(0, int(number.as_tuple().exponent))
@@ -163,8 +163,7 @@ class Grid:
         """A rate or a measurement counts as it is stored, however few places are shown."""
         if not isinstance(cell.value, Decimal):
             return self.percent(cell, fraction)
-        as_fraction = "%" in _LITERAL.sub("", cell.format) or (fraction and not is_percent(cell))
-        return cell.value.scaleb(2) if as_fraction else cell.value
+        return cell.value.scaleb(2) if _is_fraction(cell, fraction) else cell.value
 
     def are_fractions(self, cells: Sequence[Cell]) -> bool:
         """Whether the bare numbers in a column of percents run from 0 to 1."""
@@ -185,6 +184,11 @@ class Grid:
 
 def is_percent(cell: Cell) -> bool:
     return "%" in (cell.text if cell.value is None else cell.format)
+
+
+def _is_fraction(cell: Cell, fraction: bool) -> bool:
+    """Whether its number is a hundredth of the percent that it stands for."""
+    return "%" in _LITERAL.sub("", cell.format) or (fraction and not is_percent(cell))
 
 
 def row_number(row: Row) -> int:
