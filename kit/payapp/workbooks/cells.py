@@ -44,6 +44,10 @@ class Cell(Struct, frozen=True, gc=False):
     format: str = "General"
     unstored: bool = False  # It is a formula that was never calculated.
 
+    @property
+    def address(self) -> str:
+        return f"{letters(self.column)}{self.row}"
+
 
 Row = dict[int, Cell]
 """By column."""
@@ -87,7 +91,7 @@ class Grid:
     def refuse(self, cell: Cell, cause: str) -> NoReturn:
         where = "" if self.sheet is None else f"sheet “{self.sheet}”, "
         line = cell.row if self.sheet is None else None
-        raise InputError(f"{where}cell {letters(cell.column)}{cell.row}: {cause}", self.file, line)
+        raise InputError(f"{where}cell {cell.address}: {cause}", self.file, line)
 
     @cached_property
     def decimal_mark(self) -> str | None:

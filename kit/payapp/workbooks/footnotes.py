@@ -3,7 +3,7 @@
 import re
 
 from kit.payapp.blocks import says_nothing
-from kit.payapp.workbooks.cells import Grid, letters, row_number
+from kit.payapp.workbooks.cells import Grid, row_number
 
 _LABELLED = re.compile(r"(?:notes?|comments?|remarks?)(?: ?\d\d?)? ?(?::\s*(.*)|$)", re.I)
 _STARRED = re.compile(r"\*+ ?((?:[^*\s]+ ){3,}[^*\s]+)")  # A sentence, unlike "** CHANGE ORDERS **".
@@ -32,5 +32,5 @@ def _comments(grid: Grid) -> list[str]:
     for comment in (comment for comment in grid.comments if not says_nothing(comment.text)):
         first = [*rows.get(comment.row, {}).values()][:2]
         about = " ".join(cell.text[:60] for at, cell in enumerate(first) if not at or not grid.is_figure(cell))
-        notes.append(f"{about} (cell {letters(comment.column)}{comment.row}): {comment.text}".lstrip())
+        notes.append(f"{about} (cell {comment.address}): {comment.text}".lstrip())
     return notes

@@ -8,7 +8,7 @@ from kit.payapp.money import grouped
 from kit.payapp.pack import Doubt, Place, Rates, Summary
 from kit.payapp.retainage import whole_cents
 from kit.payapp.summary_lines import loose_field, rates_in, summary_field
-from kit.payapp.workbooks.cells import Cell, Grid, Row, is_percent, letters, row_number
+from kit.payapp.workbooks.cells import Cell, Grid, Row, is_percent, row_number
 
 FEWEST_LINES = 3
 _RETAINAGE = ("retainage", "work_retainage", "stored_retainage")
@@ -89,7 +89,7 @@ def _two_net_changes(grid: Grid, cells: list[Cell]) -> list[Doubt]:
     """The form's box of change orders repeats line 2, with no sign where it stands under Deductions."""
     if len(cells) < 2 or abs(grid.size(cells[0]) - grid.size(cells[-1])) <= 1:
         return []
-    one, other = (f"{grouped(grid.cents(c))} in {letters(c.column)}{c.row}" for c in (cells[0], cells[-1]))
+    one, other = (f"{grouped(grid.cents(c))} in {c.address}" for c in (cells[0], cells[-1]))
     return [Doubt(grid.file, f"On {grid.name} the net change is {one} and {other}. Which is right?")]
 
 
@@ -164,7 +164,7 @@ def _keep(grid: Grid, found: dict[str, Cell], field: str, label: Cell, amount: C
     if field == "retainage" and "total" in label.text.lower():
         found[field] = amount
     elif field in ("total", "due") and grid.cents(first) != grid.cents(amount):
-        cause = f"“{label.text}” is also given in {letters(first.column)}{first.row}, with another amount"
+        cause = f"“{label.text}” is also given in {first.address}, with another amount"
         grid.refuse(amount, f"{cause}; give each summary a sheet of its own")
 
 
