@@ -14,7 +14,7 @@ from kit.analysis.gate_verdicts import GateRules, arm_lines
 from kit.analysis.history import History, histories_of
 from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import is_withheld
-from kit.analysis.pairing import RunScores, shared_items
+from kit.analysis.pairing import RunScores, share_an_item
 from kit.analysis.scored_run import ScoredRun
 from kit.errors import InputError
 from kit.project import Project
@@ -112,6 +112,6 @@ def _set_against(name: str, histories: Sequence[History], scored: Mapping[str, S
         where = f"; the others are on another set ({display.listed(others[:5])})" if others else ""
         raise InputError(f"no current run on the set {baseline.run.set} can be set against the baseline {name}{where}")
     for run in runs:
-        if not shared_items(scored[run], baseline):
+        if not share_an_item(scored[run], baseline):
             raise InputError(f"the run {run} and the baseline {name} share no item, so they cannot be compared")
     return runs

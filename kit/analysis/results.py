@@ -13,7 +13,7 @@ from kit.analysis.lineup import Column, columns_of, groups_of, is_held_out, is_w
 from kit.analysis.measures import Comparison
 from kit.analysis.outlays import with_outlays
 from kit.analysis.pair_choice import Pair, pairs_among, side_pairs
-from kit.analysis.pairing import shared_items
+from kit.analysis.pairing import share_an_item
 from kit.analysis.ranking import PairFamily, compare_on_cores
 from kit.analysis.ranking_facts import Ranking
 from kit.analysis.result_facts import Fit, Results, RunFacts, SetFacts
@@ -137,7 +137,7 @@ def _compared(pairs: list[Pair], families: list[PairFamily], scored: dict[str, S
         family = family_of.get(a.run.id)
         if family and family is family_of.get(b.run.id):
             return family.comparison(a.run.arm, b.run.arm)
-        return compare_runs([(a, b)])[0] if shared_items(a, b) else None
+        return compare_runs([(a, b)])[0] if share_an_item(a, b) else None
 
     return tuple(pair for a, b in pairs if (pair := compared(scored[a], scored[b])))
 
@@ -174,7 +174,7 @@ def _rival(
     lead: RunFacts, ranked: list[RunFacts], floor: RunFacts | None, scored: dict[str, ScoredRun]
 ) -> RunFacts | None:
     others = sorted((run for run in ranked if run.arm != lead.arm), key=lambda run: run is not floor)
-    return next((run for run in others if shared_items(scored[run.id], scored[lead.id])), None)
+    return next((run for run in others if share_an_item(scored[run.id], scored[lead.id])), None)
 
 
 def _set_facts(project: Project, item_set: ItemSet, ranking: list[RunFacts], floor: RunFacts | None) -> SetFacts:
