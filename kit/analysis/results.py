@@ -109,8 +109,7 @@ def _run_facts(
 
     def facts(name: str, run: ScoredRun) -> RunFacts:
         arm = labels.get(run.run.arm, name) if is_withheld(project, run.run) else run.run.arm
-        found = run_facts(project, run, current.get(name, name), replaced.get(name))
-        return replace(found, arm=arm, current=name in current)
+        return run_facts(project, run, current.get(name, name), replaced.get(name), arm, current=name in current)
 
     large = sum(len(run.columns.reasons) for run in scored.values()) >= max(100_000, 1_000 * len(scored))
     found = on_cores(lambda name: facts(name, scored[name]), list(scored), worthwhile=large)

@@ -27,7 +27,9 @@ _MOST_NAMED = 200
 _MOST_SAMPLED = 20
 
 
-def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: str | None) -> RunFacts:
+def run_facts(
+    project: Project, scored: ScoredRun, label: str, superseded_by: str | None, public_arm: str, *, current: bool
+) -> RunFacts:
     run, task, publish = scored.run, project.task, project.config.publish_text
     arm, noted = task.arm_of(run), scored.columns.noted
     grades = {name: _grader_score(task, scored, name) for name in scored.graders}
@@ -38,10 +40,11 @@ def run_facts(project: Project, scored: ScoredRun, label: str, superseded_by: st
     return RunFacts(
         id=run.id,
         label=label,
-        arm=run.arm if publish or not run.source else label,
+        arm=public_arm,
         kind=run.kind,
         set=run.set,
         main=run.kind not in (Kind.ATTACK, Kind.REPEAT) and superseded_by is None,
+        current=current,
         about=arm.about if arm else f"Its results were imported ({run.source.tool})." if run.source else "",
         needs=arm.needs if arm else "",
         started=run.started,
