@@ -121,7 +121,7 @@ class PairFamily:
     def _place(self, arm: str, label: str) -> Place:
         runs = [column.runs.get(arm) for column in self.columns]
         rates = [self.rates[run.id] for run in runs if run]
-        by = {each: overall_rate(arm, rates, each) if rates[1:] else rates[0] for each in Weighting}
+        by = {each: overall_rate(arm, rates, each) for each in Weighting}
         score = by[self.weighting]
         columns = list(zip(self.columns, runs, strict=True))
         return Place(
