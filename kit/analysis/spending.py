@@ -67,8 +67,9 @@ def spend_of(
             total = seconds / 3_600 * card.per_hour
             prices.append(_price(card.name, total, len(times), right, projection=True))
         elif card.input is not None and known:
-            total = math.fsum(_cost(usage, card) * _discount(card.off_peak, at) for usage, at in known)
-            full = math.fsum(_cost(usage, card) for usage, _ in known)
+            costs = [(_cost(usage, card), at) for usage, at in known]
+            total = math.fsum(cost * _discount(card.off_peak, at) for cost, at in costs)
+            full = math.fsum(cost for cost, _ in costs)
             price = _price(
                 card.name,
                 total,
