@@ -11,7 +11,7 @@ from kit import display
 from kit.analysis.keys.duplicates import same_inputs
 from kit.analysis.keys.key_facts import Doubt, SetDoubts, Suspect, Suspects, Vote
 from kit.analysis.keys.shifts import shifts_of
-from kit.analysis.keys.voting import LEAST_ARMS, Ballot, Inverted, Outvoted
+from kit.analysis.keys.voting import LEAST_ARMS, Ballot, Inverted, Outvoted, key_texts
 from kit.analysis.lineup import columns_of
 from kit.analysis.measures import PLACES, Rate
 from kit.analysis.rates import rate_of
@@ -229,8 +229,7 @@ def _shown(key: Any) -> str | None:
 
 
 def _compared(key: Any) -> frozenset[str] | None:
-    texts = map(as_text, key if isinstance(key, list) else [key])
-    return None if key is None else frozenset(text.strip().casefold() for text in texts)
+    return None if key is None else frozenset(text.strip().casefold() for text in key_texts(key))
 
 
 def _without_text(suspect: Suspect) -> Suspect:

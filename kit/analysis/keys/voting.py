@@ -87,7 +87,7 @@ class _Voter:
         """Whether, with no grader to read them, its answers are options as the key names them."""
         right = next((name for name, score in self.passes.items() if score == 1), None)
         item = self.scored.items.get(right or "")
-        return item is not None and item.key is not None and self.scored.trial(item.id).final in _texts(item.key)
+        return item is not None and item.key is not None and self.scored.trial(item.id).final in key_texts(item.key)
 
 
 class Ballot:
@@ -184,7 +184,7 @@ class Ballot:
 
         meant: dict[str, str | None] = {}
         for text in sorted(texts, key=len):
-            if any(same(text, right) for right in _texts(key)):
+            if any(same(text, right) for right in key_texts(key)):
                 meant[text] = None
             elif all(grader.applies(text) for grader in forms):
                 meant[text] = next((one for one in dict.fromkeys(meant.values()) if one and same(text, one)), text)
@@ -195,7 +195,7 @@ class Ballot:
         wins = Counter(_folded(each.sides[1].answer or "") for each in found)
         stock = {text for text, count in wins.items() if count >= _STOCK_REPLIES and " " in text}
         if stock:
-            stock -= {_folded(text) for item in self._items.values() for text in _texts(item.key)}
+            stock -= {_folded(text) for item in self._items.values() for text in key_texts(item.key)}
         return [each for each in found if _folded(each.sides[1].answer or "") not in stock]
 
     def _inverted(self, name: str) -> Inverted | None:
@@ -224,7 +224,8 @@ def _overlap(a: set[Any], b: set[Any]) -> float:
     return both / (len(a) + len(b) - both)
 
 
-def _texts(key: Any) -> list[str]:
+def key_texts(key: Any) -> list[str]:
+    """Each answer that a key accepts."""
     return [as_text(each) for each in (key if isinstance(key, list) else [key])]
 
 
