@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from kit.facts.item_facts import Turn
 from kit.site.markup import coloured
+from kit.site.paging import batches
 from kit.store.files import digest
 from kit.store.parts import MOST_FILE_BYTES
 
@@ -80,15 +81,13 @@ class Stretch(Struct, frozen=True):
 
 
 def stretches(turns: Sequence[Turn]) -> Iterator[Stretch]:
-    held: list[Turn] = []
-    first, last, size = 1, 0, 0
-    for turn in turns:
-        texts = [turn.text, turn.thinking, *(text for call in turn.calls for text in (call.arguments, call.result))]
-        length = sum(len(text) + _AROUND_A_MESSAGE for text in texts if text is not None)
-        if held and size + length > _MOST_STRETCH_CHARACTERS:
-            yield Stretch(held, first, last)
-            held, first, size = [], last + 1, 0
-        held.append(turn)
-        last += 1 + sum(call.result is not None for call in turn.calls)
-        size += length
-    yield Stretch(held, first, last)
+    last = 0
+    for held in batches(((turn, _length(turn)) for turn in turns), _MOST_STRETCH_CHARACTERS):
+        first = last + 1
+        last += len(held) + sum(call.result is not None for turn in held for call in turn.calls)
+        yield Stretch(held, first, last)
+
+
+def _length(turn: Turn) -> int:
+    texts = [turn.text, turn.thinking, *(text for call in turn.calls for text in (call.arguments, call.result))]
+    return sum(len(text) + _AROUND_A_MESSAGE for text in texts if text is not None)
