@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 from msgspec import Raw, Struct
 
 from kit import display
-from kit.analysis.grader_choice import RecordedGrader
 from kit.analysis.grading import Trial
 from kit.analysis.measures import PLACES
-from kit.analysis.scored_run import ScoredRun, mean_score
+from kit.analysis.scored_run import ScoredRun, graded_items, mean_score
 from kit.excerpts import as_text, cut, without_images
 from kit.facts.conversation import conversation
 from kit.facts.item_facts import Attempt, ItemResult, ItemRow, Line, OwnAnswer
@@ -89,9 +88,7 @@ class RunResults:
         self._graders = list(scored.graders)
         self._grades = lru_cache(maxsize=64)(self._headline_and_others)
         self._limited = {
-            name: frozenset(grader.source.items)
-            for name, grader in scored.graders.items()
-            if isinstance(grader, RecordedGrader) and grader.source.items
+            name: frozenset(only) for name, grader in scored.graders.items() if (only := graded_items(grader))
         }
         hooked = any(getattr(self.task, hook) is not getattr(Task, hook) for hook in _HOOKS)
         self._as_given = publish and scored.run.repeats == 1 and not (hooked or self._limited or scored.run.revised)
