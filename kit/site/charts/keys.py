@@ -2,23 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec import Struct
-
 from kit.analysis.keys.fragile_facts import Failure, Failures, Fragility, GraderRanking
-from kit.site.charts.axes import Axis, across, score_axis
+from kit.site.charts.axes import Axis, across, axis_around
 
 KINDS = tuple(Failure)
 
 Part = tuple[int, str, str]  # The number of its kind, where it starts, and its width.
 
 
-class _Point(Struct, frozen=True):
-    low: float
-    high: float
-
-
 def axis_of(scores: Iterable[float]) -> Axis:
-    return score_axis(_Point(max(0, score - 0.005), min(1, score + 0.005)) for score in scores)
+    return axis_around([end for score in scores for end in (max(0, score - 0.005), min(1, score + 0.005))] or [0, 1])
 
 
 def graders_axis(graders: Iterable[GraderRanking]) -> Axis:
