@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from functools import cache
 from importlib.resources import files
 
 from markupsafe import Markup
@@ -14,6 +15,7 @@ _COMMENT = re.compile(r"/\*.*?\*/\n?", re.DOTALL)
 _NEEDLESS_SPACE = re.compile(r'("[^"\n]*")|(?<=[{;:,]) +| +(?=[{}])|;(?= *})|^ +', re.MULTILINE)
 
 
+@cache
 def stylesheet() -> str:
     """Without comments and needless spaces, since it counts towards the first page's 60 KB."""
     parts = {part.name: part for part in files("site_templates").joinpath("styles").iterdir()}
