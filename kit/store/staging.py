@@ -16,7 +16,6 @@ MARKER = ".evidence-kit"
 IMPORT_STAGE = ".kit-import"
 _MARKER_TEXT = b"Made by `kit build`, which replaces this folder whole. Keep nothing of your own in it.\n"
 _STAGE = ".kit-build"
-_IMPORT_STAGES = (f"{IMPORT_STAGE}*", ".import-????????")  # A released version left the second.
 
 
 def new_output(folder: Path) -> Path:
@@ -45,7 +44,7 @@ def staged(root: Path) -> Iterator[Path]:
 
 def clear_leftovers(root: Path) -> None:
     """Clears what a killed writer left. While another is at work, what is there is that one's, and stays."""
-    stages = [path for pattern in (_STAGE, *_IMPORT_STAGES) for path in root.glob(pattern) if not path.is_symlink()]
+    stages = [path for path in (root / _STAGE, root / IMPORT_STAGE) if path.exists() and not path.is_symlink()]
     if stages:
         with suppress(Timeout, OSError), project_lock(root, WRITER).acquire(timeout=0):
             _clear(root)

@@ -147,6 +147,15 @@ def test_the_next_command_clears_what_a_killed_import_left(report):
     assert (report.scores(), report.files()) == ([(2, 1, 0)], before)
 
 
+@pytest.mark.parametrize("folder", [".import-settings", ".kit-import-notes"])
+def test_a_users_folder_that_is_named_like_a_stage_stays(report, folder):
+    (report.root / folder).mkdir()
+    (report.root / folder / "mine").write_text("kept")
+    report.bring("t.csv", TABLE)
+    assert report.scores() == [(2, 1, 0)]
+    assert (report.root / folder / "mine").read_text() == "kept"
+
+
 def test_answers_join_an_outside_tasks_set_by_id(report, monkeypatch):
     (report.root / "corpus/bills").mkdir()
     items = report.write(
