@@ -145,6 +145,12 @@ def test_a_failure_to_run_is_missing_whatever_stands_in_the_output(report):
     assert [(each.value, each.detail) for each in run.answers.values()] == [(None, "HTTP 401"), ("c", None)]
 
 
+def test_a_finish_reason_marks_a_refusal_and_a_cut(report):
+    rows = f"{HEADER},finish_reason\n1,Q,a,blocked,content_filter\n2,R,b,Well,length\n3,S,c,c,stop\n"
+    (run,) = report.bring("t.csv", rows)
+    assert [each.reason for each in run.answers.values()] == [Reason.REFUSED, Reason.TRUNCATED, None]
+
+
 def test_a_nan_output_is_an_empty_reply(report):
     (run,) = report.bring("t.jsonl", '{"input": "Q", "target": "a", "output": NaN}\n')
     assert run.answers["1", 0].reason is Reason.EMPTY

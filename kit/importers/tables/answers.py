@@ -27,6 +27,7 @@ _SEVERAL = ("answers", "truths", "targets", "references")
 _BLOCKS = ("text", "output_text", "thinking", "redacted_thinking", "tool_use")
 _RESPONSES = ("choices", "0", "message"), ("output",), ("candidates", "0", "content", "parts")
 """Where the reply stands in a chat completion, in OpenAI's Responses API, and in Gemini's."""
+_STOPS = dict.fromkeys(values.CUT_OFF, Reason.TRUNCATED) | dict.fromkeys(values.REFUSED, Reason.REFUSED)
 _NO_ERROR = cells.NO_VALUE | {"false", "0", "no"}
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|average|avg|mean|overall|accuracy):?", re.IGNORECASE)
 
@@ -94,7 +95,7 @@ class Batch:
         roles, nothing = self.columns.roles, [None] * len(self.rows)
         replies, chats = self._replies()
         grades = self._grades()
-        stops = [stop.lower() in values.CUT_OFF for stop in self.texts("finish_reason")]
+        stops = [_STOPS.get(stop.lower()) for stop in self.texts("finish_reason")]
         seconds = self._read("seconds", cells.seconds) if "seconds" in roles else nothing
         if "seconds" in roles and is_milliseconds(roles["seconds"][-1]):
             seconds = [took and took / 1_000 for took in seconds]
@@ -104,11 +105,11 @@ class Batch:
             counts = (self._read(role, cells.tokens) for role in ("input_tokens", "output_tokens"))
             usages = list(map(values.usage, *counts))
         reasons = [
-            Reason.TRUNCATED if cut else None if reply and not reply.isspace() else Reason.EMPTY
-            for reply, cut in zip(replies, stops, strict=True)
+            stop or (None if reply and not reply.isspace() else Reason.EMPTY)
+            for reply, stop in zip(replies, stops, strict=True)
         ]
         if not self.columns.has_replies:
-            reasons = [Reason.TRUNCATED if cut else None for cut in stops]
+            reasons = stops
         answers = [
             Answer(
                 item=item,
