@@ -16,6 +16,7 @@ from kit.payapp.workbooks.as_text import as_text
 from kit.payapp.workbooks.cells import Grid
 from kit.payapp.workbooks.grids import csv_grid, workbook_grids
 from kit.payapp.workbooks.headings import KINDS, NOTES
+from kit.payapp.workbooks.line_names import Items
 from kit.payapp.workbooks.note_files import Note, email_note, text_notes, with_notes
 from kit.payapp.workbooks.tables import find_table
 from kit.store.files import NOT_UTF8, digest
@@ -160,7 +161,8 @@ class _Contents:
         found.notes.sort(key=lambda note: note.file)
         if self.packs:
             [(file, text)] = self.packs.items()
-            case = Case(with_notes(parse_pack(text, file, terms), found.notes))
+            pack = with_notes(parse_pack(text, file, terms), found.notes)
+            case = Case(replace(pack, terms=Items(pack.lines).in_terms(terms, name)))
             self.unread |= {grid.file: "a text pack holds its own tables" for grid in self.grids}
             text += "".join(f"\nNOTE: {note.text}" for note in found.notes)
         else:

@@ -83,6 +83,8 @@ def parse_terms(text: str, file: str) -> Terms:
     for name in given.keys() & {"tolerance", "retainage_released"}:
         if type(given[name]) not in (int, Decimal) or not Decimal(given[name]).is_finite() or given[name] < 0:
             raise InputError(f"`{name}` must be an amount of 0 or more, such as 1.00, without quotes", file)
+        if given[name] >= 10**15:
+            raise InputError(f"`{name}` must be an amount of at most 15 digits", file)
         given[name] = round(given[name] * 100)
     for name in given.keys() & {"retainage", "stored_retainage"}:
         if isinstance(given[name], dict):

@@ -6,6 +6,7 @@ import pytest
 from projects import json_lines, kit
 from two_months import checked
 
+from kit.errors import InputError
 from kit.payapp.checking import Check
 from kit.payapp.items import pack_item
 from kit.payapp.notes.apply import answer_unread
@@ -111,3 +112,22 @@ def test_a_text_pack_may_print_retainage(held, exceptions):
     )
     line = checked({"a.txt": text.replace("DUE                     110,000.00", "DUE  97,500.00")})
     assert (line["exceptions"], line["retainage"], line["payment_due"]) == (exceptions, "12500.00", "97500.00")
+
+
+def test_a_text_packs_item_is_found_in_the_terms_however_it_is_spelled():
+    def retainage(rates):
+        return checked({"a.txt": PLAIN, "terms.toml": f"retainage = 10\nitem_retainage = {rates}"})["retainage"]
+
+    assert [retainage(rates) for rates in ("{}", '{"01" = 0}', '{"1" = 0}')] == ["14000.00", "11000.00", "11000.00"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "cause"),
+    [
+        ('item_retainage = {"9" = 0}', "item 9, which is not on the sheet"),
+        ("tolerance = 1e999999", "at most 15 digits"),
+    ],
+)
+def test_terms_that_cannot_apply_are_refused(terms, cause):
+    with pytest.raises(InputError, match=cause):
+        checked({"a.txt": PLAIN, "terms.toml": terms})

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -132,7 +131,7 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
         Record.DELIVERIES: tickets is None and (progress is None or any(line.stored for line in lines)),
         Record.LAST_SHEET: last is None and not is_first,
     }
-    terms = replace(terms, item_retainage=_rates_by_item(terms, items, name))
+    terms = items.in_terms(terms, name)
     pack = Pack(
         file=name,
         application=(said(month.title, "number") or said(month.title, "invoice")).split(" (")[0].upper(),
@@ -219,12 +218,6 @@ def _period_end(title: Title, order: str | None, matters: bool, logs: Logs) -> d
 def _same_line(item: str, description: str, items: Items) -> str:
     """Lines may be numbered anew from one month to the next, so a description is believed first."""
     return items.by_words.get(item_key(description)) or items.find(item, description) or item
-
-
-def _rates_by_item(terms: Terms, items: Items, name: str) -> dict[str, Decimal]:
-    if unknown := [item for item in terms.item_retainage if items.find(item) is None]:
-        raise InputError(f"the terms give a retainage rate for item {unknown[0]}, which is not on the sheet", name)
-    return {items.find(item) or item: rate for item, rate in terms.item_retainage.items()}
 
 
 def _summary(month: Month) -> Summary:

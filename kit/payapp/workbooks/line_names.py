@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
+from msgspec.structs import replace
+
+from kit.errors import InputError
 from kit.payapp.pack import Line
+from kit.payapp.terms import Terms
 
 _ORDER = r"(?:s?c[./]? ?o\.?|change order)\W{0,3}(?:no\W{0,2})?"
 _ORDER_ID = re.compile(rf"(?:{_ORDER}|#)?(\d{{1,9}})(?:\.0)?", re.I)
@@ -57,3 +61,10 @@ class Items:
         both = self.by_words.get(item_key(words))  # As in "03 Equipment".
         found = self.by_key.get(item_key(item)) or self.by_words.get(item_key(item or description))
         return found or (both if both == self.by_key.get(item_key(number)) else None)
+
+    def in_terms(self, terms: Terms, file: str) -> Terms:
+        """The terms, with each item that they name spelled as the sheet spells it."""
+        rates = terms.item_retainage
+        if unknown := [item for item in rates if self.find(item) is None]:
+            raise InputError(f"the terms give a retainage rate for item {unknown[0]}, which is not on the sheet", file)
+        return replace(terms, item_retainage={self.find(item) or item: rate for item, rate in rates.items()})
