@@ -70,8 +70,8 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
             severity=Severity.MINOR,
         )
     if (least := scope.project.config.terms.least_lower_bound) is not None:
-        if overall := scope.results.headline:
-            planned, top = (sum(scope.results.runs[name].score.items for name in overall.places[0].runs if name),) * 2
+        if scope.results.headline:
+            planned = top = sum(facts.score.items for facts in scope.results.headline_runs)
         best = wilson(top, planned)[0]
         yield Finding(
             verdict=verdict_of(least > best),

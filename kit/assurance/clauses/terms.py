@@ -76,8 +76,7 @@ def most_cost(scope: Experiments) -> Iterator[Finding]:
         return
     # A card for the run's own model decides. With none, the dearest does, so that adding a card cannot help.
     # With several sets, the term has to hold on the dearest of them.
-    leader = scope.results.headline.leader if scope.results.headline else None
-    runs = [scope.results.runs[name] for name in leader.runs if name] if leader else [lead]
+    runs = scope.results.headline_runs
     prices = [[one for one in run.spend.prices if not one.projection] or list(run.spend.prices) for run in runs]
     price = max(chain(*prices), key=lambda price: price.per_item) if all(prices) else None
     if price is None or (price.at_least and price.per_item <= most):
