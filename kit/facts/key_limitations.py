@@ -23,17 +23,17 @@ def reversal_limitations(assurance: Assurance, unit: str) -> Iterator[Limitation
 def key_limitations(assurance: Assurance, results: Results, unit: str) -> Iterator[Limitation]:
     suspects, corrections, noun = assurance.suspects, assurance.corrections, results.noun
     if corrections.runs and (made := say.corrections_made(corrections, unit)):
-        moves = [f" Without the corrections, {say.movement(each, noun)}." for each in corrections.without[:1]]
+        moves = say.if_uncorrected(corrections, noun)
         yield Limitation(
             what=f"The scores are with {made} by the authors.",
-            consequence=f"They are not comparable with scores on the original {unit}s.{''.join(moves)}",
+            consequence=f"They are not comparable with scores on the original {unit}s. {moves}".rstrip(),
             remove="A second person's check of each correction, or a new release of the set that holds them.",
         )
     if suspects.doubted:
-        moves = [f"If every doubt were right, {say.movement(each, noun)}." for each in suspects.if_right[:1]]
+        moves = say.if_doubts_held(suspects, noun)
         yield Limitation(
             what=f"The runs cast doubt on the key of {display.count(suspects.doubted, unit)}.",
-            consequence="".join(moves) or "A wrong key fails right answers, and passes wrong ones.",
+            consequence=moves or "A wrong key fails right answers, and passes wrong ones.",
             remove="Read the likeliest, which `kit keys suspect` lists, and store what you find with `kit keys mend`.",
         )
     worst = max(assurance.fragility.failures.values(), key=lambda each: each.unread / each.items, default=None)

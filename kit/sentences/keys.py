@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kit import display
 from kit.analysis.keys.fragile_facts import Rankings, Swap
-from kit.analysis.keys.key_facts import Change, Corrections, Shifts
+from kit.analysis.keys.key_facts import Change, Corrections, Shifts, Suspects
 
 
 def changes(mended: int, dropped: int, unit: str) -> str:
@@ -30,6 +30,16 @@ def movement(shifts: Shifts, noun: str) -> str:
         return f"the score would move by {size}"
     order = f"{shifts.moved:,} of the {display.count(len(shifts.arms), noun)} would change position"
     return f"scores would move by up to {size}, and {order if shifts.moved else 'the order would stay'}"
+
+
+def if_doubts_held(suspects: Suspects, noun: str) -> str:
+    """Of the first leaderboard. Empty if there is none."""
+    return f"If every doubt were right, {movement(suspects.if_right[0], noun)}." if suspects.if_right else ""
+
+
+def if_uncorrected(corrections: Corrections, noun: str) -> str:
+    """Of the first leaderboard. Empty if there is none."""
+    return f"Without the corrections, {movement(corrections.without[0], noun)}." if corrections.without else ""
 
 
 def swap_sentence(swap: Swap, rankings: Rankings) -> str:

@@ -24,11 +24,11 @@ def suspect_keys(scope: Experiments) -> Iterator[Finding]:
     ]
     if suspects.doubted:
         evidence = tuple(line for each, line in lines if each.doubt is not Doubt.DUPLICATE)[:_MOST_NAMED]
-        moves = [f"If every doubt were right, {say.movement(each, noun)}." for each in suspects.if_right[:1]]
+        moves = say.if_doubts_held(suspects, noun)
         yield Finding(
             verdict=Verdict.REFERRED,
             title=f"The runs cast doubt on the key of {scope.count(suspects.doubted)}.",
-            detail=" ".join([*moves, "A hard question with a tempting wrong answer looks the same."]),
+            detail=f"{moves} A hard question with a tempting wrong answer looks the same.".lstrip(),
             question="Are these keys right? `kit keys suspect` lists them, and `kit keys mend` stores the answer.",
             figure=f"{display.count(suspects.doubted, 'key')} in doubt",
             evidence=evidence,
@@ -88,9 +88,9 @@ def ranking_holds(scope: Experiments) -> Iterator[Finding]:
 def corrections_shown(scope: Experiments) -> Iterator[Finding]:
     corrections, noun = scope.corrections, scope.results.noun
     made = say.corrections_made(corrections, scope.unit)
-    moves = [f" Without the corrections, {say.movement(each, noun)}." for each in corrections.without[:1]]
+    title = f"Every run is scored with {made}. {say.if_uncorrected(corrections, noun)}".rstrip()
     yield observed(
-        f"Every run is scored with {made}.{''.join(moves)}" if made else "No correction changes one of the sets' keys.",
+        title if made else "No correction changes one of the sets' keys.",
         made or "no key changed",
         basis=Basis.USER_FILE,
         evidence=tuple(
