@@ -13,7 +13,7 @@ from kit.assurance.experiments import Experiments
 from kit.assurance.frozen import read_frozen
 from kit.assurance.monitoring import monitoring_of
 from kit.findings.finding import Evidence, Finding, Severity, Verdict
-from kit.findings.rules import run_rules
+from kit.findings.rules import Rule, run_rules
 from kit.parallel import in_advance
 from kit.plugins.discovery import blamed
 from kit.project import Project
@@ -36,13 +36,13 @@ def assess(project: Project, scored: dict[str, ScoredRun], results: Results) -> 
 def _assess(scope: Experiments) -> Assurance:
     findings: list[Finding] = []
 
-    def decide(spec: ClauseSpec) -> Clause:
-        own = [_named(_with_consequence(spec, one, scope)) for one in run_rules(spec.rules(scope), scope)]
+    def decide(spec: ClauseSpec, rules: Sequence[Rule[Experiments]]) -> Clause:
+        own = [_named(_with_consequence(spec, one, scope)) for one in run_rules(rules, scope)]
         findings.extend(own)
         return _clause(spec, own, range(len(findings) - len(own), len(findings)))
 
-    clauses = tuple(map(decide, CLAUSES))
-    others = tuple(decide(spec) for spec in FURTHER if spec.rules(scope))
+    clauses = tuple(decide(spec, spec.rules(scope)) for spec in CLAUSES)
+    others = tuple(decide(spec, rules) for spec in FURTHER if (rules := spec.rules(scope)))
     return Assurance(
         findings=tuple(findings),
         clauses=clauses,
