@@ -57,9 +57,10 @@ def losses(scope: Scope, run: ScoredRun) -> list[Loss]:
 
         after = {name: tuple(regraded(name, trial) for trial in trials) for name, trials in whole.items()}
         touched = sum(a is not b for name in whole for a, b in zip(whole[name], after[name], strict=True))
-        change = tallied(costly, after) - tallied(costly, whole) if costly else None
-        return Loss(what, touched, rate(whole), rate(after), change)
+        change = tallied(costly, after) - tallied_before if costly else None
+        return Loss(what, touched, before, rate(after), change)
 
+    before, tallied_before = rate(whole), tallied(costly, whole) if costly else 0
     return [without(what, lose) for what, lose in _ways(scope, run)]
 
 
