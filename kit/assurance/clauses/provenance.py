@@ -101,7 +101,7 @@ def paths_agree(scope: Experiments) -> Iterator[Finding]:
     frozen = [(run, one) for run in free if run.id in scope.still_frozen for one in scope.still_frozen[run.id].driven]
     code = {route.name: code_digest(route) for route in scope.probes.routes} if frozen else {}
     driven = [(run, one) for run, one in frozen if one.code == code.get(one.route)]
-    if stale := list(dict.fromkeys(one.route for run, one in frozen if (run, one) not in driven)):
+    if stale := list(dict.fromkeys(one.route for _, one in frozen if one.code != code.get(one.route))):
         title = f"The evidence on {some_of(stale)} is stale: it was recorded with other code than is installed now."
         yield lacking(title, FREEZE_COMMAND, "stale: the code has changed")
     if driven:
