@@ -56,7 +56,7 @@ class RateCard(Section, frozen=True, kw_only=True):
 
 
 class Terms(Section, frozen=True, kw_only=True):
-    """What the lead run has to meet. No term has a default."""
+    """What the headline's runs have to meet. No term has a default."""
 
     least_lower_bound: Share | None = None
     most_false_clearances: Annotated[int, Meta(ge=0)] | None = None

@@ -135,6 +135,15 @@ def test_an_item_with_no_key_lowers_the_ceiling(empty):
     assert (finding.figure, finding.evidence[0].item) == ("ceiling 75.0%", "q3")
 
 
+def test_an_item_with_no_key_lowers_the_best_bound_over_several_sets(empty):
+    empty.add_set(size=12, q3=None)
+    empty.add_set("more", size=8, first=12)
+    empty.add_run("a", "rrrw" + "r" * 8)
+    empty.add_run("a-more", "r" * 8, arm="a", on="more")
+    empty.configure("[terms]\nleast_lower_bound = 0.8")
+    assert "76.4%" in empty.failures("A-6")[-1].title  # Wilson's lower bound for 19 of 20 is .7639.
+
+
 def test_every_boundary_of_the_flagship_has_its_pair_and_judgment_is_referred(packs):
     pairs, judgment = packs.clause("A-7")
     assert (pairs.verdict, pairs.figure) == ("PASS", "18 of 18 have a minimal pair")

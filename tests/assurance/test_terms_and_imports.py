@@ -1,6 +1,7 @@
 """The user's acceptance terms, and the checks on another tool's log."""
 
 import re
+import shutil
 
 import msgspec
 import pytest
@@ -30,6 +31,17 @@ def test_missing_answers_cannot_meet_the_limit_on_false_clearances(packs, most, 
     packs.record("desk", "a", limit=limit)
     packs.configure(f"[terms]\nmost_false_clearances = {most}")
     assert packs.clause("T-2")[0].verdict == verdict
+
+
+def test_false_clearances_are_counted_on_every_set_of_the_headline(packs):
+    packs.record("desk", "a")
+    [tally] = [tally for tally in packs.replay()[2].runs["a"].tallies if tally.name == packs.load().task.costly]
+    packs.configure(f"[terms]\nmost_false_clearances = {tally.total}")
+    assert packs.clause("T-2")[0].verdict == "PASS"
+    shutil.copytree(packs.open, packs.open.with_name("second"))
+    packs.record("desk", "b", set="second")
+    [finding] = packs.failures("T-2")
+    assert f"{2 * tally.total} of {2 * tally.among}" in finding.title
 
 
 @pytest.mark.parametrize(

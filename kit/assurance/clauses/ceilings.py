@@ -71,7 +71,8 @@ def ceiling(scope: Experiments) -> Iterator[Finding]:
         )
     if (least := scope.project.config.terms.least_lower_bound) is not None:
         if scope.results.headline:
-            planned = top = sum(facts.score.items for facts in scope.results.headline_runs)
+            planned = sum(facts.score.items for facts in scope.results.headline_runs)
+            top = planned - len(blocked)
         best = wilson(top, planned)[0]
         yield Finding(
             verdict=verdict_of(least > best),

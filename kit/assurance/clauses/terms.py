@@ -45,22 +45,24 @@ def most_false_clearances(scope: Experiments) -> Iterator[Finding]:
     elif lead is None:
         yield scope.no_run("the term cannot be judged")
     else:
-        tally = next(tally for tally in lead.tallies if tally.name == costly)
-        counted = tally.total or 0
+        tallies = [(run, tally) for run in scope.results.headline_runs for tally in run.tallies if tally.name == costly]
+        run, tally = max(tallies, key=lambda pair: pair[1].unknown)  # The one to resume, if any.
+        counted = sum(each.total or 0 for _, each in tallies)
+        unknown, among = sum(each.unknown for _, each in tallies), sum(each.among for _, each in tallies)
         # Missing answers must not help an arm to meet the term.
-        if counted <= most < counted + tally.unknown or not tally.among:
+        if counted <= most < counted + unknown or not among:
             title = (
-                f"{tally.label}: {tally.unknown:,} of the {tally.among:,} that could count "
+                f"{tally.label}: {unknown:,} of the {among:,} that could count "
                 "have no answer, which leaves the term open."
             )
-            needs = f"A run with those answers: `kit run --arm {lead.arm} --id {lead.id} --resume`."
+            needs = f"A run with those answers: `kit run --arm {run.arm} --id {run.id} --resume`."
             yield lacking(title, needs, "answers missing")
             return
         yield Finding(
             verdict=verdict_of(counted > most),
-            title=f"{tally.label} by {lead.label}: {counted:,} of {tally.among:,}. The term allows {most:,}.",
+            title=f"{tally.label} by {lead.label}: {counted:,} of {among:,}. The term allows {most:,}.",
             figure=f"{tally.label.lower()}: {counted:,}; at most {most:,} allowed",
-            evidence=(Evidence(f"Another {tally.unknown:,} have no answer.", run=lead.id),) * bool(tally.unknown),
+            evidence=(Evidence(f"Another {unknown:,} have no answer.", run=run.id),) * bool(unknown),
             basis=Basis.USER_FILE,
         )
 
