@@ -46,6 +46,15 @@ def test_a_task_with_a_reader_a_grader_and_a_station_of_strings_makes_a_whole_si
         assert f" {word} " not in text.replace("packs", "pack"), word
 
 
+def test_a_guardrails_name_may_hold_a_figure(install, reviews, tmp_path):
+    story = tmp_path / "story.toml"
+    story.write_text('[[guardrails]]\nname = "Cap over {{ all.runs }} run"\ntext = "T."\nhits = "{{ all.stale }}"')
+    told = f"import dataclasses, pathlib\nTASK = dataclasses.replace(TASK, story=pathlib.Path({str(story)!r}))"
+    install("tasks", "sentiment", SENTIMENT + told)
+    api.record(api.load_project(reviews), "keywords", "first")
+    assert "Cap over 1 run" in words(built(reviews) / "11-guardrails.html")
+
+
 def test_a_table_of_answers_imports_into_an_outside_task(install, reviews, tmp_path):
     install("tasks", "sentiment", SENTIMENT)
     (tmp_path / "m.csv").write_text("id,model,output\na,m,POS\nb,m,NEG\nc,m,NEG\n")

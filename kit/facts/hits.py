@@ -1,11 +1,10 @@
 """The answers behind each guardrail's count of hits."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 
 from kit.analysis.result_facts import Results, RunFacts
 from kit.analysis.scored_run import ScoredRun
 from kit.findings.finding import Counted
-from kit.plugins.story import Guardrail
 from kit.store.runs import Reason
 
 _Hits = Callable[[RunFacts, ScoredRun], list[str]]
@@ -37,9 +36,9 @@ _BY_FIGURE: dict[str, _Hits] = {
 
 
 def guardrail_hits(
-    guardrails: Iterable[Guardrail], results: Results, scored: dict[str, ScoredRun]
+    figures: Mapping[str, str], results: Results, scored: dict[str, ScoredRun]
 ) -> dict[str, tuple[Counted, ...]]:
-    """Each guardrail's `hits` must be the name of its figure."""
+    """`figures` has, by guardrail, the name of the figure that counts its hits."""
 
     def of_run(figure: str, facts: RunFacts) -> list[str]:
         if figure in _BY_FIGURE:
@@ -49,10 +48,10 @@ def guardrail_hits(
         return [item for name in named for item in scored[facts.id].tallied(name)]
 
     return {
-        rail.name: tuple(
+        name: tuple(
             Counted.of(f"{len(items):,} in {facts.id}", {facts.set: items}, facts.id)
             for facts in results.runs.values()
-            if (items := of_run(rail.hits, facts))
+            if (items := of_run(figure, facts))
         )
-        for rail in guardrails
+        for name, figure in figures.items()
     }

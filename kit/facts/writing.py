@@ -37,6 +37,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
     figures = figures_of(project, results, _changed_by_station(project, scored))
     config, story = filled_config(project, figures), read_story(project, figures)
     named = read_story(project, {name: name for name in figures}) if story.guardrails else story
+    hit_figures = {rail.name: raw.hits for rail, raw in zip(story.guardrails, named.guardrails, strict=True)}
     title = config.title or _default_title(results)
     assurance = assess(project, scored, results)
     featured, last = operations.featured_runs(results), operations.last_run(results)
@@ -69,7 +70,7 @@ def report_of(project: Project, scored: dict[str, ScoredRun]) -> Report:
         prompts=operations.prompt_facts(project, featured),
         projections=operations.projections(featured, config.volumes),
         stage_failures=operations.stage_failures(story.stages, featured, scored),
-        guardrail_hits=guardrail_hits(named.guardrails, results, scored),
+        guardrail_hits=guardrail_hits(hit_figures, results, scored),
         modules=tuple(map(module_facts, story.modules)),
         settings=tuple(
             SettingFacts(name=each.name, default=each.default, purpose=each.purpose) for each in project.task.settings
