@@ -47,6 +47,7 @@ FOUND = {
     "set=quiz&q=ZEBRA": [0, 8, 16],
     "q=zebra+EXAM": [0, 8, 16],
     "q=id23&set=exam": [23],
+    "q=id23&set=exam&utm_source=mail&fbclid=x": [23],
     "q=bee-word": [],
     "run=quiz-bee&q=bee-word+zebra": [16],
     "run=quiz-bee&q=thinking+zebra": [0],
