@@ -206,6 +206,11 @@ class Results(Fact, frozen=True, kw_only=True):
     def rankings_on(self, set_name: str) -> list[Ranking]:
         return [ranking for ranking in self.rankings.values() if ranking.sets == (set_name,)]
 
+    @property
+    def board_ranking(self) -> Ranking | None:
+        """The one that the headline stands in."""
+        return self.headline or (self.ranking_of(self.lead_run) if self.lead_run else None)
+
     def ranking_of(self, run: RunFacts) -> Ranking | None:
         """That of its column, or for a run that is not current, its set's first."""
         on_set = self.rankings_on(run.set)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from kit.display import printable as printable
+from kit.display import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 grader_option = click.option("--grader", metavar="NAME", help="Score by this grader, not the headline one.")

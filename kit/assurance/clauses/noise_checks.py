@@ -245,7 +245,7 @@ def gaps_over_noise(scope: Experiments) -> Iterator[Finding]:
 
 def ties(scope: Experiments) -> Iterator[Finding]:
     """The verdicts are the ranking's own, so that this page cannot disagree with the board."""
-    ranking = scope.results.headline or (scope.results.ranking_of(scope.lead) if scope.lead else None)
+    ranking = scope.results.board_ranking
     if ranking is None or not ranking.ranked[1:]:
         yield observed("No other arm is ranked beside the lead, so there is no order to test.", "did not engage")
         return

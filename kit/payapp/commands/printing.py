@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from kit.cli.output import print_table, printable
+from kit.cli.output import print_line, print_table
+from kit.display import printable
 from kit.payapp.checking import Check
 from kit.payapp.money import grouped
 from kit.payapp.tallies import flag_figures, shown_amount
@@ -17,10 +18,10 @@ def print_check(check: Check) -> None:
     pack = check.case.pack
     named = f"application {pack.application}" if pack.application else "an application with no number"
     as_at = f", as at {pack.as_at}" if pack.stated_as_at else ""
-    click.echo(printable(f"{check.file}: {named}{as_at}\n"))
+    print_line(f"{check.file}: {named}{as_at}\n")
     click.echo(f"  Status               {check.status}: {check.why}\n")
     if check.answer.reason:
-        click.echo(printable(f"  No answer: {check.unanswered}."))
+        print_line(f"  No answer: {check.unanswered}.")
     else:
         _print_flags(check)
         _print_figures(check)
@@ -69,7 +70,7 @@ def _print_figures(check: Check) -> None:
     }
     for label, figure in figures.items():
         if figure:
-            click.echo(printable(f"  {label:21}{figure}"))
+            print_line(f"  {label:21}{figure}")
 
 
 def _print_list(heading: str, entries: Sequence[tuple[str, str | None]]) -> None:
