@@ -85,7 +85,7 @@ CLAUSES = (
         "A-3",
         "How far does the score move by itself?",
         "The same question is put another way. Only the arm may then move, never a grader or the key.",
-        "Small differences may come from the grader or the key, and not from the arms.",
+        "Small differences may come from the grader or the key, and not from the answers.",
         (
             RuleSpec("", noise_checks.lead_noise),
             RuleSpec("others", noise_checks.other_noise, when=_several_runs),
@@ -186,7 +186,7 @@ CLAUSES = (
         "A-14",
         "Do the word lists catch what they should?",
         "A list of words must catch what it is for, and little else.",
-        "Discount the arms and counts that rest on the lists that are named.",
+        "Discount the scores and counts that rest on the lists that are named.",
         (
             RuleSpec("hits", pattern_checks.hits, when=lambda scope: scope.probes.patterns and scope.set_order),
             RuleSpec("", pattern_checks.controls_fire),
