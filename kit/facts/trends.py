@@ -60,6 +60,7 @@ class Trend(Fact, frozen=True, kw_only=True):
     flipping_items: tuple[str, ...] = ()  # and all that went there and back.
     accepted: tuple[Acceptance, ...] = ()
     sets: tuple["Trend", ...] = ()  # Of an arm with several.
+    joint_fall: GateLine | None = None  # The overall line, where it has no chart and fails though each set passes.
 
     @property
     def failing_sets(self) -> list[GateLine]:
@@ -67,7 +68,7 @@ class Trend(Fact, frozen=True, kw_only=True):
 
     @property
     def passes(self) -> bool:
-        return self.line.passes and not self.failing_sets
+        return self.line.passes and not self.failing_sets and not self.joint_fall
 
     @property
     def current_runs(self) -> list[str]:
@@ -77,7 +78,8 @@ class Trend(Fact, frozen=True, kw_only=True):
 def trends_of(project: Project, scored: Mapping[str, ScoredRun], results: Results, gate: Gate) -> tuple[Trend, ...]:
     """One for each arm that has run a set twice. Those that fail the gate come first, then the longest.
 
-    Open and blind sets are never averaged, so there each history stands alone.
+    Open and blind sets are never averaged, so there each history has its own chart. The gate still tests them
+    together, and a fall that only that test finds is told with each of them.
     """
     lines = {arm: list(some) for arm, some in groupby(gate.lines, key=lambda line: line.arm)}
     rates = {name: run.score for name, run in results.runs.items()}
@@ -94,7 +96,9 @@ def trends_of(project: Project, scored: Mapping[str, ScoredRun], results: Result
             worst = sorted(sets, key=lambda trend: (trend.line.passes, trend.line.difference or 0))
             trends.append(_trend(lines[arm][-1], label, points, worst))
         else:
-            trends += (one for one in sets if one.length > 1)
+            charted, overall = [one for one in sets if one.length > 1], lines[arm][-1]
+            joint_fall = overall if not overall.passes and all(one.passes for one in charted) else None
+            trends += (replace(one, joint_fall=joint_fall) for one in charted)
     return tuple(sorted(trends, key=lambda one: (one.passes, -one.length)))
 
 

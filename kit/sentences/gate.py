@@ -63,8 +63,12 @@ def failure(line: GateLine) -> str:
     return f"{_subject(line)}: {' '.join((*line.causes, *line.notes))}"
 
 
-def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, str]:
+def upshot(
+    line: GateLine, failing_sets: Sequence[GateLine] = (), joint_fall: GateLine | None = None
+) -> tuple[str, str]:
     """An arm's verdict in a few plain words, and the reasons for it."""
+    if joint_fall:
+        return "It has got worse.", f"On all its sets together, it is {_gap(joint_fall)}. No one set shows it clearly."
     if line.passes and not failing_sets:
         if not line.items:
             return "Nothing was compared.", "Its latest run is the baseline, which later runs have to match."
@@ -81,7 +85,9 @@ def upshot(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> tuple[str, 
     return f"Its latest run falls short{where}.", f"Each run has to match an earlier one, its baseline. {causes}"
 
 
-def briefly(line: GateLine, failing_sets: Sequence[GateLine] = ()) -> str:
+def briefly(line: GateLine, failing_sets: Sequence[GateLine] = (), joint_fall: GateLine | None = None) -> str:
+    if joint_fall:
+        return "behind when joined with its other sets"
     if line.passes and failing_sets:
         return f"behind on {display.count(len(failing_sets), 'set')}"
     return "behind" if not line.passes else "improved" if line.verdict is GateVerdict.AHEAD else "no clear change"

@@ -49,6 +49,44 @@ def test_beside_a_rival_the_board_names_the_arm_that_fell_and_since_when(tmp_pat
     assert [point["red"] for point in trend["points"]] == [False, True, False, True, True]
 
 
+def open_and_blind(root, on_open, on_blind):
+    """Both sets start at 20 of 20."""
+    for on, passed in (("open", on_open), ("blind", on_blind)):
+        add_night(root, f"{on}1", letters(20), on=on, day=1)
+        add_night(root, f"{on}2", letters(passed), on=on, day=2)
+    (root / "corpus/report.toml").write_text('[[sets]]\nname = "blind"\nblind = true\n', encoding="utf-8")
+    return root
+
+
+def test_a_fall_that_only_open_and_blind_sets_together_show_is_on_every_page(tmp_path):
+    code, lines, _ = gate(open_and_blind(tmp_path, 16, 16))
+    assert (code, [line["verdict"] for line in lines]) == (1, ["not-separated", "not-separated", "behind"])
+    site = built(tmp_path)
+    for page in ("index.html", "brief.html", "history.html", "history/prod~open.html", "history/prod~blind.html"):
+        text = words(site / page)
+        assert "It has got worse. On all its sets together, it is 20.0 points below the earlier run" in text
+        assert "No clear change" not in text
+        assert "Score of prod on all sets" not in text
+    assert "fails on all sets together" in words(site / "history.html")
+    assert kit("audit", site, "--no-browser").exit_code == 0
+
+
+def test_beside_a_rival_the_board_names_a_fall_on_open_and_blind_sets_together(tmp_path):
+    add_night(open_and_blind(tmp_path, 16, 16), "other", letters(10), on="blind", arm="rival")
+    text = words(built(tmp_path) / "index.html")
+    assert "prod falls short of its own earlier results" in text
+    assert "behind when joined with its other sets" in text
+    assert "no clear change" not in text
+
+
+def test_a_fall_on_the_open_set_alone_is_not_laid_on_the_blind_one(tmp_path):
+    code, lines, _ = gate(open_and_blind(tmp_path, 5, 20))
+    assert (code, [line["verdict"] for line in lines]) == (1, ["not-separated", "behind", "behind"])
+    text = words(built(tmp_path) / "index.html")
+    assert "prod falls short of its own earlier results on another set" in text
+    assert "all its sets together" not in text
+
+
 def test_items_are_traced_to_the_run_where_they_began_to_fail(site):
     [page] = site.glob("history/*~quiz.html")
     text = words(page)
