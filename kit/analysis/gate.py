@@ -16,6 +16,7 @@ from kit.analysis.keys.corrected_run import corrections_note
 from kit.analysis.lineup import is_withheld
 from kit.analysis.pairing import RunScores, share_an_item
 from kit.analysis.scored_run import ScoredRun
+from kit.analysis.scoring import score_runs
 from kit.errors import InputError
 from kit.project import Project
 from kit.stats.weighting import Weighting
@@ -34,8 +35,9 @@ def gate_of(
     arms = histories_by_arm(project, scored)
     histories = [history for some in arms.values() for history in some]
     accepted = project.acceptances
+    homes = _homes(arms)
     named = {run: name for name in baselines for run in _set_against(name, histories, scored)}
-    chosen = dict(_in_force(accepted, histories)) | named
+    chosen = dict(_in_force(accepted, homes)) | named
     rules = GateRules(Weighting(project.config.overall), margin, project.task.unit)
     lines: list[GateLine] = []
     used: dict[str, str] = {}
@@ -48,9 +50,9 @@ def gate_of(
         red_runs += walked.red_runs
         red_rounds += walked.red_rounds
     notes = [
-        f"The accepted run {one.run} is not in runs/, so it is no baseline."
+        f"The accepted run {one.run} {_why_passed_over(one.run, scored)}, so it is no baseline."
         for one in accepted
-        if one.run not in scored
+        if one.run not in homes
     ]
     notes += corrections_note(scored.values(), project.task.unit)
     if named and (others := len(histories) - len(named)):
@@ -69,7 +71,7 @@ def gate_of(
 def histories_by_arm(project: Project, scored: Mapping[str, ScoredRun]) -> dict[str, list[History]]:
     """Without attempts that broke off and were replaced: those are no night of their own."""
     replaced = {one.run.supersedes for one in scored.values()}
-    broken = {name for name in replaced if name and name in scored and None in scored[name].scores().values()}
+    broken = {name for name in replaced if name and name in scored and _broke_off(scored[name])}
     arms = {}
     for arm, group in groupby(histories_of(one.run for one in scored.values()), key=lambda history: history.arm):
         some = [replace(one, runs=tuple(run for run in one.runs if run.id not in broken)) for one in group]
@@ -80,20 +82,37 @@ def histories_by_arm(project: Project, scored: Mapping[str, ScoredRun]) -> dict[
 
 def accept(project: Project, run: str, reason: str) -> Path:
     """Makes `run` the baseline of its history, and returns the file that says so."""
-    wanted = project.run(run).run
+    project.run(run)  # Refuses an unknown one before any grading.
     if not reason.strip():
         raise InputError("say why this run is to be the baseline, with --reason TEXT; the report publishes it")
-    histories = histories_of(stored.run for stored in project.runs.values())
-    history = next((one for one in histories if any(each.id == run for each in one.runs)), None)
+    scored = score_runs(project)
+    history = _homes(histories_by_arm(project, scored)).get(run)
     if history is None:
-        raise InputError(f"{run} ({wanted.kind}) is an experiment or was superseded, so it cannot be a baseline")
+        raise InputError(f"{run} {_why_passed_over(run, scored)}, so it cannot be a baseline; accept another run")
     at = datetime.now(UTC).isoformat(timespec="seconds")
     return add_acceptance(project.root, Acceptance(run=run, reason=reason.strip(), at=at, current=history.current.id))
 
 
-def _in_force(accepted: Sequence[Acceptance], histories: Sequence[History]) -> Iterator[tuple[str, str]]:
+def _homes(arms: Mapping[str, Sequence[History]]) -> dict[str, History]:
+    """The history of each run that the gate walks. No other can be accepted."""
+    return {run.id: history for some in arms.values() for history in some for run in history.runs}
+
+
+def _why_passed_over(run: str, scored: Mapping[str, ScoredRun]) -> str:
+    if run not in scored:
+        return "is not in runs/"
+    later = next((name for name, one in scored.items() if one.run.supersedes == run), None)
+    if later is None:
+        return f"is an experiment ({scored[run].run.kind})"
+    return "has missing answers and " * _broke_off(scored[run]) + f"was superseded by {later}"
+
+
+def _broke_off(run: ScoredRun) -> bool:
+    return None in run.scores().values()
+
+
+def _in_force(accepted: Sequence[Acceptance], homes: Mapping[str, History]) -> Iterator[tuple[str, str]]:
     """Each accepted run, after the run from which it is the baseline."""
-    homes = {run.id: history for history in histories for run in history.runs}
     for one in accepted:
         if one.run in homes:
             yield (one.current if homes.get(one.current) is homes[one.run] else one.run), one.run

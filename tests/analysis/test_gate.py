@@ -76,6 +76,31 @@ def test_an_accepted_run_is_the_baseline_until_the_next_fall(tmp_path):
         assert (found, line["baseline"]) == (code, "n2")
 
 
+def test_a_run_that_the_gate_passes_over_cannot_be_accepted(tmp_path):
+    nights(tmp_path, letters(18), letters(10, 19) + "e")
+    add_night(tmp_path, "n3", letters(10), supersedes="n2")
+    code, _, said = gate(tmp_path, "--accept", "n2", "--reason", "Meant")
+    assert code == 2
+    assert "n2 has missing answers and was superseded by n3, so it cannot be a baseline" in said
+    assert not (tmp_path / "runs/_evidence/accepted.json").exists()
+
+
+def test_a_whole_run_that_was_superseded_can_be_accepted(tmp_path):
+    nights(tmp_path, letters(18), letters(10))
+    add_night(tmp_path, "n3", letters(10), supersedes="n2")
+    code, [line], _ = gate(tmp_path, "--accept", "n2", "--reason", "Meant")
+    assert (code, line["baseline"]) == (0, "n2")
+
+
+def test_the_gate_says_when_it_passes_over_a_run_that_was_accepted_earlier(tmp_path):
+    nights(tmp_path, letters(18), letters(10, 19) + "e")
+    assert gate(tmp_path, "--accept", "n2", "--reason", "Meant")[0] == 0
+    add_night(tmp_path, "n3", letters(10), supersedes="n2")
+    code, [line], said = gate(tmp_path)
+    assert (code, line["baseline"]) == (1, "n1")
+    assert "The accepted run n2 has missing answers and was superseded by n3, so it is no baseline." in said
+
+
 def test_accepting_an_older_run_undoes_a_later_move(tmp_path):
     nights(tmp_path, letters(4), letters(18), letters(4))
     code, [line], _ = gate(tmp_path, "--accept", "n1", "--reason", "n2 saw the key.")
