@@ -59,8 +59,7 @@ class PairFamily:
         first, second = (self.runs[arm][0].run.id if len(self.columns) == 1 else arm for arm in (a, b))
         return replace(found if a < b else _turned(found), id=f"{first}/against/{second}", a=first, b=second)
 
-    def ranking(self, labels: Mapping[str, str], *, thin: bool = False) -> Ranking:
-        """If `thin`, it holds only the first's and neighbours' margins. No verdict or rank changes."""
+    def ranking(self, labels: Mapping[str, str]) -> Ranking:
         ranked = self._ranked()
         beaten_by: Counter[str] = Counter()
         beats: Counter[str] = Counter()
@@ -80,7 +79,6 @@ class PairFamily:
         margins = {
             f"{first}/{second}": _margin(found) if a.arm < b.arm else _margin(found).turned()
             for (first, a), (second, b) in combinations(enumerate(lines), 2)
-            if not thin or first in (0, second - 1)
             if (found := self.comparisons.get((min(a.arm, b.arm), max(a.arm, b.arm))))
         }
         return Ranking(

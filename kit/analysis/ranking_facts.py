@@ -1,5 +1,9 @@
 """Facts about where arms stand: on one set, or over several."""
 
+from itertools import combinations
+
+from msgspec.structs import replace
+
 from kit.analysis.measures import Fact, Standing
 from kit.stats.weighting import Weighting
 
@@ -67,7 +71,7 @@ class Ranking(Fact, frozen=True, kw_only=True):
     weighting: Weighting
     places: tuple[Place, ...]  # Those without a rank come last.
     pairs: int  # The size of the family.
-    margins: dict[str, Margin]  # By "i/j", for places i < j. A very large project keeps the first's and neighbours'.
+    margins: dict[str, Margin]  # By "i/j", for places i < j. A very large project's are `thinned`.
 
     @property
     def ranked(self) -> list[Place]:
@@ -98,7 +102,14 @@ class Ranking(Fact, frozen=True, kw_only=True):
         found = self.margins.get(f"{min(first, second)}/{max(first, second)}")
         return found.turned() if found and first > second else found
 
+    def thinned(self, lead: str | None) -> "Ranking":
+        """With only the margins of the first, of the arm `lead`, and of neighbours. No verdict or rank changes."""
+        whole = {at for at, place in enumerate(self.places) if at == 0 or place.arm == lead}
+        pairs = combinations(range(len(self.places)), 2)
+        kept = (f"{a}/{b}" for a, b in pairs if a in whole or b in whole or b == a + 1)
+        return replace(self, margins={key: self.margins[key] for key in kept if key in self.margins})
+
     def others(self, place: Place, standing: Standing) -> list[Place]:
-        """The ranked arms against which this one has that standing."""
+        """The ranked arms against which this one has that standing. Once thinned, ask only of the first or lead."""
         margins = ((other, self.margin(place, other)) for other in self.ranked if other is not place)
         return [other for other, margin in margins if margin and margin.standing is standing]

@@ -59,6 +59,8 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
     else:
         by_rule = _best(groups[0], rankings, overalls, runs) if groups else (None, "there is no run")
     lead, reason = _lead(project, runs, *by_rule)
+    if _too_many_margins(published):
+        published = [ranking.thinned(lead.arm if lead else None) for ranking in published]
     rival = _rival(lead, ranked[lead.set], floors[lead.set], scored) if lead else None
 
     pairs = dict.fromkeys([(lead.id, rival.id)] if lead and rival else [])
@@ -87,8 +89,8 @@ def results_of(project: Project, scored: dict[str, ScoredRun]) -> Results:
         choosing_set=choosing,
         fit_slice=fit_slice,
         fits=_fits(project, ranked[lead.set], fit_slice) if lead and fit_slice else (),
-        rankings=rankings,
-        overalls=tuple(overalls),
+        rankings=dict(zip(rankings, published, strict=False)),
+        overalls=tuple(published[len(rankings) :]),
         lead_declared=bool(project.config.lead),
         held_out=held_out,
         noun=noun_of(columns),
@@ -117,15 +119,18 @@ def _run_facts(
 
 
 def _published(families: list[PairFamily], labels: Mapping[str, str], runs: Mapping[str, RunFacts]) -> list[Ranking]:
-    """Their rankings, with costs, with no name that is withheld, and small enough for one file."""
-    arms = {arm for family in families for arm in family.runs}
-    margins = sum(len(family.comparisons) for family in families)
-    thin = len(arms) > _MOST_ARMS_FOR_ALL_MARGINS or margins > _MOST_MARGINS
-    rankings = [family.ranking(labels, thin=thin) for family in families]
+    """Their rankings, with costs, and with no name that is withheld."""
+    rankings = [family.ranking(labels) for family in families]
     return [
         with_outlays(replace(each, places=tuple(replace(one, arm=runs[one.run].arm) for one in each.places)), runs)
         for each in rankings
     ]
+
+
+def _too_many_margins(rankings: list[Ranking]) -> bool:
+    """For one file, and a page each."""
+    arms = {place.arm for ranking in rankings for place in ranking.places}
+    return len(arms) > _MOST_ARMS_FOR_ALL_MARGINS or sum(ranking.pairs for ranking in rankings) > _MOST_MARGINS
 
 
 def _compared(pairs: list[Pair], families: list[PairFamily], scored: dict[str, ScoredRun]) -> tuple[Comparison, ...]:

@@ -165,3 +165,17 @@ def test_among_several_sets_counts_are_links_and_the_review_names_the_set_of_eac
     assert counts("review.html").items() >= {"1 in sums-top": 1, "2 in maps-top": 2, "4 of 6": 4}.items()
     assert "top passes 4 of 6 on the maps set" in text(tree(site / "review.html").body)
     assert counts("02-architecture.html")
+
+
+def test_past_45_arms_a_lead_in_mid_table_is_set_against_every_other(tmp_path):
+    passed = {f"top{n:02}": 40 for n in range(20)} | {f"mid{n}": 20 for n in range(7)}
+    passed |= {f"low{n:02}": 0 for n in range(20)}
+    each = {arm: {"cost": 0.001 if arm == "mid6" else 0.002} for arm in passed}
+    results(tmp_path, {"s": {arm: right(n, 40) for arm, n in passed.items()}}, 'lead = "s-mid3"', each=each)
+    site = built(tmp_path)
+    board = words(site / "index.html")
+    assert "top05 (100%) and 14 more are ahead of it" in board  # Of 20, one has a sentence of its own.
+    assert "mid0 (50.0%), mid1 (50.0%), mid2 (50.0%), mid4 (50.0%), mid5 (50.0%) and mid6 (50.0%) cannot be" in board
+    assert "The other 20 models are behind it" in board
+    assert "mid6 cannot be told from it in score, and costs $1.00." in words(site / "brief.html")
+    assert len(list(site.glob("versus/*.html"))) == 46 + 45 + 43  # The first's, other neighbours', the lead's others.
