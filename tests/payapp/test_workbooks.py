@@ -148,6 +148,27 @@ def test_the_later_sheet_is_told_by_its_previous_column_when_nothing_else_tells(
         assert checked(books)["payment_due"] == "21300.00"
 
 
+@pytest.mark.parametrize("label", ["Period to:", "Application date:"])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_two_sheets_with_dates_and_no_numbers_are_put_in_order(label, names):
+    # Both previous columns are 0, so only the dates can tell.
+    june = f"{label},6/30/2026\n{HEAD}1,Ducts,60000,0,20000,0,20000,,40000\n"
+    july = f"{label},7/31/2026\n{HEAD}1,Ducts,60000,0,25000,0,25000,,35000\n"
+    [flag] = checked({f"{names[0]}.csv": june, f"{names[1]}.csv": july})["flags"]
+    assert (flag["file"], flag["cell"], flag["supported"]) == (f"{names[1]}.csv", "D3", "20000.00")
+
+
+@pytest.mark.parametrize("title", ["", "Period to:,7/31/2026\n"])
+@pytest.mark.parametrize(
+    ("as_at", "supportable", "tickets"), [("2026-08-02", "54000.00", []), ("2026-08-03", "58000.00", ["884213"])]
+)
+def test_as_at_is_taken_from_the_terms_before_the_sheet(title, as_at, supportable, tickets):
+    files = {"a.csv": title + HEAD + ROWS, "terms.toml": f"as_at = {as_at}"}
+    files["progress.csv"] = "Item,Date,% complete\n1,2026-07-28,75%\n2,2026-07-28,22.5%\n"
+    line = checked(files | {"deliveries.csv": DELIVERIES.replace("7/2/2026", "2026-08-03")})
+    assert (line["supportable_to_date"], line["stored_tickets"]) == (supportable, tickets)
+
+
 def test_a_line_that_was_billed_last_month_cannot_be_left_out():
     last = f"Application no. 1\n{HEAD}1,Ducts,60000,0,20000,0,20000,,40000\n7,Curbs,900,0,900,0,900,,0\n"
     [flag] = checked({"a.csv": f"Application no. 2\n{HEAD}{ROWS}", "b.csv": last})["flags"]
