@@ -216,3 +216,135 @@ def test_a_comment_on_a_cell_is_a_note():
 def test_an_item_with_two_percents_on_one_date_is_referred(row, referred):
     line = checked({"a.xlsx": month(2), "p.csv": PROGRESS.replace("\n", f"\n{row}\n", 1)})
     assert (line["flags"], [each["record"] for each in line["referred"]]) == ([], referred)
+
+
+GONE = "Ticket 884213 was returned to the vendor on 7/20"
+NOTED = HEAD.replace("\n", ",Sub notes,GC comments\n")
+LOGS = {
+    "orders.csv": ("CO #,Amount,Status", "1,-4000,Executed", "Total,-4000,"),
+    "progress.csv": (
+        "Item,Date,% complete",
+        "2,7/28/2026,22.5%,,\n3,7/28/2026,100%,,\n1,7/28/2026,75%",
+        "Overall,,56%",
+    ),
+    "deliveries.csv": ("Ticket,Item,Value", "884213,2,4000", "Total,,4000"),
+    "schedule.csv": ("Item,Description,Scheduled Value", "2,Equipment,40000,,\n1,Ductwork,60000", ",Total,100000"),
+}
+
+
+def notes(files):
+    return [note["note"] for note in checked(files)["notes"]]
+
+
+@pytest.mark.parametrize("file", LOGS)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "{row}\n{total},{note}",
+        "{row}\n{total},,{note}",
+        "{row},,{note}\n{total}",
+        "{row},{note},{note}",
+        "{row}\n{total}\n{note}",
+        "{note}\n{row}",
+        "{row}\n,,{note}",
+        "{row}\n,,,{note}",
+        "{row}\n,,,Note: {note}",
+    ],
+)
+def test_a_note_anywhere_in_a_log_is_shown_once(file, rows):
+    head, row, total = LOGS[file]
+    text = f"{head},Sub notes,GC comments\n{rows}\n"
+    assert checked(FOLDER | {file: text.format(row=row, total=total, note="")})["status"] == "clear"
+    line = checked(FOLDER | {file: text.format(row=row, total=total, note=GONE)})
+    assert ([note["note"].count(GONE) for note in line["notes"]], line["status"]) == ([1], "needs-review")
+
+
+@pytest.mark.parametrize(
+    ("rows", "about"),
+    [
+        (f"1,a,{A},,{{}}\n", "Item 1 (a): "),
+        (f"1,a,{A}\n2,b,{B}\n,Total,{AB},,{{}}\n", "Total: "),
+        (f",Division 23,{AB},{{}}\n23-1,a,{A}\n23-2,b,{B}\n", "Division 23: "),
+        (f"Level 1,,,,,,,,{{}}\n1,a,{A}\n", "Level 1: "),
+        (f"1,a,{A}\n,,,,,,,,Note: {{}}\n", ""),
+        (
+            f"1,a,{A}\nContract sum to date,600\nCompleted and stored,450\nRetainage,45,,,,,,,{{}}\n",
+            "Retainage: ",
+        ),
+    ],
+    ids=["line", "total", "section with sums", "section", "labelled", "summary"],
+)
+@pytest.mark.parametrize("note", [GONE, "Short count"])
+def test_a_note_beside_any_row_of_the_sheet_is_shown_once(rows, about, note):
+    assert notes({"a.csv": NOTED + rows.format(note)}) == [about + note]
+
+
+@pytest.mark.parametrize("headings", ["Notes,Notes", "Remarks (sub),Comments by GC", "Notes 1,Notes 2"])
+def test_every_column_of_notes_is_read(headings):
+    line = checked({"a.csv": f"{HEAD.strip()},{headings}\n1,a,{A},Short count,See total\n"})
+    assert ([note["note"] for note in line["notes"]], line["assumptions"]) == (
+        ["Item 1 (a): Short count; See total"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("row", ["Revised contract sum,96000,", "2,,Executed"])
+def test_a_note_beside_the_contract_sum_or_an_order_with_no_amount(row):
+    summed = CONTRACT.replace("Revised contract sum,96000\n", "")
+    log = f"CO #,Amount,Status,Notes\n1,-4000,Executed\n{summed}{row},Owner disputes this\n"
+    [note] = notes(FOLDER | {"orders.csv": log})
+    assert note.endswith("Owner disputes this")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GONE,
+        GONE.upper(),
+        "CO 2 voided",
+        "Returned by the sub",
+        "Item 2 was certified in error",
+        "Level 2 ducts are not hung",
+        "Sub took the fans to its Elm St job",
+    ],
+)
+@pytest.mark.parametrize("rows", [f"1,a,{A}\n{{}}\n2,b,{B}\n", f"1,a,{A}\n2,b,{B}\n,Total,{AB}\n,{{}}\n"])
+def test_a_remark_alone_in_a_row_needs_no_label(rows, text):
+    line = checked({"a.csv": HEAD + rows.format(text)})
+    assert ([note["note"] for note in line["notes"]], line["flags"]) == ([text], [])
+
+
+def test_a_short_phrase_is_a_heading_above_a_line_and_a_note_below_the_last():
+    assert notes({"a.csv": f"{HEAD}Rooftop air handlers\n1,a,{A}\nFans short shipped\n"}) == ["Fans short shipped"]
+
+
+@pytest.mark.parametrize(("sheet", "cell"), [("G702", "A24"), ("G703", "A4"), ("G703", "B15")])
+def test_an_undoing_is_a_note_among_titles_and_on_the_summary(sheet, cell):
+    book = month(2)
+    book[sheet][cell] = GONE
+    line = checked(FOLDER | {"a.xlsx": book})
+    assert ([note["note"] for note in line["notes"]], line["status"]) == ([GONE], "needs-review")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Division 23 - Heating ventilating and air conditioning",
+        "Materials Stored at the Site",
+        "Approved change orders",
+        "Elm Street clinic fit-out for the county",
+        "Page 2 of 3",
+        "Subcontractor's signature: ________ Date: ________",
+        "Prepared by J. Ortiz",
+        "The undersigned certifies that the work covered is complete.",
+        "Amounts are stated to the nearest dollar.",
+        "Users may obtain validation of this document by requesting a completed AIA Document D401",
+    ],
+)
+def test_headings_titles_signatures_and_printed_wording_are_no_notes(text):
+    title = "Elm Street clinic fit-out for the county"
+    assert notes({"a.csv": f"{title}\n{NOTED}1,a,{A}\n{text}\n{NOTED}2,b,{B}\n,Total,{AB}\n{text}\n"}) == []
+
+
+def test_a_columns_heading_is_no_note():
+    assert notes(FOLDER | {"deliveries.csv": "Ticket,Item,Value,Was it returned?\n884213,2,4000,No\n"}) == []

@@ -14,7 +14,7 @@ from kit.payapp.days import date_order
 from kit.payapp.pack import Case, Doubt, Pack, Record, Summary
 from kit.payapp.terms import Terms
 from kit.payapp.workbooks import headings
-from kit.payapp.workbooks.cells import Grid
+from kit.payapp.workbooks.cells import Grid, row_number
 from kit.payapp.workbooks.continuation import is_line, read_continuation
 from kit.payapp.workbooks.footnotes import footnotes
 from kit.payapp.workbooks.headings import Kind
@@ -80,7 +80,16 @@ def _log_with_contract_sum(printed: Printed) -> Table | None:
     """A change-order log often prints lines 1 to 3 above or below itself, and is no summary for that."""
     if printed.summary.places.keys() & {"total", "earned", "due"}:
         return None
-    return find_table(dataclasses.replace(printed.grid, rows=without(printed.grid.rows, printed)), (headings.ORDERS,))
+    log = find_table(dataclasses.replace(printed.grid, rows=without(printed.grid.rows, printed)), (headings.ORDERS,))
+    if log:  # The lines of the contract sum are no records, and their notes are still notes.
+        above = log.grid.rows[: log.end]
+        below = (
+            {at: cell for at, cell in row.items() if cell.row not in printed.rows or at in log.note_columns}
+            for row in printed.grid.rows
+            if row_number(row) > row_number(above[-1])
+        )
+        log.grid.rows = [*above, *filter(None, below)]
+    return log
 
 
 def order_of_dates(grids: Sequence[Grid], terms: Terms) -> str | None:
@@ -107,15 +116,14 @@ def application_of(name: str, found: Found, terms: Terms, order: str | None) -> 
     tables = _by_kind(found.tables, stale, logs)
     logs.assumed += [table.passed_over for table in tables.values() if table.unused]
     _account_for(found, stale, logs)
-    beside = [table.grid for table in tables.values()]
     if month.printed and all(month.printed.grid is not each.grid for each in found.months):
-        beside.append(month.printed.grid)
-    logs.notes += [note for grid in beside for note in footnotes(grid)]
+        logs.notes += footnotes(month.printed.grid)
 
     orders = logs.orders(tables[headings.ORDERS]) if headings.ORDERS in tables else None
     listed = logs.schedule(tables[headings.SCHEDULE]) if headings.SCHEDULE in tables else None
     progress = logs.progress(tables[headings.PROGRESS]) if headings.PROGRESS in tables else None
     tickets = logs.deliveries(tables[headings.DELIVERIES]) if headings.DELIVERIES in tables else None
+    logs.notes += [note for table in tables.values() for note in footnotes(table.grid, table)]
     days = [row.dated for row in orders or ()] + [row.measured for row in progress or ()]
     days += [ticket.received for ticket in tickets or ()]
     as_at = terms.as_at or _period_end(month.title, order, bool(days or found.notes), logs)

@@ -98,7 +98,7 @@ class _Reader:
             heading = table.headings[table.columns["scheduled"]]
             self.grid.refuse(heading, "the continuation sheet has no line under its headings")
         self.settle()
-        sheet.notes += footnotes(self.grid)
+        sheet.notes += footnotes(self.grid, table)
         return sheet
 
     def outline(self) -> list[tuple[str, dict[str, int]]]:
@@ -129,11 +129,10 @@ class _Reader:
         """`is_last` holds from the last row that is full of figures on."""
         item, description = self.grid.label(record.get("item")), self.grid.label(record.get("description"))
         cells = [cell for role in _AMOUNTS if (cell := _given(record, role))]
-        words = (cell.text for cell in row.values() if cell.value is None and cell is not record.get("note"))
+        words = (
+            cell.text for cell in row.values() if cell.value is None and cell.column not in self.table.note_columns
+        )
         label = next((text for text in words if TOTAL_WORD.search(text[:200])), "")
-        if "note" in record and not says_nothing(record["note"].text):
-            about = f"Item {item} ({description})" if item and description else f"Item {item or description}"
-            self.sheet.notes.append(f"{about}: {record['note'].text}")
         if not any(map(self.grid.is_figure, cells)) and not (has_id(item) and cells):
             columns.refuse_other_headings(self.table, row)
             self.runs.begin()
@@ -154,6 +153,10 @@ class _Reader:
                 if not named:
                     self.grid.refuse(cells[0], "this row has amounts, and no item or description")
                 self.add_line(self.name_of(item, description, record), description, record, amounts)
+                self.table.read.add(row_number(row))
+                if "note" in record and not says_nothing(record["note"].text):
+                    about = f"{item} ({description})" if item and description else item or description
+                    self.sheet.notes.append(f"Item {about}: {record['note'].text}")
 
     def is_stray(self, row: Row, record: Record, label: str) -> bool:
         """A page's title, or a figure in the footer, which happens to stand in one of the columns."""

@@ -57,6 +57,8 @@ UNDOES = (
     r".*\b(?:installed|incorporated|used|drawn|returned|removed|void(?:ed)?|rescinded|cancell?ed|rejected)\b"
 )
 """The heading of a log's column in which an entry may mean that its row no longer counts in full."""
+OF_NOTES = r"\b(?:notes?|comments?|remarks?)\b(?! (?:no|number|date)\b)"
+"""The heading of a column that holds notes, if it has no other role."""
 
 SHEET = Kind(
     "continuation sheet",

@@ -43,7 +43,10 @@ class Logs:
     assumed: list[str] = field(default_factory=list)
 
     def rows(self, table: Table, *figures: str) -> Iterator[tuple[Record, dict[str, str]]]:
-        """Each row that is a record, with its cells as words. Headings of sections and totals are not."""
+        """Each row that is a record, with its cells as words. Headings of sections and totals are not.
+
+        The caller takes the note of each. `footnotes` takes those of the other rows.
+        """
         undoing = {at: cell.text for at, cell in table.headings.items() if re.search(UNDOES, words_of(cell.text))}
         for row, whole in table.records():
             blank = {role for role, cell in whole.items() if cell.text.casefold() in _NOT_YET} - {"status", "state"}
@@ -54,14 +57,14 @@ class Logs:
                 continue
             if not record.keys().isdisjoint(figures) and len(record) > 1:
                 self.refer_undoing(table, row, undoing)
+                table.read.add(first.row)
                 yield record, words
             elif self.terms.is_executed(words.get("status", "")) is False:  # It is not priced yet.
+                table.read.add(first.row)
                 self.note(words.get("order", ""), words)
             elif len(record) > 2 and table.kind is not PROGRESS:
                 name = words.get("order") or words.get("ticket") or f"row {first.row}"
                 self.doubts.append(Doubt(name, f"Row {first.row} of {table.grid.name} has no amount. Is one missing?"))
-            elif "note" in words:
-                self.note(words.get("item", ""), words)
 
     def sums_up(self, words: dict[str, str]) -> bool:
         """Whether a row is a total or a line of the contract's sum, wherever its label stands."""
@@ -109,6 +112,8 @@ class Logs:
                 item = self.items.find(words["item"], words.get("description", "")) or words["item"]
                 values[item] += table.grid.cents(record["value"])
                 self.note(f"Item {item}", words)
+            else:
+                self.note(words.get("description", ""), words)
         return dict(values)
 
     def orders(self, table: Table) -> list[ScheduleRow]:

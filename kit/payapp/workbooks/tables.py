@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from kit.payapp.blocks import says_nothing
+from kit.payapp.summary_lines import words_of
 from kit.payapp.workbooks.cells import Cell, Grid, Row, letters, row_number
-from kit.payapp.workbooks.headings import NOTES, SHEET, UNUSED, Kind, role_of
+from kit.payapp.workbooks.headings import NOTES, OF_NOTES, SHEET, UNUSED, Kind, role_of
 
 MOST_TITLE_ROWS = 80
 _TALLEST = 4
@@ -26,27 +28,39 @@ class Table:
     top: int  # Where the headings start and end among the grid's rows.
     end: int
     clash: tuple[int, int] | None = None  # Two columns that claim one role equally.
+    note_columns: tuple[int, ...] = ()
+    read: set[int] = field(default_factory=set)  # The rows that were read as records, with their notes, by number.
 
     @property
     def unused(self) -> list[str]:
-        return [cell.text for column, cell in self.headings.items() if column not in self.columns.values()]
+        used = {*self.columns.values(), *self.note_columns}
+        return [cell.text for column, cell in self.headings.items() if column not in used]
 
     @property
     def passed_over(self) -> str:
         return f"No rule needs these columns of {self.grid.name}: {'; '.join(self.unused)}."
 
-    def records(self) -> Iterator[tuple[Row, Record]]:
+    def body(self) -> Iterator[Row]:
         """The rows below the headings, without the headings' repeats on later pages."""
+        repeats = {tuple(cell.text for cell in row.values()) for row in self.grid.rows[self.top : self.end]}
+        for row in self.grid.rows[self.end :]:
+            if tuple(cell.text for cell in row.values()) not in repeats and not _is_lettering(row):
+                yield row
+
+    def records(self) -> Iterator[tuple[Row, Record]]:
+        """A record's note is all that its columns of notes say."""
         grid = self.grid
         if self.clash:
             first, second = (self.headings[column] for column in self.clash)
             cause = f"“{second.text}” seems to be the same column as “{first.text}” in {letters(first.column)}"
             grid.refuse(second, f"{cause}; rename or remove one")
-        repeats = {tuple(cell.text for cell in row.values()) for row in grid.rows[self.top : self.end]}
-        for row in grid.rows[self.end :]:
-            if tuple(cell.text for cell in row.values()) not in repeats and not _is_lettering(row):
-                self._refuse_ragged(row)
-                yield row, {role: row[column] for role, column in self.columns.items() if column in row}
+        for row in self.body():
+            self._refuse_ragged(row)
+            record = {role: row[column] for role, column in self.columns.items() if column in row}
+            if notes := [row[at] for at in self.note_columns if at in row and not says_nothing(row[at].text)]:
+                text = "; ".join(dict.fromkeys(cell.text for cell in notes))
+                record["note"] = Cell(notes[0].row, notes[0].column, text) if notes[1:] else notes[0]
+            yield row, record
 
     def _refuse_ragged(self, row: Row) -> None:
         grid = self.grid
@@ -130,14 +144,17 @@ def _table(grid: Grid, kind: Kind, top: int, end: int) -> Table:
         cells = [row[column] for row in rows if column in row]
         headings[column] = Cell(cells[-1].row, column, " ".join(cell.text for cell in cells))
     claims: dict[str, list[tuple[int, int]]] = {}
-    band = ""
+    band, notes = "", []
     for column, heading in headings.items():
-        found = role_of(kind, heading.text)
+        text, found = heading.text, role_of(kind, heading.text)
         if len(rows) > 1 and column in rows[0]:
             band = rows[0][column].text if any(column in row for row in rows[1:]) else ""
         elif band and (found is None or found[0] in claims):
             # A merged heading is stored in its first column alone, and also covers those to its right.
-            found = role_of(kind, f"{band} {heading.text}")
+            text = f"{band} {heading.text}"
+            found = role_of(kind, text)
+        if (not found or found[0] in ("note", UNUSED)) and re.search(OF_NOTES, words_of(text)):
+            notes.append(column)
         if found and found[0] != UNUSED:
             claims.setdefault(found[0], []).append((found[1], column))
     ranked = {role: sorted(each) for role, each in claims.items()}
@@ -146,4 +163,5 @@ def _table(grid: Grid, kind: Kind, top: int, end: int) -> Table:
         ranked["period"] = [ranked["scheduled"].pop()]  # A progress invoice: Est Amt, Prior Amt, Amount.
     ties = [each for role, each in ranked.items() if role not in _WORDS and each[1:] and each[0][0] == each[1][0]]
     clash = (ties[0][0][1], ties[0][1][1]) if ties else None
-    return Table(kind, grid, {role: each[0][1] for role, each in ranked.items()}, headings, top, end, clash)
+    columns = {role: each[0][1] for role, each in ranked.items()}
+    return Table(kind, grid, columns, headings, top, end, clash, tuple(notes))
