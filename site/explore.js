@@ -164,7 +164,7 @@ function choose(known, name, what) {
 
 function checkKeys(address) {
   for (const [key, value] of address) {
-    if (key.startsWith("utm_")) continue; // Added by mail and chat programs to a shared link.
+    if (/^(utm_|mc_)|clid$/.test(key)) continue; // Added to a shared link by mail, chat and social sites.
     choose(new Map(KEYS.map((known) => [known])), key, "key for the address");
     if (NEEDS[key] && !address.has(NEEDS[key])) {
       throw new Refusal(`“${key}=${value}” needs ${NEEDS[key] === "run" ? "a run" : "a second run"}. Choose one.`);
